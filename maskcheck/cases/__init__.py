@@ -1,0 +1,1 @@
+"""Cases: plain frozen data that is generated, shrunk, sent to workers, stored and replayed."""
