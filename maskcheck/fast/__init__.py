@@ -1,0 +1,43 @@
+"""Implementations for production use. They import without Hypothesis, and load on first use."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from maskcheck.fast.bitmask import (
+        apply_token_bitmask_inplace,
+        row_has_valid_token,
+        rows_have_valid_token,
+    )
+    from maskcheck.fast.determinism import apply_deterministic_inductor_defaults
+    from maskcheck.fast.guided import GuidedDecoder
+    from maskcheck.fast.keep_mask import sampling_keep_mask
+    from maskcheck.fast.sharded import vocab_parallel_sampling_keep_mask
+
+__all__ = [
+    "GuidedDecoder",
+    "apply_deterministic_inductor_defaults",
+    "apply_token_bitmask_inplace",
+    "row_has_valid_token",
+    "rows_have_valid_token",
+    "sampling_keep_mask",
+    "vocab_parallel_sampling_keep_mask",
+]
+
+# The config merge runs before an engine starts, and should not pay for importing torch.
+_HOMES = {
+    "GuidedDecoder": "guided",
+    "apply_deterministic_inductor_defaults": "determinism",
+    "apply_token_bitmask_inplace": "bitmask",
+    "row_has_valid_token": "bitmask",
+    "rows_have_valid_token": "bitmask",
+    "sampling_keep_mask": "keep_mask",
+    "vocab_parallel_sampling_keep_mask": "sharded",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
