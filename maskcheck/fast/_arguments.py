@@ -1,0 +1,127 @@
+"""Checks the arguments of the keep masks, and brings every form of a parameter to one."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+Parameter: TypeAlias = "float | Sequence[float] | torch.Tensor"
+Backend: TypeAlias = Literal["torch", "triton"]
+Array: TypeAlias = NDArray[Any]
+
+DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+GREEDY_BELOW = float(np.float32(1e-5))
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+# NaN fails every one of these tests.
+_RANGES = {
+    "temperature": ("finite in float32", lambda v: abs(v) <= _FLOAT32_MAX),
+    "top_k": ("a whole number", lambda v: np.floor(v) == v),
+    "top_p": ("in (0, 1]", lambda v: (v > 0) & (v <= 1)),
+    "min_p": ("in [0, 1]", lambda v: (v >= 0) & (v <= 1)),
+}
+OFF = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
+
+
+@dataclass(frozen=True)
+class Filters:
+    """One value per row, on the host. A greedy row has every filter off."""
+
+    vocab: int
+    temperature: Array
+    top_k: Array
+    """0 is off."""
+    top_p: Array
+    min_p: Array
+
+    def __getitem__(self, rows: slice | Array) -> Filters:
+        return Filters(
+            self.vocab, self.temperature[rows], self.top_k[rows], self.top_p[rows], self.min_p[rows]
+        )
+
+
+def describe(value: object) -> str:
+    if isinstance(value, torch.Tensor):
+        return f"a {value.dtype} tensor of shape {list(value.shape)}"
+    return type(value).__name__
+
+
+def check_logits(name: str, logits: torch.Tensor) -> None:
+    if not isinstance(logits, torch.Tensor) or logits.dim() != 2 or logits.dtype not in DTYPES:
+        raise ValueError(
+            f"{name} must be a float32, float16 or bfloat16 tensor of shape [rows, vocab], "
+            f"got {describe(logits)}"
+        )
+
+
+def whole_number(name: str, value: object, *, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}")
+    return int(value)
+
+
+def wants_triton(backend: str | None) -> bool:
+    if backend not in (None, "torch", "triton"):
+        raise ValueError(f"backend must be 'torch', 'triton' or None, got {backend!r}")
+    return backend == "triton"
+
+
+def check_length(name: str, shape: Sequence[int], rows: int) -> None:
+    if tuple(shape) not in ((), (1,), (1, 1), (rows,), (rows, 1)):
+        raise ValueError(
+            f"{name} must hold 1 value or one for each of the {rows} rows, got shape {list(shape)}"
+        )
+
+
+def on_host(name: str, value: Parameter | None, rows: int) -> Array:
+    """A parameter as one float64 per row."""
+    given: Any = OFF.get(name) if value is None else value
+    if isinstance(given, torch.Tensor):
+        given = given.detach().cpu()
+        given = (given.double() if given.is_floating_point() else given).numpy()
+    elif type(given) is int:
+        given = float(min(max(given, -(2**200)), 2**200))
+    try:
+        array = np.asarray(given)
+    except (TypeError, ValueError, RuntimeError):
+        array = np.asarray(None)
+    if array.dtype.kind not in "iuf":
+        raise ValueError(f"{name} must be a number or one number per row, got {value!r:.80}")
+    check_length(name, array.shape, rows)
+    values = np.empty(rows)
+    values[:] = array.reshape(-1)
+    return values
+
+
+def check_range(name: str, values: Array) -> None:
+    wanted, test = _RANGES[name]
+    good = test(values)  # type: ignore[no-untyped-call]
+    if not good.all():
+        raise ValueError(f"{name} must be {wanted}, got {values[~good][0]}")
+
+
+def read_filters(
+    given: dict[str, Parameter | None], rows: int, vocab: int, active: Array | None = None
+) -> Filters:
+    """The filters of the active rows. The values of other rows may be anything."""
+    values = {name: on_host(name, value, rows) for name, value in given.items()}
+    if active is not None:
+        values = {name: value[active] for name, value in values.items()}
+    for name, value in values.items():
+        check_range(name, value)
+    # Rounding to float32 makes 0.9 and tensor(0.9) the same parameter.
+    temperature, top_p, min_p = (
+        values[name].astype(np.float32).astype(np.float64)
+        for name in ("temperature", "top_p", "min_p")
+    )
+    top_k = values["top_k"]
+    greedy = temperature < GREEDY_BELOW
+    top_k[greedy | (top_k < 0) | (top_k >= vocab)] = 0
+    temperature[greedy], top_p[greedy], min_p[greedy] = 1, 1, 0
+    return Filters(vocab, temperature, top_k.astype(np.int64), top_p, min_p)
