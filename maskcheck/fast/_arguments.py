@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-Parameter: TypeAlias = "float | Sequence[float] | torch.Tensor"
+Parameter: TypeAlias = float | Sequence[float] | torch.Tensor
 Backend: TypeAlias = Literal["torch", "triton"]
 Array: TypeAlias = NDArray[Any]
 
