@@ -1,0 +1,1 @@
+"""`maskcheck config`: will this compilation config start in deterministic mode?"""

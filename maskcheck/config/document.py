@@ -1,0 +1,159 @@
+"""A JSON or YAML file as plain data, within limits. Both parsers alone let a duplicate key win."""
+
+import codecs
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from maskcheck.errors import CannotCheck
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
+"""In a YAML file, counted with every alias expanded."""
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# A string or a block comment that is never closed still matches, which keeps the scan linear.
+_JSON_TOKEN = re.compile(
+    r'"(?:[^"\\\n]|\\.)*"?|(?P<comment>(?://|#).*|/\*[\s\S]*?(?:\*/|\Z))|[][{}:]'
+)
+
+
+class _NotJson(CannotCheck):
+    pass
+
+
+def read(path: str) -> Any:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise CannotCheck(error.strerror) from None
+    if len(data) > MAX_BYTES:
+        raise CannotCheck(f"the file is larger than the limit of {MAX_BYTES // 1024} KiB")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Everything that bears on the verdict is ASCII, so a comment in another encoding is harmless.
+    text = re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", "replace"))
+    if not text.strip():
+        raise CannotCheck("the file is empty; write {} for a config with nothing set")
+    try:
+        return parse_json(_without_comments(text))
+    except _NotJson:
+        if path.lower().endswith(".json"):
+            raise
+    return _parse_yaml(text)
+
+
+def _without_comments(text: str) -> str:
+    return _JSON_TOKEN.sub(
+        lambda token: re.sub(".", " ", token[0]) if token["comment"] else token[0], text
+    )
+
+
+def parse_json(text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise _NotJson(f"{place}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError:
+        raise CannotCheck("a number has too many digits") from None
+    open_keys: list[set[str]] = []
+    previous = ""
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] in "[{":
+            open_keys.append(set())
+        elif token[0] in "]}":
+            open_keys.pop()
+        elif token[0] == ":":
+            key = json.loads(previous)
+            if key in open_keys[-1]:
+                raise _duplicate(key, text.count("\n", 0, token.start()) + 1)
+            open_keys[-1].add(key)
+        if len(open_keys) > MAX_DEPTH:
+            raise _too_deep()
+        previous = token[0]
+    return value
+
+
+def _parse_yaml(text: str) -> Any:
+    try:
+        _survey(text)
+        value = yaml.load(text, _LOADER)
+    except yaml.MarkedYAMLError as error:
+        place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        start = f" that starts on line {error.context_mark.line + 1}" if error.context_mark else ""
+        context = f" ({error.context}{start})" if error.context else ""
+        raise CannotCheck(f"{place}not valid YAML: {error.problem}{context}") from None
+    except yaml.YAMLError:
+        found = re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]|\Z", text)
+        line = text.count("\n", 0, found.start() if found else 0) + 1
+        raise CannotCheck(f"line {line}: a control character; is this a text file?") from None
+    except (ValueError, LookupError, AttributeError) as error:
+        # PyYAML lets these through for values such as 2025-13-45 and `!!bool maybe`.
+        raise CannotCheck(f"not valid YAML: a value does not fit its type: {error}") from None
+    if value is None:
+        raise CannotCheck("the file holds no settings; write {} for a config with nothing set")
+    return value
+
+
+@dataclass
+class _Open:
+    """A YAML mapping or sequence that has started and not yet ended."""
+
+    start: Any
+    values_before: int
+    children: int = 0
+    keys: set[str] = field(default_factory=set)
+
+
+def _survey(text: str) -> None:
+    """Checks the limits and the keys on the event stream, before anything is built."""
+    stack: list[_Open] = []
+    sizes: dict[str | None, int] = {}
+    values = 0
+    for event in yaml.parse(text, _LOADER):
+        line = event.start_mark.line + 1 if event.start_mark else 0
+        if isinstance(event, yaml.CollectionEndEvent):
+            closed = stack.pop()
+            sizes[closed.start.anchor] = values - closed.values_before
+        if not isinstance(event, yaml.NodeEvent):
+            continue
+        if stack:
+            _add_child(stack[-1], event, line)
+        if isinstance(event, yaml.CollectionStartEvent):
+            stack.append(_Open(event, values))
+        if isinstance(event, yaml.AliasEvent):
+            if any(parent.start.anchor == event.anchor for parent in stack):
+                raise CannotCheck(f"line {line}: the alias *{event.anchor} contains itself")
+            values += sizes.get(event.anchor, 1)
+        else:
+            values += 1
+        if len(stack) > MAX_DEPTH:
+            raise _too_deep()
+        if values > MAX_VALUES:
+            raise CannotCheck(
+                f"line {line}: more values than the limit of {MAX_VALUES:,}, with aliases expanded"
+            )
+
+
+def _add_child(parent: _Open, event: Any, line: int) -> None:
+    is_key = isinstance(parent.start, yaml.MappingStartEvent) and parent.children % 2 == 0
+    parent.children += 1
+    if is_key and isinstance(event, yaml.ScalarEvent) and event.value != "<<":
+        if event.value in parent.keys:
+            raise _duplicate(event.value, line)
+        parent.keys.add(event.value)
+
+
+def _duplicate(key: str, line: int) -> CannotCheck:
+    return CannotCheck(f"line {line}: the key {key[:80]!r} is set twice; keep one")
+
+
+def _too_deep() -> CannotCheck:
+    return CannotCheck(f"nested deeper than the limit of {MAX_DEPTH} levels")
