@@ -58,7 +58,9 @@ def parse_json(text: str) -> Any:
         value = json.loads(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise _NotJson(f"{place}: not valid JSON: {error.msg}") from None
+        trailing = re.match(r",\s*[]}]", text[max(0, len(text[: error.pos].rstrip()) - 1) :])
+        cause = "a comma after the last item" if trailing else error.msg
+        raise _NotJson(f"{place}: not valid JSON: {cause}{_quote(text, error.lineno)}") from None
     except RecursionError:
         raise _too_deep() from None
     except ValueError:
@@ -86,10 +88,12 @@ def _parse_yaml(text: str) -> Any:
         _survey(text)
         value = yaml.load(text, _LOADER)
     except yaml.MarkedYAMLError as error:
-        place = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
         start = f" that starts on line {error.context_mark.line + 1}" if error.context_mark else ""
         context = f" ({error.context}{start})" if error.context else ""
-        raise CannotCheck(f"{place}not valid YAML: {error.problem}{context}") from None
+        raise CannotCheck(
+            f"line {line}: not valid YAML: {error.problem}{context}{_quote(text, line)}"
+        ) from None
     except yaml.YAMLError:
         found = re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ufffe\uffff]|\Z", text)
         line = text.count("\n", 0, found.start() if found else 0) + 1
@@ -149,6 +153,12 @@ def _add_child(parent: _Open, event: Any, line: int) -> None:
         if event.value in parent.keys:
             raise _duplicate(event.value, line)
         parent.keys.add(event.value)
+
+
+def _quote(text: str, line: int) -> str:
+    """The line with escapes, which shows up a tab or a no-break space."""
+    found = "".join(text.split("\n")[line - 1 : line])
+    return f"; the line is {found[:80]!r}" if found.strip() else ""
 
 
 def _duplicate(key: str, line: int) -> CannotCheck:
