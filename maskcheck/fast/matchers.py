@@ -1,0 +1,164 @@
+"""xgrammar and llguidance behind one small interface, with the same answers at the edges."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import torch
+
+KINDS = ("ebnf", "json-schema", "regex")
+
+
+class Matcher(Protocol):
+    def accept(self, token: int) -> bool:
+        """Advances by `token`, or returns False and changes nothing."""
+
+    def fill(self, bitmask: torch.Tensor, row: int) -> None:
+        """Writes the allowed tokens into one row. At a dead end there are none."""
+
+    def rollback(self, count: int) -> None:
+        """Takes back the last `count` accepted tokens."""
+
+
+Compiler = Callable[[str, str], Matcher]
+"""From a grammar and its kind to a new matcher. Raises if the grammar does not compile."""
+
+
+def xgrammar_compiler(tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> Compiler:
+    import xgrammar
+
+    # xgrammar lets a stop token's spelling finish a sentence, but that text is never output.
+    spelled = [b"" if token in stop_tokens else text for token, text in enumerate(tokens)]
+    info = xgrammar.TokenizerInfo(spelled, vocab_size=size, stop_token_ids=list(stop_tokens))
+    compiler = xgrammar.GrammarCompiler(info, cache_limit_bytes=2**28)
+    by_kind = {
+        "ebnf": compiler.compile_grammar,
+        "json-schema": compiler.compile_json_schema,
+        "regex": compiler.compile_regex,
+    }
+    return lambda grammar, kind: XgrammarMatcher(xgrammar.GrammarMatcher(by_kind[kind](grammar)))
+
+
+class XgrammarMatcher:
+    def __init__(self, matcher: Any) -> None:
+        self._matcher = matcher
+
+    def accept(self, token: int) -> bool:
+        return bool(self._matcher.accept_token(token))
+
+    def fill(self, bitmask: torch.Tensor, row: int) -> None:
+        self._matcher.fill_next_token_bitmask(bitmask, row)
+
+    def rollback(self, count: int) -> None:
+        self._matcher.rollback(count)
+
+
+def llguidance_compiler(tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> Compiler:
+    import llguidance
+
+    tokenizer = llguidance_tokenizer(tokens, stop_tokens, size)
+
+    def build(grammar: str, kind: str) -> Matcher:
+        matcher = llguidance.LLMatcher(tokenizer, unforced_lark(grammar, kind), log_level=0)
+        if matcher.is_error():
+            raise ValueError(matcher.get_error())
+        return _RecoveringMatcher(matcher, stop_tokens)
+
+    return build
+
+
+def unforced_lark(grammar: str, kind: str) -> str:
+    """`grammar` for llguidance, with masks that are not narrowed to one spelling of forced text."""
+    from llguidance.gbnf_to_lark import gbnf_to_lark
+
+    if kind == "ebnf":
+        rules = gbnf_to_lark(grammar)
+    elif kind == "regex":
+        escaped = re.sub(r"\\.|/|\n", lambda m: {"/": r"\/", "\n": r"\n"}.get(m[0], m[0]), grammar)
+        rules = f"start: /{escaped}/"
+    else:
+        rules = f"start: %json {grammar}"
+    return f'%llguidance {{"no_forcing": true}}\n{rules}'
+
+
+def llguidance_tokenizer(tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> Any:
+    import llguidance
+
+    wrapper = llguidance.TokenizerWrapper(_Spellings(tokens, stop_tokens, size))
+    return llguidance.LLTokenizer(wrapper, eos_token=list(stop_tokens))
+
+
+class _Spellings:
+    """What llguidance reads from a tokenizer."""
+
+    bos_token_id = None
+
+    def __init__(self, tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> None:
+        # Its `n_vocab` does not pad a tokenizer of this kind.
+        padded = [*tokens, *[b""] * (size - len(tokens))]
+        self.tokens = [b"" if token in stop_tokens else text for token, text in enumerate(padded)]
+        self.eos_token_id = stop_tokens[0]
+
+    def __call__(self, text: bytes) -> list[int]:
+        # It tokenizes only forced text, and forcing is off.
+        return []
+
+
+class LlguidanceMatcher:
+    """As llguidance has it: a dead end gives the stop tokens alone, and a permanent error."""
+
+    def __init__(self, matcher: Any, stop_tokens: Sequence[int]) -> None:
+        self._matcher = matcher
+        self._stop_tokens = stop_tokens
+        self._stopped = False
+
+    def accept(self, token: int) -> bool:
+        if self._stopped:
+            return False
+        # Whether llguidance counts a stop token as a step depends on the state, so it sees none.
+        if token in self._stop_tokens:
+            self._stopped = bool(self._matcher.is_accepting())
+            return self._stopped
+        return bool(self._matcher.try_consume_tokens([token]))
+
+    def fill(self, bitmask: torch.Tensor, row: int) -> None:
+        words = bitmask[row]
+        self._matcher.unsafe_compute_mask_ptr(words.data_ptr(), 4 * len(words))
+
+    def rollback(self, count: int) -> None:
+        steps, self._stopped = count - self._stopped, False
+        if steps and not self._matcher.rollback(steps):
+            raise RuntimeError(self._matcher.get_error())
+
+
+class _RecoveringMatcher(LlguidanceMatcher):
+    """Gives an empty row at a dead end and stays usable, since a draft's dead end is not final."""
+
+    def __init__(self, matcher: Any, stop_tokens: Sequence[int]) -> None:
+        super().__init__(matcher.deep_copy(), stop_tokens)
+        self._fresh = matcher
+        self._accepted: list[int] = []
+
+    def accept(self, token: int) -> bool:
+        accepted = super().accept(token)
+        if self._matcher.is_error():
+            raise RuntimeError(self._matcher.get_error())
+        if accepted:
+            self._accepted.append(token)
+        return accepted
+
+    def fill(self, bitmask: torch.Tensor, row: int) -> None:
+        super().fill(bitmask, row)
+        if not self._matcher.is_error():
+            return
+        if not self._matcher.get_error().startswith("NoExtensionBias"):
+            raise RuntimeError(self._matcher.get_error())
+        bitmask[row] = 0
+        self._matcher = self._fresh.deep_copy()
+        self._matcher.consume_tokens(self._accepted)
+
+    def rollback(self, count: int) -> None:
+        super().rollback(count)
+        del self._accepted[len(self._accepted) - count :]

@@ -1,0 +1,255 @@
+"""Matchers in plain Python: a right one, variants of it that are right too, and faulty ones.
+
+They keep a set of stacks, as llama.cpp does, and share only the grammar's parser with the oracle.
+"""
+
+import functools
+
+import numpy as np
+
+from maskcheck.oracle.ebnf import Alt, Chars, Ref, Repeat, Seq, Text, parse
+from suites.planted import Planted
+
+STOPPED = "stopped"
+
+
+def code_points(pending):
+    """The first and last code point whose UTF-8 starts with `pending`, and the bytes to come."""
+    lead = pending[0]
+    length = 1 if lead < 0x80 else 0 if lead < 0xC2 else 2 if lead < 0xE0 else 3 + (lead >= 0xF0)
+    if not length or lead > 0xF4 or any(byte >> 6 != 2 for byte in pending[1:]):
+        return 1, 0, 0
+    value = lead if length == 1 else lead & (0x7F >> length)
+    for byte in pending[1:]:
+        value = value << 6 | byte & 0x3F
+    left = length - len(pending)
+    first = max(value << 6 * left, (0, 0x80, 0x800, 0x10000)[length - 1])
+    return first, min((value + 1 << 6 * left) - 1, 0x10FFFF), left
+
+
+class Stacks:
+    """A state is a set of stacks, each with a character class on top or empty, and loose bytes."""
+
+    surrogates = ((0xD800, 0xDFFF),)
+
+    def __init__(self, grammar, tokens, stop_tokens, vocab_size):
+        self.rules, self.tokens, self.stop_tokens = parse(grammar), tokens, stop_tokens
+        self.size = vocab_size
+        # Parts are numbered, since stacks of numbers are quick to hash.
+        self.parts, self.numbers = [], {}
+        self.step = functools.cache(self.step)
+        self.allowed = functools.cache(self.allowed)
+        for name in self.rules:
+            self.expand(self.push([Ref(name)], ()))
+        self.states = [(self.expand(self.push([Ref("root")], ())), b"")]
+
+    def push(self, parts, stack):
+        for part in parts:
+            if part not in self.numbers:
+                self.numbers[part] = len(self.parts)
+                self.parts.append(part)
+        return (*(self.numbers[part] for part in parts), *stack)
+
+    def openings(self, part):
+        """The ways to rewrite `part` on top of a stack."""
+        match part:
+            case Text(text):
+                return [[Chars(((char, char),)) for char in text]]
+            case Ref(name):
+                return [[self.rules[name]]]
+            case Seq(items):
+                return [items]
+            case Alt(items):
+                return [[item] for item in items]
+            case Repeat(item, least, most):
+                again = [[item, Repeat(item, max(least - 1, 0), most and most - 1)]]
+                return again * (most != 0) + [[]] * (least == 0)
+
+    def expand(self, *stacks):
+        seen, todo = set(), list(stacks)
+        deepest = max(map(len, stacks), default=0) + 40
+        while todo:
+            stack = todo.pop()
+            if len(stack) > deepest or len(seen) > 2000 * len(stacks):
+                raise ValueError("left recursion is not supported")
+            if stack not in seen and stack and not isinstance(self.parts[stack[0]], Chars):
+                todo += [self.push(way, stack[1:]) for way in self.openings(self.parts[stack[0]])]
+            seen.add(stack)
+        return frozenset(s for s in seen if not s or isinstance(self.parts[s[0]], Chars))
+
+    def matches(self, chars, first, last):
+        ranges = [(ord(low), ord(high)) for low, high in chars.ranges]
+        holes = [*self.surrogates, *(ranges if chars.negated else ())]
+        for low, high in [(0, 0x10FFFF)] if chars.negated else ranges:
+            code = max(low, first)
+            for start, end in sorted(holes):
+                code = end + 1 if start <= code <= end else code
+            if code <= min(high, last):
+                return True
+        return False
+
+    def step(self, state, byte):
+        pending = state[1] + bytes([byte])
+        first, last, left = code_points(pending)
+        stacks = [s for s in state[0] if s and self.matches(self.parts[s[0]], first, last)]
+        if not stacks:
+            return None
+        return (
+            (frozenset(stacks), pending) if left else (self.expand(*(s[1:] for s in stacks)), b"")
+        )
+
+    def after(self, state, token):
+        """The state after `token`, or None."""
+        if state == STOPPED or not 0 <= token < len(self.tokens):
+            return None
+        if token in self.stop_tokens:
+            return STOPPED if () in state[0] else None
+        for byte in self.tokens[token]:
+            state = state and self.step(state, byte)
+        return state if self.tokens[token] else None
+
+    def allowed(self, state):
+        return [token for token in range(len(self.tokens)) if self.after(state, token)]
+
+    def packed(self, tokens, tail=0):
+        bits = np.zeros(-(-self.size // 32) * 32, dtype=np.uint8)
+        bits[tokens], bits[self.size :] = 1, tail
+        return np.packbits(bits, bitorder="little").view("<i4")
+
+    def accept(self, token):
+        state = self.after(self.states[-1], token)
+        self.states += [state] if state else []
+        return bool(state)
+
+    def fill(self, bitmask, row):
+        bitmask.numpy()[row] = self.packed(self.allowed(self.states[-1]))
+
+    def rollback(self, count):
+        if not 0 <= count < len(self.states):
+            raise ValueError(f"cannot roll back {count} of {len(self.states) - 1} tokens")
+        del self.states[len(self.states) - count :]
+
+
+class SetsTailBits(Stacks):
+    def packed(self, tokens):
+        return super().packed(tokens, tail=1)
+
+
+class NarrowsAndSignalsWithStop(Stacks):
+    """Keeps only the longest spelling of forced text, and has no empty rows."""
+
+    def allowed(self, state):
+        tokens = super().allowed(state)
+        alone = len({self.tokens[token][:1] for token in tokens}) == 1 and () not in state[0]
+        if alone and sum(bool(self.step(state, byte)) for byte in range(256)) == 1:
+            return [max(tokens, key=lambda token: len(self.tokens[token]))]
+        return tokens or list(self.stop_tokens)
+
+
+class ChecksFirstByteOnly(Stacks):
+    def allowed(self, state):
+        starts = [t for t, text in enumerate(self.tokens) if text and self.step(state, text[0])]
+        return [*super().allowed(state), *set(starts).difference(self.stop_tokens)]
+
+
+class MasksSplitCharacters(Stacks):
+    def after(self, state, token):
+        state = super().after(state, token)
+        return None if state and state != STOPPED and state[1] else state
+
+
+class LosesDuplicateTokens(Stacks):
+    def allowed(self, state):
+        return list({self.tokens[token]: token for token in super().allowed(state)}.values())
+
+
+class AllowsSurrogates(Stacks):
+    surrogates = ()
+
+
+class IgnoresUpperCount(Stacks):
+    def openings(self, part):
+        if isinstance(part, Repeat) and (part.most or 0) > 1:
+            part = Repeat(part.item, part.least, None)
+        return super().openings(part)
+
+
+class AllowsPadding(Stacks):
+    def allowed(self, state):
+        return [*super().allowed(state), *range(len(self.tokens), self.size)]
+
+
+class AllowsAllAtDeadEnd(Stacks):
+    def allowed(self, state):
+        return super().allowed(state) or list(range(len(self.tokens)))
+
+
+class RaisesAtDeadEnd(Stacks):
+    def allowed(self, state):
+        if not (tokens := super().allowed(state)):
+            raise RuntimeError("no token is allowed")
+        return tokens
+
+
+class KnowsOneStopToken(Stacks):
+    def allowed(self, state):
+        return [token for token in super().allowed(state) if token not in self.stop_tokens[1:]]
+
+
+class AcceptsSpecialTokens(Stacks):
+    def accept(self, token):
+        if token < len(self.tokens) and self.tokens[token]:
+            return super().accept(token)
+        self.states.append(self.states[-1])
+        return True
+
+
+class KeepsPartOfRejectedToken(Stacks):
+    def accept(self, token):
+        accepted = super().accept(token)
+        for byte in b"" if accepted else b"".join(self.tokens[token : token + 1]):
+            if not (state := self.step(self.states[-1], byte)):
+                break
+            self.states[-1] = state
+        return accepted
+
+
+class StopIsNoRollbackStep(Stacks):
+    def rollback(self, count):
+        super().rollback(min(count + (self.states[-1] == STOPPED), len(self.states) - 1))
+
+
+class NeverClearsBits(Stacks):
+    def fill(self, bitmask, row):
+        bitmask.numpy()[row] |= self.packed(self.allowed(self.states[-1]))
+
+
+class FillsFromRowOnwards(Stacks):
+    def fill(self, bitmask, row):
+        super().fill(bitmask, slice(row, None))
+
+
+def _planted(target, fails=None, kind="", **conventions):
+    keys = {key.replace("_", "-"): value for key, value in conventions.items()}
+    return Planted("grammar-matcher", target, fails, kind, keys)
+
+
+PLANTED = [
+    _planted(Stacks, unfinishable="allowed", forced_text="exact", lexing="exact", dead_end="empty"),
+    _planted(SetsTailBits, stop_spelling="ignored"),
+    _planted(NarrowsAndSignalsWithStop, forced_text="narrowed", dead_end="stop-only"),
+    _planted(ChecksFirstByteOnly, "mask"),
+    _planted(MasksSplitCharacters, "mask"),
+    _planted(LosesDuplicateTokens, "mask"),
+    _planted(AllowsSurrogates, "mask"),
+    _planted(IgnoresUpperCount, "mask"),
+    _planted(AllowsPadding, "mask", "padding and tail bits"),
+    _planted(AllowsAllAtDeadEnd, "mask", "empty support"),
+    _planted(RaisesAtDeadEnd, "runs", "empty support"),
+    _planted(KnowsOneStopToken, "stop"),
+    _planted(AcceptsSpecialTokens, "accept"),
+    _planted(KeepsPartOfRejectedToken, "reject"),
+    _planted(StopIsNoRollbackStep, "rollback", "rollback and termination"),
+    _planted(NeverClearsBits, "buffer", "stale slot"),
+    _planted(FillsFromRowOnwards, "buffer", "another row's parameter or mask"),
+]
