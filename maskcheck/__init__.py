@@ -1,3 +1,20 @@
 """Property-based checks for the code between logits and a token."""
 
+from typing import TYPE_CHECKING, Any
+
+from maskcheck.errors import CannotCheck, Violation
+
+if TYPE_CHECKING:
+    from maskcheck.api import check, parametrize
+
 __version__ = "0.1.0"
+__all__ = ["CannotCheck", "Violation", "check", "parametrize"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use: neither `maskcheck.fast` nor the pytest plugin should pay for the checker.
+    if name in ("check", "parametrize"):
+        from maskcheck import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,10 +1,16 @@
-"""The two ways a check ends other than in a pass."""
+"""The two ways a check ends other than in a pass, and how errors are put into words."""
 
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class CannotCheck(Exception):
     """Nothing was learned about the target. The message says why; the CLI exits with 2."""
+
+
+class NotApplicable(CannotCheck):
+    """The target lacks the keywords that the named properties need."""
 
 
 class Violation(AssertionError):
@@ -17,3 +23,22 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> CannotCheck:
     return CannotCheck(
         f"unknown {what} {name!r}; " + (f"choose from: {listed}" if listed else "there are none")
     )
+
+
+def explain(error: BaseException) -> str:
+    """An exception on one line."""
+    lines = str(error).strip().splitlines()
+    return type(error).__name__ + (f": {lines[0][:300]}" if lines else "")
+
+
+def origin(error: BaseException) -> str:
+    """Where an exception left the target's own code, as " (file:line)"."""
+    ours = str(Path(__file__).parent)
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(("<", f"{ours}/runner", f"{ours}/contracts"))
+        and "/torch/" not in frame.filename
+        and "/importlib/" not in frame.filename
+    ]
+    return f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""

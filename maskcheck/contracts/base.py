@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from maskcheck.errors import CannotCheck, unknown
+
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
@@ -124,6 +126,18 @@ Symptom = Callable[[Any, Any, Failure], bool]
 
 
 @dataclass(frozen=True)
+class Recorded(Generic[C]):
+    """How a contract takes its rows from recorded logits."""
+
+    case: Callable[[tuple[float, ...], str, Mapping[str, float], Scope], C]
+    """The case for one row of a dtype at one setting. Raises ValueError if there is none."""
+    settings: tuple[Mapping[str, float], ...]
+    """Parameter values in common use."""
+    mass_between: Callable[[C, Any, Any], float | None]
+    """The probability mass on which two outcomes differ; None if they agree."""
+
+
+@dataclass(frozen=True)
 class Contract(Generic[C]):
     """One job. Its module must import without torch, so that `maskcheck list` is quick."""
 
@@ -161,9 +175,18 @@ class Contract(Generic[C]):
     """A hash of what the case's recipes expand to, if it has any."""
     differ: Callable[[C, Any, Any], tuple[str, str] | None] | None = None
     """For two right outcomes that are unequal: "ties" or "rounding", and a sentence."""
-    compare: Callable[[C, Any, Any], Iterable[tuple[bool, float]]] | None = None
-    """For each row: whether two outcomes differ there, and on how much probability mass."""
-    recorded: Callable[[Scope, Callable[[int], Sequence[float]], int, str], Stage[C]] | None = None
-    """Cases over recorded logits, given a reader of rows, their count and their dtype."""
+    recorded: Recorded[C] | None = None
     ranked: bool = False
-    """`call` runs on every rank of a process group, and the outcome is the list of their returns."""
+    """`call` runs on every rank of a process group, and the outcome lists their returns."""
+
+    def check_options(self, what: str, chosen: Mapping[str, Sequence[str]]) -> None:
+        """Refuse unknown keys and values. `what` is "convention" or "domain key"."""
+        options = self.conventions if what == "convention" else self.domain
+        for key, values in chosen.items():
+            if key not in options:
+                raise unknown(f"{self.name} {what}", key, options)
+            for value in values or ("",):
+                if value not in options[key].values:
+                    raise unknown(f"{key} value", value, options[key].values)
+            if what != "convention" and len(values) > 1 and not options[key].many:
+                raise CannotCheck(f"{key} takes one value, not {len(values)}")

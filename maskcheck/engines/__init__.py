@@ -22,7 +22,7 @@ def _modules() -> list[ModuleType]:
 def targets(contract: str) -> dict[str, Bundled]:
     """The bundled targets of a contract by name, ours first."""
     every: list[Bundled] = [t for module in _modules() for t in getattr(module, "TARGETS", ())]
-    every.sort(key=lambda target: (target.package != "maskcheck", target.name))
+    every.sort(key=lambda target: (not target.ours, target.name))
     return {target.name: target for target in every if target.contract == contract}
 
 

@@ -31,3 +31,7 @@ class Bundled:
     """Scales the default number of examples, for slow targets."""
     nightly_only: str = ""
     """Why a quick `maskcheck run` leaves it out, if it does."""
+
+    @property
+    def ours(self) -> bool:
+        return self.package == "maskcheck"

@@ -1,0 +1,5 @@
+import sys
+
+from maskcheck.cli import main
+
+sys.exit(main())

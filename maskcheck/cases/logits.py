@@ -1,0 +1,188 @@
+"""A batch of logits as data: small rows value by value, large ones as recipes."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+T = TypeVar("T")
+Dtype = Literal["float32", "float16", "bfloat16"]
+Shape = Literal["flat", "gaussian", "uniform", "zipf", "tied", "empty"]
+
+DTYPES: tuple[Dtype, ...] = ("float32", "float16", "bfloat16")
+REAL_VOCABULARIES = (32_000, 50_257, 128_256, 151_936, 262_144)
+LARGEST = {"float32": 3.4028234663852886e38, "float16": 65504.0, "bfloat16": 3.3895313892515355e38}
+MAX_WIDTH, MAX_ROWS, MAX_CELLS = 1 << 21, 1 << 16, 1 << 26
+"""No case expands past these."""
+
+
+def rounded(values: ArrayLike, dtype: str) -> NDArray[np.float32]:
+    """The nearest values of `dtype`, by way of float32."""
+    with np.errstate(over="ignore"):
+        single = np.array(values, dtype=np.float32, ndmin=1)
+        if dtype == "float16":
+            return single.astype(np.float16).astype(np.float32)
+    if dtype == "bfloat16":
+        bits = single.view(np.uint32)
+        nearest = ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
+        return np.where(np.isnan(single), single, nearest)
+    return single
+
+
+def exact(value: float, dtype: str = "float32") -> float:
+    return float(rounded(value, dtype)[0])
+
+
+def noise(seed: int, count: int) -> NDArray[np.uint64]:
+    """SplitMix64. A library's generator may change between versions; a stored recipe must not."""
+    x = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    x += np.uint64(seed * 0xD1342543DE82EF95 % 2**64)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A row of any width: `offset + scale * shape`, with some values planted over it."""
+
+    shape: Shape = "flat"
+    seed: int = 0
+    scale: float = 1.0
+    offset: float = 0.0
+    planted: tuple[tuple[int, float], ...] = ()
+    """(token, logit). A token outside the row is left out."""
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.scale + self.offset) or any(t < 0 for t, _ in self.planted):
+            raise ValueError("a recipe needs a finite scale and offset, and no negative token")
+
+
+Row = tuple[float, ...] | Recipe
+
+
+@functools.lru_cache(maxsize=8)
+def _background(shape: Shape, seed: int, width: int) -> NDArray[np.float64]:
+    # Only operations that IEEE 754 defines exactly, so that every machine gets the same bits.
+    if shape in ("flat", "empty"):
+        return np.full(width, 0.0 if shape == "flat" else -np.inf)
+    bits = noise(seed, width)
+    if shape == "zipf":
+        fraction, exponent = np.frexp((bits >> np.uint64(11)) * 2.0**-53 * width + 1)
+        return np.asarray((3 - exponent - 2 * fraction) * 0.6931471805599453)  # About -ln(rank).
+    if shape == "uniform":
+        return np.asarray((bits >> np.uint64(11)) * 2.0**-52 - 1)
+    quarters = sum((bits >> np.uint64(shift)) & np.uint64(0xFFFF) for shift in (0, 16, 32, 48))
+    bell = (np.asarray(quarters, dtype=np.float64) - 131070) / 37837
+    return np.rint(bell * 2) / 2 if shape == "tied" else bell
+
+
+def expand(row: Row, width: int, dtype: str) -> NDArray[np.float32]:
+    if not isinstance(row, Recipe):
+        return rounded(row, dtype)[:width]
+    values = _background(row.shape, row.seed, width)
+    values = values.copy() if row.shape == "empty" else row.offset + row.scale * values
+    for token, logit in row.planted:
+        if token < width:
+            values[token] = logit
+    return rounded(values, dtype)
+
+
+@dataclass(frozen=True)
+class Logits:
+    width: int
+    rows: tuple[Row, ...]
+    dtype: Dtype = "float32"
+    gap: int = 0
+    """The row stride less the width."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.width <= MAX_WIDTH or not 0 <= self.gap <= MAX_WIDTH:
+            raise ValueError(f"width should be from 1, and gap from 0, to {MAX_WIDTH}")
+        if len(self.rows) > MAX_ROWS or len(self.rows) * (self.width + self.gap) > MAX_CELLS:
+            raise ValueError(f"it would expand past {MAX_ROWS} rows or {MAX_CELLS} logits")
+        if any(not isinstance(row, Recipe) and len(row) != self.width for row in self.rows):
+            raise ValueError(f"every row should have {self.width} values")
+
+    @functools.cached_property
+    def array(self) -> NDArray[np.float32]:
+        """The values as `[rows, width]`. Each is exact in `dtype`."""
+        array = np.empty((len(self.rows), self.width), np.float32)
+        for index, row in enumerate(self.rows):
+            array[index] = expand(row, self.width, self.dtype)
+        array.flags.writeable = False
+        return array
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "array"}
+
+    @property
+    def cost(self) -> int:
+        return 1 + len(self.rows) // 16 + len(self.rows) * self.width // 10_000
+
+    @property
+    def digest(self) -> str | None:
+        if not any(isinstance(row, Recipe) for row in self.rows):
+            return None
+        return hashlib.sha256(self.array.astype("<f4").tobytes()).hexdigest()[:16]
+
+    def with_rows(self, rows: Sequence[int]) -> Logits:
+        return dataclasses.replace(self, rows=tuple(self.rows[row] for row in rows))
+
+    def with_values(self, array: NDArray[np.float32]) -> Logits:
+        rows = tuple(map(tuple, array.tolist()))
+        return dataclasses.replace(self, width=array.shape[1], rows=rows)
+
+    def narrowed(self, width: int) -> Logits:
+        """The first columns. A recipe's planted values move in with the edge."""
+        rows = tuple(
+            dataclasses.replace(row, planted=tuple((t % width, x) for t, x in row.planted))
+            if isinstance(row, Recipe)
+            else row[:width]
+            for row in self.rows
+        )
+        return dataclasses.replace(self, width=width, rows=rows)
+
+    def plainer(self) -> Iterator[Logits]:
+        """The same values, in a plainer dtype or layout."""
+        if self.gap:
+            yield dataclasses.replace(self, gap=0)
+        if self.gap > 1:
+            yield dataclasses.replace(self, gap=1)
+        if self.dtype != "float32":
+            yield dataclasses.replace(self, dtype="float32")
+
+    def show(self) -> str:
+        layout = f", row stride {self.width + self.gap}" if self.gap else ""
+        if len(self.rows) * self.width <= 48 and self.rows:
+            rows = ", ".join(f"[{', '.join(map(number, row))}]" for row in self.array.tolist())
+            return f"logits [{rows}] ({self.dtype}{layout})"
+        where = ", values in the case file" if self.rows else ""
+        return f"logits {len(self.rows)} x {self.width} ({self.dtype}{layout}{where})"
+
+
+def number(value: float | None) -> str:
+    """The shortest text that gives back the same float32."""
+    return str(np.float32(value)) if isinstance(value, float) else str(value)
+
+
+def excerpt(values: Sequence[T], most: int = 12) -> str:
+    texts = [number(v) if isinstance(v, float) else str(v) for v in values[:most]]
+    return f"[{', '.join(texts)}{f', ... {len(values)} in all' if len(values) > most else ''}]"
+
+
+def without_runs(count: int, finest: int = 32) -> Iterator[list[int]]:
+    """`range(count)` less one run: halves, then quarters, and so on down to `finest` parts."""
+    size = count
+    while size > 1 and size * finest > count:
+        size = (size + 1) // 2
+        for start in reversed(range(0, count, size)):
+            yield [*range(start), *range(start + size, count)]

@@ -1,0 +1,118 @@
+"""The command line. This imports next to nothing, so that `--help` is quick."""
+
+import argparse
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from maskcheck import __version__
+from maskcheck.config import command as config
+
+_TARGET = "package.module:name, path/to/file.py:name, or a bundled name such as fast"
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"maskcheck: {message} (see `{self.prog} --help`)\n")
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (key and equals and value):
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key, value
+
+
+def _number_pair(text: str) -> tuple[str, float]:
+    key, value = _pair(text)
+    try:
+        if math.isfinite(float(value)):
+            return key.replace("-", "_"), float(value)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{value!r} is not a number")
+
+
+def _one(metavar: str, kind: Callable[[str], Any], text: str) -> dict[str, Any]:
+    return {"metavar": metavar, "type": kind, "help": text, "default": argparse.SUPPRESS}
+
+
+def _many(dest: str, metavar: str, kind: Callable[[str], Any], text: str) -> dict[str, Any]:
+    return {**_one(metavar, kind, f"{text}; may be repeated"), "dest": dest, "action": "append"}
+
+
+# Each `dest` is a field of `runner.options.Options`.
+_OPTIONS = {
+    "examples": _one("N", int, "cases to generate (default: set by the contract and profile)"),
+    "seed": _one("S", int, "default: 0, or a fresh one under --profile nightly"),
+    "profile": _one("quick|nightly", str, "nightly runs 20 times the cases, and larger ones"),
+    "budget": _one("SECONDS", float, "stop searching after about this long"),
+    "device": _one("DEVICE", str, "cpu, cuda or cuda:N (default: cuda if there are enough GPUs)"),
+    "world-size": _one("N", int, "ranks of a sharded contract (default: 2); NCCL on cuda"),
+    "timeout": _one("SECONDS", float, "the longest that one call may take (default: 60)"),
+    "report": _one("DIR", Path, "write reports there, and each finding's case to DIR/cases"),
+    "convention": _many("conventions", "KEY=VALUE", _pair, "pin a convention"),
+    "domain": _many("domain", "KEY=VALUE", _pair, "declare the input that the target supports"),
+    "property": _many("properties", "ID", str, "check only this property, even a strict one"),
+    "known": _many("known", "FILE", Path, "excuse the known findings in this file"),
+    "corpus": _many("corpus", "PATH", Path, "run these stored cases before the search"),
+    "no-corpus": {"dest": "shipped", "action": "store_false", "help": "skip the shipped cases"},
+    "logits": _one("FILE", Path, "take rows from recorded logits: .npy, .npz, .safetensors, .pt"),
+    "tensor": _one("NAME", str, "the tensor to read, if the logits file holds several"),
+    "at": _many("at", "NAME=VALUE", _number_pair, "run recorded logits at this parameter value"),
+}
+_EVERY = ("device", "world-size", "timeout", "report")
+_SEARCH = ("examples", "seed", "profile", "budget")
+_STORED = ("known", "corpus", "no-corpus")
+_RECORDED = ("logits", "tensor", "at")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="maskcheck",
+        description="Checks sampling masks, grammar bitmasks and determinism configs against a "
+        "reference oracle, and gives the smallest input on which they are wrong.",
+        epilog="Exit status: 0 nothing new found; 1 a finding; 2 could not check.",
+    )
+    parser.add_argument("--version", action="version", version=f"maskcheck {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, text: str, *options: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}")
+        for option in options:
+            sub.add_argument(f"--{option}", **_OPTIONS[option])
+        return sub
+
+    run = command("run", "check ours and each installed engine", *_SEARCH, *_EVERY, *_STORED)
+    for flag, what in (("--contract", "contract"), ("--target", "bundled target")):
+        text = f"only this {what}; may be repeated"
+        run.add_argument(flag, metavar="NAME", action="append", default=[], help=text)
+
+    judged = ("convention", "domain", "property")
+    check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *_STORED, *_RECORDED)
+    check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
+    check.add_argument("target", metavar="TARGET", help=_TARGET)
+
+    replay = command("replay", "run stored cases", *judged, *_EVERY, "known")
+    text = "case files or folders (default: the shipped corpus)"
+    replay.add_argument("paths", metavar="PATH", nargs="*", type=Path, help=text)
+    replay.add_argument("--target", help=f"{_TARGET} (default: ours)")
+    text = "only the cases of this contract; may be repeated"
+    replay.add_argument("--contract", metavar="NAME", action="append", default=[], help=text)
+
+    text = "find the smallest input on which two targets differ"
+    diff = command("diff", text, "domain", *_SEARCH, *_EVERY, *_RECORDED)
+    diff.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
+    diff.add_argument("targets", metavar="TARGET", nargs=2, help=_TARGET)
+    diff.add_argument("--exact", action="store_true", help="exit 1 for ties and rounding too")
+
+    config.add_arguments(command("config", "will this compile config start in deterministic mode?"))
+
+    listing = command("list", "show contracts, properties, conventions, domains and engines")
+    listing.add_argument("contracts", metavar="CONTRACT", nargs="*", help="only these")
+    return parser

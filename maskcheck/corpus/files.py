@@ -1,0 +1,104 @@
+"""The case file: one case, and what it was judged under."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from maskcheck import contracts
+from maskcheck.cases import codec
+from maskcheck.corpus import jsonfile
+from maskcheck.errors import CannotCheck
+
+FORMAT, VERSION = "maskcheck-case", 1
+SHIPPED = Path(__file__).parent / "cases"
+MAX_WORLD_SIZE = 1024
+MAX_EARLIER_CALLS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    id: str
+    contract: str
+    property: str = ""
+    """The id of the property that it failed."""
+    reason: str = ""
+    source: str = ""
+    """A public report of the fault, if there is one."""
+    catches: str = ""
+    """The target that it failed on. A label: it is never imported."""
+    conventions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The values that remained for each convention. Those left out are inferred on replay."""
+    domain: Mapping[str, str] = field(default_factory=dict)
+    world_size: int = 1
+    after: tuple[Any, ...] = ()
+    """Cases to run first, for a fault that needs earlier calls."""
+    case: Any
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.world_size <= MAX_WORLD_SIZE:
+            raise ValueError(f"world_size should be from 1 to {MAX_WORLD_SIZE}")
+        if len(self.after) > MAX_EARLIER_CALLS:
+            raise ValueError(f"after should hold at most {MAX_EARLIER_CALLS} cases")
+
+
+def name_for(stored: Stored) -> str:
+    """An id that follows from the content, so that a file is only ever replaced by its equal."""
+    content = jsonfile.dumps(codec.encode(dataclasses.replace(stored, id="")))
+    return f"{stored.contract}-{hashlib.sha256(content.encode()).hexdigest()[:10]}"
+
+
+def to_json(stored: Stored) -> dict[str, Any]:
+    data = {key: value for key, value in codec.encode(stored).items() if value not in ("", [], {})}
+    digest = contracts.load(stored.contract).digest(stored.case)
+    return {"format": FORMAT, "version": VERSION, **data, **({"digest": digest} if digest else {})}
+
+
+def from_json(data: Mapping[str, Any]) -> Stored:
+    """The stored case in a file's object, less its header. Raises ValueError."""
+    stored = codec.decode({k: v for k, v in data.items() if k != "digest"}, Stored, "the file")
+    try:
+        contract = contracts.load(stored.contract)
+        contract.check_options("convention", stored.conventions)
+        contract.check_options("domain key", {k: v.split(",") for k, v in stored.domain.items()})
+    except CannotCheck as error:
+        raise ValueError(str(error)) from None
+    case = codec.decode(stored.case, contract.case_type)
+    after = tuple(codec.decode(item, contract.case_type, "after") for item in stored.after)
+    if "digest" in data and data["digest"] != contract.digest(case):
+        raise ValueError(
+            'its recipe does not expand to its "digest"; if you edited the case, remove that key'
+        )
+    return dataclasses.replace(stored, case=case, after=after)
+
+
+def read(path: Path) -> Stored:
+    try:
+        return from_json(jsonfile.read(path, FORMAT, VERSION))
+    except ValueError as error:
+        raise CannotCheck(f"{path}: {error}") from None
+
+
+def write(stored: Stored, folder: Path) -> Path:
+    path = folder / f"{stored.id}.json"
+    jsonfile.write_text(path, jsonfile.dumps(to_json(stored)) + "\n")
+    return path
+
+
+def read_all(paths: Iterable[Path]) -> tuple[dict[Path, Stored], list[str]]:
+    """The cases in these files and folders, and one message for each that cannot be read."""
+    cases, problems = {}, []
+    for path in paths:
+        for file in _files_in(path) if path.is_dir() else [path]:
+            try:
+                cases[file] = read(file)
+            except CannotCheck as error:
+                problems.append(str(error))
+    return cases, problems
+
+
+def _files_in(folder: Path) -> list[Path]:
+    # A report folder may be named whole. Its report is not a case.
+    return sorted(file for file in folder.rglob("*.json") if file.name != "report.json")

@@ -1,0 +1,110 @@
+"""The known-findings file: faults that are excused, each by a narrow symptom.
+
+{"format": "maskcheck-known", "version": 1, "findings": [{
+    "id": "...", "reason": "...", "properties": ["bitmask-apply/memory"], "symptom": "...",
+    "package": "xgrammar", "versions": "==0.2.9", "targets": ["xgrammar"],
+    "case": "a path relative to this file, or the content of a case file"}]}
+"""
+
+import dataclasses
+import importlib.metadata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from maskcheck import contracts, engines
+from maskcheck.cases import codec
+from maskcheck.contracts.base import Failure, Mishap
+from maskcheck.corpus import files, jsonfile
+from maskcheck.errors import CannotCheck, unknown
+
+FORMAT, VERSION = "maskcheck-known", 1
+BUNDLED = tuple(sorted(Path(engines.__file__).with_name("known").glob("*.json")))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Known:
+    id: str
+    reason: str
+    properties: tuple[str, ...]
+    """The ids of the properties under which it is excused."""
+    symptom: str
+    package: str = ""
+    versions: str = ""
+    """The versions of `package` that have the fault, as a pip specifier."""
+    targets: tuple[str, ...] = ()
+    """The targets that have the fault; none means any."""
+    case: Any
+    """A `files.Stored`, once read."""
+
+    def applies(self, contract: str, target: str) -> bool:
+        if self.case.contract != contract or target not in (self.targets or (target,)):
+            return False
+        if not self.package:
+            return True
+        version = version_of(self.package)
+        return bool(version) and SpecifierSet(self.versions).contains(version, prereleases=True)
+
+    def excuses(self, case: Any, outcome: Any, failure: Failure) -> bool:
+        if f"{self.case.contract}/{failure.property}" not in self.properties:
+            return False
+        name, _, argument = self.symptom.partition(":")
+        if name == "same-case":
+            return repr(case) == repr(self.case.case)
+        if name == "says":
+            return argument in failure.sentence
+        if name == "reaches":
+            contract = contracts.load(self.case.contract)
+            return not isinstance(outcome, Mishap) and argument in contract.reached(case, outcome)
+        return engines.symptoms()[name](case, outcome, failure)
+
+
+def version_of(package: str) -> str:
+    """The installed version, or an empty string."""
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return ""
+
+
+@dataclass(frozen=True)
+class _File:
+    findings: tuple[Known, ...]
+
+
+def read_all(paths: Iterable[Path]) -> list[Known]:
+    found: list[Known] = []
+    for path in paths:
+        data = jsonfile.read(path, FORMAT, VERSION)
+        try:
+            found += [_resolve(k, path) for k in codec.decode(data, _File, "the file").findings]
+        except (ValueError, CannotCheck) as error:
+            raise CannotCheck(f"{path}: {error}") from None
+    return found
+
+
+def _resolve(known: Known, path: Path) -> Known:
+    if isinstance(known.case, str):
+        stored = files.read(path.parent / known.case)
+    else:
+        stored = files.from_json(jsonfile.without_header(known.case, files.FORMAT, files.VERSION))
+    name, _, argument = known.symptom.partition(":")
+    plain = ["same-case", *engines.symptoms()]
+    if known.symptom not in plain and not (name in ("says", "reaches") and argument):
+        raise unknown("symptom", known.symptom, ["says:TEXT", "reaches:TAG", *plain])
+    ids = [f"{stored.contract}/{p.name}" for p in contracts.load(stored.contract).properties]
+    for property_id in known.properties or ("",):
+        if property_id not in ids:
+            raise unknown("property", property_id, ids)
+    if known.versions and not known.package:
+        raise ValueError(f'{known.id} has "versions" but no "package"')
+    try:
+        SpecifierSet(known.versions)
+    except InvalidSpecifier:
+        raise ValueError(
+            f'{known.versions!r} is not a version range such as ">=0.2,<0.3"'
+        ) from None
+    return dataclasses.replace(known, case=stored)

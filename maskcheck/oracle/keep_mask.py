@@ -1,0 +1,177 @@
+"""Which tokens a sampler may keep, for one row. docs/oracle.md derives each bound.
+
+A right answer keeps a prefix of the row's finite tokens in descending order, up to tokens that
+rounding can merge. So the set of right answers is a set of prefix lengths, called cuts.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+SUM_UNIT = 2.0**-24
+"""Sums are held in float32 at least, whatever the precision of their terms."""
+
+
+@dataclass(frozen=True)
+class Precision:
+    unit: float
+    """The largest relative error of one rounding."""
+    tiny: float
+    """The largest absolute error of a probability that underflows."""
+    largest: float
+
+
+PRECISIONS = {
+    "float32": Precision(2.0**-24, 2.0**-126, 3.4028234663852886e38),
+    "float16": Precision(2.0**-11, 2.0**-24, 65504.0),
+    "bfloat16": Precision(2.0**-8, 2.0**-126, 3.3895313892515355e38),
+}
+
+
+@dataclass(frozen=True)
+class Params:
+    temperature: float = 1.0
+    top_k: int | None = None
+    top_p: float | None = None
+    min_p: float | None = None
+
+
+@dataclass(frozen=True)
+class Conventions:
+    order: str = "sequential"
+    top_k_ties: str = "all"
+    top_p_ties: str = "split"
+    greedy: str = "unfiltered"
+
+
+class Ranking:
+    """The finite logits of a row in descending order, at a temperature. Ranks count from 0."""
+
+    def __init__(self, logits: Sequence[float], temperature: float, precision: Precision) -> None:
+        self.logits = sorted(filter(math.isfinite, logits), reverse=True)
+        self.count = len(self.logits)
+        self.temperature = temperature or 1.0  # At 0, nothing is divided.
+        self.precision = precision
+
+    def exponent(self, logit: float) -> float:
+        """The log of a token's weight. The top token's weight is 1."""
+        return (logit - self.logits[0]) / self.temperature
+
+    def slack(self, logit: float) -> float:
+        """How far rounding can move that exponent."""
+        scaled = logit / self.temperature
+        return self.precision.unit * (3 * abs(scaled) - 3 * self.exponent(logit) + 4)
+
+    def outranks(self, logit: float, other: float) -> bool:
+        """Whether `logit` is ahead of `other` by more than rounding can close."""
+        return (logit - other) / self.temperature > self.slack(logit) + self.slack(other)
+
+    def tie_end(self, cut: int) -> int:
+        """The first cut from `cut` on that does not part equal logits."""
+        return bisect_right(self.logits, -self.logits[cut - 1], key=lambda logit: -logit)
+
+    def merge_end(self, cut: int) -> int:
+        """The cut after every token that rounding can tie with the last one kept."""
+        last = self.logits[cut - 1]
+        return bisect_left(self.logits, True, lo=cut, key=lambda logit: self.outranks(last, logit))
+
+    def whole_ties(self, fewest: int, most: int) -> set[int]:
+        """What the cuts from `fewest` to `most` become when ties are kept whole."""
+        logits, last = self.logits, self.merge_end(most)
+        return {cut for cut in range(fewest, last) if logits[cut - 1] != logits[cut]} | {last}
+
+    @cached_property
+    def _weights(self) -> list[float]:
+        top, temperature = self.logits[0], self.temperature
+        return [math.exp((logit - top) / temperature) for logit in self.logits]
+
+    @cached_property
+    def mass(self) -> list[float]:
+        """`mass[cut]` is the total weight that a cut keeps."""
+        return [0.0, *accumulate(self._weights)]
+
+    @cached_property
+    def _drift(self) -> list[float]:
+        """`_drift[cut]` is the most by which rounding in the exponents can move `mass[cut]`."""
+        # The scaled logit is within the exponent of the top one, so the slack is at most
+        # `at_top - 6 * unit * exponent`, and the weight at most `exp(at_top) * weight ** power`.
+        at_top, power = self.slack(self.logits[0]), 1 - 6 * self.precision.unit
+        gain = math.exp(min(at_top, 100.0))
+        return [0.0, *accumulate([gain * weight**power - weight for weight in self._weights])]
+
+    def band(self, among: int) -> float:
+        """The largest error in a prefix's share of the mass of the first `among` tokens."""
+        summing = (among / 8 + min(among, 32)) * SUM_UNIT
+        single_steps = 6 * self.precision.unit + among * self.precision.tiny
+        return summing + single_steps + self._drift[among] / self.mass[among]
+
+
+def top_k_cuts(row: Ranking, k: int | None, ties: str) -> set[int]:
+    if k is None or k <= 0 or k >= row.count:
+        return {row.count}
+    return {k} if ties == "split" else row.whole_ties(k, k)
+
+
+def top_p_cuts(row: Ranking, p: float | None, ties: str, among: int) -> set[int]:
+    """The shortest prefix that reaches `p` of the mass of the first `among` tokens."""
+    if p is None:
+        return {among}
+    band, total = row.band(among), row.mass[among]
+    fewest = bisect_left(row.mass, (p - band) * total, lo=1, hi=among)
+    most = bisect_right(row.mass, (p + band) * total, lo=1, hi=among)
+    if ties == "split":
+        return set(range(fewest, most + 1))
+    return {min(cut, among) for cut in row.whole_ties(fewest, most)}
+
+
+def min_p_cuts(row: Ranking, min_p: float | None) -> set[int]:
+    """The tokens whose weight is at least `min_p`."""
+    if not min_p:
+        return {row.count}
+    # The threshold carries the top token's slack, and underflow of the probabilities compared.
+    underflow = 2 * row.precision.tiny * row.mass[-1]
+    margin = row.slack(row.logits[0]) + 4 * row.precision.unit
+    high = math.log(min_p + underflow) + margin
+    low = math.log(min_p - underflow) - margin if min_p > underflow else -math.inf
+    surely = bisect_left(row.logits, True, key=lambda x: row.exponent(x) - row.slack(x) < high)
+    maybe = bisect_left(row.logits, True, key=lambda x: row.exponent(x) + row.slack(x) < low)
+    return {cut for cut in row.whole_ties(max(surely, 1), maybe) if cut <= maybe}
+
+
+def overflow_cuts(row: Ranking) -> set[int]:
+    """A logit that scaling takes below the lowest finite value may become -inf."""
+    lowest = -row.precision.largest * row.temperature * (1 - 2 * row.precision.unit)
+    if row.temperature >= 1 or row.logits[-1] >= lowest:
+        return {row.count}
+    return row.whole_ties(
+        max(1, bisect_left(row.logits, True, key=lambda x: x < lowest)), row.count
+    )
+
+
+def both(first: set[int], second: set[int]) -> set[int]:
+    """The cuts left by two filters: the shorter of any one from each."""
+    longest = min(max(first), max(second))
+    return {cut for cut in first | second if cut <= longest}
+
+
+def right_cuts(row: Ranking, params: Params, conventions: Conventions) -> set[int]:
+    """Every number of tokens that a right answer may keep."""
+    if params.temperature == 0 and conventions.greedy == "unfiltered":
+        return {row.count}
+    if params.temperature == 0 and conventions.greedy == "argmax":
+        return {1, row.tie_end(1)}
+
+    def then_top_p(earlier: set[int]) -> set[int]:
+        ties = conventions.top_p_ties
+        return set().union(*(top_p_cuts(row, params.top_p, ties, among) for among in earlier))
+
+    top_k = both(overflow_cuts(row), top_k_cuts(row, params.top_k, conventions.top_k_ties))
+    min_p = min_p_cuts(row, params.min_p)
+    if conventions.order == "sequential":
+        return both(then_top_p(top_k), min_p)
+    if conventions.order == "min-p-first":
+        return then_top_p(both(min_p, top_k))
+    return both(both(top_k, then_top_p({row.count})), min_p)

@@ -1,0 +1,1 @@
+"""Runs targets on cases: search, shrinking, worker processes and ranks."""

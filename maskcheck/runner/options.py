@@ -1,0 +1,116 @@
+"""What the caller asks of a check, and the scope that follows from it."""
+
+import math
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from maskcheck.contracts.base import RUNS, Contract, Profile, Scope
+from maskcheck.corpus.files import MAX_WORLD_SIZE
+from maskcheck.engines.base import Bundled
+from maskcheck.errors import CannotCheck, NotApplicable, unknown
+
+DEFAULT_REPORT = Path("reports/latest")
+_NIGHTLY_FACTOR = 20
+
+Conventions = Mapping[str, tuple[str, ...]]
+"""For each convention, the values that remain."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    examples: int | None = None
+    seed: int | None = None
+    profile: Profile = "quick"
+    device: str = "auto"
+    world_size: int | None = None
+    conventions: Mapping[str, str] = field(default_factory=dict)
+    domain: Mapping[str, str] = field(default_factory=dict)
+    properties: Sequence[str] = ()
+    known: Sequence[Path] = ()
+    corpus: Sequence[Path] = ()
+    shipped: bool = True
+    """Whether the shipped corpus runs before the search."""
+    logits: Path | None = None
+    tensor: str | None = None
+    at: Mapping[str, float] = field(default_factory=dict)
+    """The parameter values at which recorded logits are run."""
+    timeout: float = 60.0
+    budget: float = math.inf
+    """Seconds after which the search stops."""
+    report: Path | None = None
+    """Each finding's case is written under it."""
+    isolate: bool = False
+    """Run a callable in a worker, as a target that is named by a string always is."""
+    stop_at_first: bool = False
+
+    def __post_init__(self) -> None:
+        if self.profile not in ("quick", "nightly"):
+            raise unknown("profile", self.profile, ("quick", "nightly"))
+        kind, _, index = self.device.partition(":")
+        if self.device not in ("auto", "cpu", "cuda") and not (kind == "cuda" and index.isdigit()):
+            raise unknown("device", self.device, ("auto", "cpu", "cuda", "cuda:N"))
+        for name in ("examples", "world_size", "timeout", "budget"):
+            value = getattr(self, name)
+            if value is not None and not value > 0:
+                raise CannotCheck(f"{name.replace('_', ' ')} must be above 0, not {value}")
+        if (self.world_size or 1) > MAX_WORLD_SIZE:
+            raise CannotCheck(f"world size must be at most {MAX_WORLD_SIZE}")
+        if self.logits is None and (self.tensor or self.at):
+            raise CannotCheck("--tensor and --at go with --logits")
+
+    def pick_seed(self) -> int:
+        if self.seed is not None:
+            return self.seed
+        return secrets.randbelow(10**9) if self.profile == "nightly" else 0
+
+    def count(self, contract: Contract[Any], bundled: Bundled | None) -> int:
+        """The number of cases to generate."""
+        usual = contract.examples * (_NIGHTLY_FACTOR if self.profile == "nightly" else 1)
+        return self.examples or math.ceil(usual * (bundled.effort if bundled else 1))
+
+    def pinned(self, contract: Contract[Any], bundled: Bundled | None) -> Conventions:
+        chosen = {**(bundled.conventions if bundled else {}), **self.conventions}
+        pinned = {key: (value,) for key, value in chosen.items()}
+        contract.check_options("convention", pinned)
+        return pinned
+
+    def full_domain(self, contract: Contract[Any], bundled: Bundled | None) -> dict[str, str]:
+        chosen = {**(bundled.domain if bundled else {}), **self.domain}
+        contract.check_options("domain key", {k: str(v).split(",") for k, v in chosen.items()})
+        return {key: chosen.get(key, option.values[0]) for key, option in contract.domain.items()}
+
+    def named(self, contract: Contract[Any]) -> set[str]:
+        """The names of the properties that were asked for."""
+        names = [p.name for p in contract.properties]
+        asked = {given.removeprefix(f"{contract.name}/") for given in self.properties}
+        for name in sorted(asked.difference(names)):
+            raise unknown("property", name, (f"{contract.name}/{n}" for n in names))
+        return asked
+
+
+def left_out(
+    contract: Contract[Any], named: set[str], keywords: frozenset[str], ours: bool
+) -> dict[str, str]:
+    """The properties that will not run, each with the reason."""
+    reasons = {}
+    for p in contract.properties:
+        if p.needs and keywords.isdisjoint(p.needs):
+            reasons[p.name] = f"the target takes no {' or '.join(p.needs)}"
+        elif named and p.name not in named and p is not RUNS:
+            reasons[p.name] = "not asked for"
+        elif not named and p.strict and not ours:
+            reasons[p.name] = "strict; name it with --property"
+    if named and named <= reasons.keys():
+        raise NotApplicable(
+            "; ".join(f"{name} cannot run: {reasons[name]}" for name in sorted(named))
+        )
+    return reasons
+
+
+def ordinary(contract: Contract[Any], scope: Scope) -> Scope:
+    """The same scope, with every property that is not strict."""
+    names = frozenset(p.name for p in contract.properties if not p.strict)
+    return Scope(scope.domain, scope.keywords, names, scope.profile, scope.world_size)

@@ -1,0 +1,61 @@
+"""Cases whose rows come from recorded logits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from maskcheck.cases.logits_file import LogitsFile, open_logits
+from maskcheck.contracts.base import Contract, Scope
+from maskcheck.errors import CannotCheck, unknown
+from maskcheck.runner.options import Options
+
+ORIGIN = "recorded logits"
+
+
+def open_rows(contract: Contract[Any], options: Options) -> LogitsFile | None:
+    if options.logits is None:
+        return None
+    if contract.recorded is None:
+        raise CannotCheck(f"{contract.name} does not take recorded logits")
+    names = dict.fromkeys(name for setting in contract.recorded.settings for name in setting)
+    for name in options.at.keys() - names.keys():
+        raise unknown("parameter", name, names)
+    return open_logits(options.logits, options.tensor)
+
+
+def settings(
+    contract: Contract[Any], scope: Scope, options: Options
+) -> Sequence[Mapping[str, float]]:
+    """The parameter values to run each row at: those given, or the common ones that bind."""
+    assert contract.recorded is not None
+    for name in options.at.keys() - scope.keywords:
+        raise CannotCheck(f"--at names {name}, which the target does not take")
+    common = [s for s in contract.recorded.settings if s.keys() <= scope.keywords]
+    return [options.at] if options.at else common
+
+
+def spread(count: int, most: int) -> list[int]:
+    """At most `most` row numbers, evenly spread over a file."""
+    taken = min(count, max(1, most))
+    return [index * count // taken for index in range(taken)]
+
+
+def case_at(
+    rows: LogitsFile, index: int, contract: Contract[Any], scope: Scope, at: Mapping[str, float]
+) -> Any:
+    assert contract.recorded is not None
+    try:
+        return contract.recorded.case(rows.row(index), rows.dtype, at, scope)
+    except ValueError as error:
+        raise CannotCheck(f"{rows.path}, row {index}: {error}") from None
+
+
+def sample(
+    rows: LogitsFile, contract: Contract[Any], scope: Scope, options: Options, examples: int
+) -> Iterator[tuple[str, Any]]:
+    """Rows from all over the file, each at every setting."""
+    chosen = settings(contract, scope, options)
+    # A real row costs as much as many generated ones.
+    cost = 1 if options.examples else contract.cost(case_at(rows, 0, contract, scope, chosen[0]))
+    for index in spread(rows.count, max(examples * 4 // (cost + 3), len(chosen)) // len(chosen)):
+        for at in chosen:
+            yield f"{ORIGIN}, row {index}", case_at(rows, index, contract, scope, at)

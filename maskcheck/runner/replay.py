@@ -1,0 +1,118 @@
+"""Stored cases on one target, with no search."""
+
+import dataclasses
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from maskcheck import contracts, engines
+from maskcheck.contracts.base import Scope, Target
+from maskcheck.corpus import files, known
+from maskcheck.errors import CannotCheck
+from maskcheck.runner import judging, targets
+from maskcheck.runner.options import Options
+from maskcheck.runner.results import Finding, KnownResult, PropertyResult, Result
+from maskcheck.runner.subject import Subject, open_subject
+
+
+def run_replay(
+    cases: Mapping[Path, files.Stored], target: str | Target | None, options: Options
+) -> Iterator[Result]:
+    """One result for each contract and world size.
+
+    With no target, ours is run; where we have none, xgrammar is, with its known findings excused.
+    """
+    excuses = known.read_all([*options.known, *(() if target else known.BUNDLED)])
+    groups: dict[tuple[str, int], dict[Path, files.Stored]] = {}
+    for path, stored in cases.items():
+        groups.setdefault((stored.contract, stored.world_size), {})[path] = stored
+    for (name, size), group in sorted(groups.items()):
+        chosen = target or ("fast" if "fast" in engines.targets(name) else "xgrammar")
+        own = dataclasses.replace(options, world_size=options.world_size or size)
+        try:
+            with open_subject(contracts.load(name), chosen, own, infer=False) as subject:
+                yield _replay(subject, group, [k for k in excuses if k.applies(name, subject.name)])
+        except CannotCheck as error:
+            # A target serves one contract, so in a mixed corpus it cannot take them all.
+            if len(groups) == 1:
+                raise
+            yield Result(contract=name, target=targets.name_of(chosen), not_run=str(error))
+
+
+def _replay(
+    subject: Subject, cases: Mapping[Path, files.Stored], excuses: Sequence[known.Known]
+) -> Result:
+    started = time.monotonic()
+    findings: list[Finding] = []
+    excused = dict.fromkeys((k.id for k in excuses), 0)
+    notes, checked, failed, ran = [], set[str](), set[str](), 0
+    interrupted = False
+    try:
+        for path, stored in cases.items():
+            subject_here = _as_stored(subject, stored)
+            steps = [
+                subject.contract.adapt(c, subject_here.scope) for c in (*stored.after, stored.case)
+            ]
+            if steps[-1] is None:
+                notes.append(f"{stored.id} did not run: it is outside the target's domain")
+                continue
+            verdict = [subject_here.examine(c, excuses) for c in steps if c is not None][-1]
+            ran += 1
+            checked |= subject_here.scope.properties if verdict.answered else {"runs"}
+            for key, failure in verdict.failures.items():
+                if key.known:
+                    excused[key.known] += 1
+                    continue
+                failed.add(failure.property)
+                as_run = dataclasses.replace(stored, case=steps[-1])
+                finding = subject_here.finding(as_run, failure, path)
+                findings.append(dataclasses.replace(finding, origin=stored.id, after_cases=ran))
+    except KeyboardInterrupt:
+        interrupted = True
+    if not ran and not interrupted:
+        raise CannotCheck(f"no case ran: each is outside the domain of {subject.name}")
+    return dataclasses.replace(
+        subject.blank_result(),
+        cases=ran,
+        stored_cases=ran,
+        seconds=time.monotonic() - started,
+        properties=tuple(
+            PropertyResult(
+                f"{subject.contract.name}/{p.name}", "fail" if p.name in failed else "pass"
+            )
+            if p.name in checked
+            else PropertyResult(
+                f"{subject.contract.name}/{p.name}",
+                "not-run",
+                subject.left_out.get(p.name, "the target answered no case"),
+            )
+            for p in subject.contract.properties
+        ),
+        findings=tuple(findings),
+        known=tuple(
+            KnownResult(id=k.id, reason=k.reason, reproduces=True, excused=excused[k.id])
+            for k in excuses
+            if excused[k.id]
+        ),
+        notes=tuple(notes),
+        interrupted=interrupted,
+    )
+
+
+def _as_stored(subject: Subject, stored: files.Stored) -> Subject:
+    """The subject under the file's domain and conventions, where it has none of its own."""
+    contract, scope = subject.contract, subject.scope
+    domain = scope.domain if subject.bundled else {**scope.domain, **stored.domain}
+    properties = scope.properties
+    # A case that broke a strict property asks for that property.
+    if not subject.options.properties:
+        own = (p for p in contract.properties if stored.property == f"{contract.name}/{p.name}")
+        properties |= {p.name for p in own if not p.needs or scope.keywords & set(p.needs)}
+    scope = Scope(
+        {**domain, **subject.options.domain}, scope.keywords, properties, "quick", scope.world_size
+    )
+    # What the file leaves open was open for its own target. Only what it omits is inferred.
+    held = {**stored.conventions, **subject.pinned}
+    if held.keys() != contract.conventions.keys():
+        held = dict(judging.infer(contract, subject.host, scope, held))
+    return dataclasses.replace(subject, scope=scope, conventions=held)

@@ -1,0 +1,104 @@
+"""What a check found. All of it is plain data: the JSON report is these classes, encoded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from maskcheck.contracts.base import BitsPicture, MassPicture
+
+Status = Literal["pass", "fail", "known", "not-run"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    property: str
+    """The full id, such as `keep-mask/top-p`."""
+    sentence: str
+    details: tuple[str, ...] = ()
+    """The case, then what was seen and what is required."""
+    notes: tuple[str, ...] = ()
+    picture: MassPicture | BitsPicture | None = None
+    origin: str = "search"
+    """"search", "probe", "recorded logits", or the id of the stored case that showed it."""
+    after_cases: int = 0
+    after_seconds: float = 0.0
+    """How far the check had come when the fault first showed."""
+    case: Any = None
+    """The content of its case file."""
+    path: str = ""
+    replay: str = ""
+    """A command that runs the case again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnownResult:
+    id: str
+    reason: str
+    reproduces: bool
+    """Whether its stored case still fails in the known way."""
+    excused: int
+    smallest: Finding | None = None
+    """The smallest instance that the search itself found."""
+
+
+@dataclass(frozen=True)
+class PropertyResult:
+    id: str
+    status: Status
+    reason: str = ""
+    """Why it did not run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One contract on one target."""
+
+    contract: str
+    target: str
+    version: str = ""
+    """The engine and its version, for a bundled target."""
+    not_run: str = ""
+    """Why nothing ran, if nothing did."""
+    where: str = ""
+    """cpu, triton-interpreter, gloo, cuda or nccl."""
+    world_size: int = 1
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """The hardware and the library versions."""
+    substitutions: tuple[str, ...] = ()
+    profile: str = "quick"
+    seed: int = 0
+    conventions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    inferred: tuple[str, ...] = ()
+    """The conventions that were not pinned."""
+    domain: Mapping[str, str] = field(default_factory=dict)
+    cases: int = 0
+    """The cases that were run, not counting those tried while shrinking."""
+    stored_cases: int = 0
+    """How many of those came from a corpus."""
+    seconds: float = 0.0
+    properties: tuple[PropertyResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    known: tuple[KnownResult, ...] = ()
+    reached: Mapping[str, int] = field(default_factory=dict)
+    """The number of cases that reached each tag."""
+    notes: tuple[str, ...] = ()
+    problems: tuple[str, ...] = ()
+    """Files that could not be read or written."""
+    interrupted: bool = False
+
+    @property
+    def status(self) -> Status:
+        if self.findings:
+            return "fail"
+        if self.not_run:
+            return "not-run"
+        return "known" if any(known.excused for known in self.known) else "pass"
+
+
+def exit_status(results: Sequence[Result]) -> int:
+    """1 for a finding; 2 if nothing ran, or the run was not whole; otherwise 0."""
+    if any(result.findings for result in results):
+        return 1
+    if all(r.not_run for r in results) or any(r.problems or r.interrupted for r in results):
+        return 2
+    return 0

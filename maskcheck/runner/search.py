@@ -1,0 +1,273 @@
+"""The search: draw cases, keep the smallest one for each distinct fault, and go on.
+
+Hypothesis stops at its first failure. So each fault is shrunk and set aside, and a new Hypothesis
+run takes over the examples that are left: one failing property does not hide the others.
+"""
+
+import contextlib
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from maskcheck.contracts.base import Contract, Failure, Scope, Stage
+from maskcheck.runner.options import Options
+
+# Allowances in a quick check: work is in `Contract.cost`, and loss is in worker restarts.
+_HYPOTHESIS_WORK, _SIMPLER_WORK, _SHRINK_SECONDS = 120, 1500, 20.0
+_SHRINK_LOSS, _SEARCH_LOSS = 3, 12
+_NIGHTLY_FACTOR = 10
+
+
+class Key(NamedTuple):
+    """What makes two failures the same fault."""
+
+    property: str = ""
+    kind: str = ""
+    known: str = ""
+    """The id of the known finding that excuses it."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    failures: dict[Key, Failure]
+    reached: Iterable[str] = ()
+    answered: bool = True
+
+
+@dataclass
+class Sighting:
+    """The smallest case so far that shows one fault."""
+
+    case: Any
+    failure: Failure
+    origin: str
+    after_cases: int
+    after_seconds: float
+    earlier: tuple[Any, ...]
+    """The first case of the check, and the one just before the fault first showed."""
+    finished: bool = False
+    fully_shrunk: bool = False
+
+
+class _Stop(BaseException):
+    """Leaves a Hypothesis run. It is no Exception, which Hypothesis would try to shrink."""
+
+
+@dataclass
+class Search:
+    contract: Contract[Any]
+    scope: Scope
+    options: Options
+    examine: Callable[[Any], Verdict]
+    lost: Callable[[], float]
+    progress: Callable[[int], None]
+
+    cases: int = 0
+    answered: int = 0
+    reached: Counter[str] = field(default_factory=Counter)
+    excused: Counter[str] = field(default_factory=Counter)
+    sightings: dict[Key, Sighting] = field(default_factory=dict)
+    stopped: str = ""
+    """Why the search ended early."""
+    started: float = field(default_factory=time.monotonic)
+    _earlier: tuple[Any, ...] = ()
+    _lost_shrinking: float = 0.0
+
+    def run_cases(self, cases: Iterable[tuple[str, Any]]) -> None:
+        """Try ready-made cases, each with its origin."""
+        for origin, case in cases:
+            if self.over():
+                return
+            self.try_case(case, origin)
+            self.finish(known=False)
+
+    def run_stages(self, stages: Sequence[Stage[Any]], examples: int, seed: int) -> None:
+        total = sum(stage.share for stage in stages)
+        quotas = [max(1, round(examples * stage.share / total)) for stage in stages]
+        quotas[0] = max(1, quotas[0] + examples - sum(quotas))
+        seconds = self.options.budget - (time.monotonic() - self.started)
+        for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
+            # Under a time budget, every stage still gets a turn.
+            until = time.monotonic() + seconds / len(stages)
+            goal, chance = self.cases + quota, random.Random(f"{seed}/{index}")
+            while self.cases < goal and not self.over():
+                if not self._hunt(stage, goal - self.cases, chance, until):
+                    break
+                self.finish(known=False)
+        self.finish(known=True)
+
+    @property
+    def _factor(self) -> int:
+        return _NIGHTLY_FACTOR if self.scope.profile == "nightly" else 1
+
+    def over(self) -> bool:
+        if self.lost() - self._lost_shrinking >= _SEARCH_LOSS * self._factor:
+            self.stopped = "the search stopped early: the target crashed or hung too often"
+            return True
+        return self.options.stop_at_first and any(not key.known for key in self.sightings)
+
+    def try_case(self, case: Any, origin: str) -> Verdict:
+        """Examine a case that counts towards the check."""
+        verdict = self.examine(case)
+        self.cases += 1
+        self.answered += verdict.answered
+        self.reached.update(set(verdict.reached))
+        self.excused.update(key.known for key in verdict.failures if key.known)
+        self._note(case, verdict, origin)
+        self._earlier = (*self._earlier[:1], case)
+        self.progress(self.cases)
+        return verdict
+
+    def _note(self, case: Any, verdict: Verdict, origin: str) -> None:
+        for key, failure in verdict.failures.items():
+            seen = self.sightings.get(key)
+            if key.known and origin != "search":
+                continue
+            if seen is None:
+                seconds = time.monotonic() - self.started
+                seen = Sighting(case, failure, origin, self.cases, seconds, self._earlier)
+                self.sightings[key] = seen
+            elif not seen.finished and self._size(case) < self._size(seen.case):
+                seen.case, seen.failure = case, failure
+
+    def _size(self, case: Any) -> tuple[int, int]:
+        return self.contract.cost(case), len(repr(case))
+
+    @contextlib.contextmanager
+    def _allowance(self, work: int, loss: int) -> Iterator[Callable[[Any], bool]]:
+        """Gives a function that says whether one more case may be tried while shrinking."""
+        lost, left = self.lost(), work * self._factor
+        until = time.monotonic() + _SHRINK_SECONDS * self._factor
+
+        def allows(case: Any) -> bool:
+            nonlocal left
+            left -= self.contract.cost(case)
+            return left >= 0 and self.lost() - lost < loss and time.monotonic() < until
+
+        try:
+            yield allows
+        finally:
+            self._lost_shrinking += self.lost() - lost
+
+    def _hunt(self, stage: Stage[Any], examples: int, chance: random.Random, until: float) -> bool:
+        """One Hypothesis run, up to a new fault and its shrinking. True if it met one."""
+        wanted: Key | None = None
+        allows: Callable[[Any], bool]
+        # A target may answer differently on a second try. Hypothesis must not see that.
+        answers: dict[str, bool] = {}
+
+        def fails(case: Any) -> bool:
+            nonlocal wanted, allows
+            if wanted is None:
+                if time.monotonic() > until:
+                    self.stopped = "the time budget ended the search"
+                if time.monotonic() > until or self.over():
+                    raise _Stop
+                keys = self.try_case(case, "search").failures
+                wanted = next(
+                    (k for k in keys if not (k.known or self.sightings[k].finished)), None
+                )
+                if wanted is None:
+                    return False
+                allowance = self._allowance(_HYPOTHESIS_WORK, _SHRINK_LOSS * self._factor)
+                allows, answers[repr(case)] = stack.enter_context(allowance), True
+            if repr(case) not in answers:
+                if not allows(case):
+                    raise _Stop
+                verdict = self.examine(case)
+                self._note(case, verdict, "search")
+                answers[repr(case)] = wanted in verdict.failures
+            return answers[repr(case)]
+
+        with contextlib.ExitStack() as stack:
+            _find(stage, fails, examples, chance)
+        return wanted is not None
+
+    def finish(self, *, known: bool) -> None:
+        """Shrink each new sighting as far as `Contract.simpler` goes."""
+        while key := next(
+            (
+                k
+                for k, seen in self.sightings.items()
+                if bool(k.known) == known and not seen.finished
+            ),
+            None,
+        ):
+            seen = self.sightings[key]
+            seen.finished = True
+            if not known or seen.failure.kind not in ("crashed", "hung"):
+                self._simplify(key, seen)
+            if self.options.stop_at_first:
+                return
+
+    def _simplify(self, key: Key, seen: Sighting) -> None:
+        tried = {hash(repr(seen.case))}
+        with self._allowance(_SIMPLER_WORK, _SHRINK_LOSS * self._factor) as allows:
+            while not seen.fully_shrunk:
+                for simpler in self.contract.simpler(seen.case):
+                    case = self.contract.adapt(simpler, self.scope)
+                    if case is None or hash(repr(case)) in tried:
+                        continue
+                    if not allows(case):
+                        return
+                    tried.add(hash(repr(case)))
+                    verdict = self.examine(case)
+                    self._note(case, verdict, seen.origin)
+                    if key in verdict.failures:
+                        seen.case, seen.failure = case, verdict.failures[key]
+                        break
+                else:
+                    seen.fully_shrunk = True
+
+
+def _find(
+    stage: Stage[Any], fails: Callable[[Any], bool], examples: int, chance: random.Random
+) -> None:
+    import hypothesis
+    from hypothesis.errors import NoSuchExample, Unsatisfiable
+
+    errors: list[Exception] = []
+
+    def condition(case: Any) -> bool:
+        try:
+            return fails(case)
+        except Exception as error:
+            errors.append(error)
+            raise _Stop from None
+
+    # Every setting that a profile could change is given, so that CI=true changes nothing.
+    settings = hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=examples,
+        derandomize=False,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    with contextlib.suppress(NoSuchExample, Unsatisfiable, _Stop), _without_local_constants():
+        hypothesis.find(stage.cases, condition, settings=settings, random=chance)
+    if errors:
+        raise errors[0]
+
+
+@contextlib.contextmanager
+def _without_local_constants() -> Iterator[None]:
+    """Hypothesis mixes in numbers from the source of imported modules, and has no setting for it.
+
+    With them, one seed would give different cases from the CLI, under pytest and after any edit.
+    """
+    from unittest import mock
+
+    from hypothesis.internal.conjecture import providers
+
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(AttributeError):  # Moved in another version: only seeds suffer.
+            none, cache = providers.Constants(), providers.CONSTANTS_CACHE.cache  # type: ignore[attr-defined]
+            stack.enter_context(mock.patch.object(providers, "_get_local_constants", lambda: none))
+            cache.clear()
+            stack.callback(cache.clear)
+        yield

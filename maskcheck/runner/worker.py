@@ -1,0 +1,96 @@
+"""The worker process: answers requests on a socket until the socket closes.
+
+A request is a method's name and its arguments. The reply is its return value, or a `CannotCheck`.
+"""
+
+import ctypes
+import datetime
+import faulthandler
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from multiprocessing.connection import Connection
+from typing import Any
+
+from maskcheck import contracts
+from maskcheck.contracts.base import Mishap, Scope
+from maskcheck.errors import CannotCheck, explain
+from maskcheck.runner import session, targets
+
+_PR_SET_PDEATHSIG = 1
+
+
+class Worker:
+    def __init__(self, rank: int, local_rank: int) -> None:
+        self.rank, self.local_rank = rank, local_rank
+
+    def gpus(self) -> int:
+        import torch
+
+        return torch.cuda.device_count()
+
+    def settle(self, device: str, env: Mapping[str, str], size: int, store: str | None) -> None:
+        """Take a device and, given a store, a place in a process group."""
+        os.environ.update(env)
+        import torch
+        import torch.distributed as dist
+
+        self.device = f"cuda:{self.local_rank}" if device == "cuda" else device
+        if device != "cpu":
+            torch.cuda.set_device(self.device)
+        if store is None:
+            return
+        meeting: dist.Store
+        if os.path.isabs(store):
+            meeting = dist.FileStore(store, size)
+        else:
+            host, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+            meeting = dist.PrefixStore(store, dist.TCPStore(host, port))
+        # The caller's own time-out ends a hang, so the group's must not come first.
+        dist.init_process_group(
+            "gloo" if device == "cpu" else "nccl",
+            store=meeting,
+            rank=self.rank,
+            world_size=size,
+            timeout=datetime.timedelta(days=1),
+        )
+
+    def load(self, contract: str, spec: str) -> session.Loaded:
+        self.contract = contracts.load(contract)
+        self.target = targets.load(contract, spec)
+        return session.prepare(self.contract, self.target, spec, self.device)
+
+    def call(self, case: Any, scope: Scope) -> Any:
+        outcome = session.call(self.contract, self.target, case, scope, self.device)
+        if self.device != "cpu":
+            import torch
+
+            try:
+                torch.cuda.synchronize()
+            except RuntimeError as error:
+                # A device assert poisons the context. "crashed" has this worker replaced.
+                return Mishap("crashed", f"The target broke its device: {explain(error)}.")
+        return outcome
+
+
+def main(descriptor: int, rank: int, local_rank: int) -> None:
+    if sys.platform == "linux":
+        # A worker that hangs cannot notice that its caller was killed, so the kernel must.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    faulthandler.enable(all_threads=False)
+    faulthandler.register(signal.SIGUSR1, all_threads=True)
+    os.set_inheritable(descriptor, False)
+    connection, worker = Connection(descriptor), Worker(rank, local_rank)
+    while True:
+        try:
+            method, arguments = connection.recv()
+        except EOFError:
+            os._exit(0)
+        try:
+            reply = getattr(worker, method)(*arguments)
+        except CannotCheck as error:
+            reply = error
+        except Exception as error:
+            reply = CannotCheck(f"the worker could not start: {explain(error)}")
+        connection.send(reply)
