@@ -16,6 +16,7 @@ Backend: TypeAlias = Literal["torch", "triton"]
 Array: TypeAlias = NDArray[Any]
 
 DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+LARGEST_VOCAB = 1 << 24
 GREEDY_BELOW = float(np.float32(1e-5))
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
@@ -58,6 +59,12 @@ def check_logits(name: str, logits: torch.Tensor) -> None:
             f"{name} must be a float32, float16 or bfloat16 tensor of shape [rows, vocab], "
             f"got {describe(logits)}"
         )
+
+
+def check_vocab(vocab: int) -> None:
+    # Counts of tokens travel as float32, and weights need the bits that a larger sum would take.
+    if vocab > LARGEST_VOCAB:
+        raise ValueError(f"the vocabulary must be at most {LARGEST_VOCAB} tokens, got {vocab}")
 
 
 def whole_number(name: str, value: object, *, least: int) -> int:

@@ -2,8 +2,19 @@
 
 import torch
 
-from maskcheck.fast._arguments import Parameter, check_logits, read_filters
-from maskcheck.fast._shortlist import finite, keep_listed
+from maskcheck.fast._arguments import (
+    Backend,
+    Parameter,
+    check_logits,
+    check_vocab,
+    read_filters,
+    wants_triton,
+)
+from maskcheck.fast._chunk import keep_chunk
+from maskcheck.fast._ranks import Ranks
+
+_CHUNK_LOGITS = 1 << 23
+_CHUNK_ROWS = 1024
 
 
 def sampling_keep_mask(
@@ -13,11 +24,32 @@ def sampling_keep_mask(
     top_k: Parameter | None = None,
     top_p: Parameter | None = None,
     min_p: Parameter | None = None,
+    backend: Backend | None = None,
 ) -> torch.Tensor:
-    """A bool mask of the kept tokens of `[rows, vocab]` logits."""
+    """A bool mask of the tokens of `[rows, vocab]` logits that a sampler may draw.
+
+    The filters run in the order temperature, top-k, top-p, min-p. Each parameter is one value, or
+    one per row. Top-k keeps every token tied at its cut; top-p keeps the higher ids of a tie.
+    A greedy row (temperature below 1e-5) keeps every finite token, and no row keeps any other.
+    A row's mask does not depend on the rest of the batch.
+    """
     check_logits("logits", logits)
+    rows, vocab = logits.shape
+    check_vocab(vocab)
+    logits = logits.detach()
     given = {"temperature": temperature, "top_k": top_k, "top_p": top_p, "min_p": min_p}
-    filters = read_filters(given, *logits.shape)
+    if wants_triton(backend):
+        from maskcheck.fast._triton.keep_mask import keep_mask
+
+        return keep_mask(logits, given)
+    filters, ranks = read_filters(given, rows, vocab), Ranks(vocab)
     if not logits.numel():
-        return torch.zeros_like(logits, dtype=torch.bool)
-    return keep_listed(finite(logits.detach().float()), filters)
+        return logits.new_empty(logits.shape, dtype=torch.bool)
+    step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
+    if rows <= step:
+        return keep_chunk(logits, filters, ranks)
+    mask = logits.new_empty(logits.shape, dtype=torch.bool)
+    for start in range(0, rows, step):
+        chunk = slice(start, start + step)
+        mask[chunk] = keep_chunk(logits[chunk], filters[chunk], ranks)
+    return mask

@@ -1,0 +1,57 @@
+"""Passes over whole rows, shaped by what is quick on a CPU. Per-row values live on the host."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from maskcheck.fast._arguments import Array
+
+_ELEMENTS_PER_THREAD = 1 << 17
+
+
+def column(values: Array, like: torch.Tensor) -> torch.Tensor:
+    """One host value per row as `[rows, 1]`, on the device of `like`."""
+    return torch.from_numpy(values[:, None]).to(like.device)
+
+
+def host(x: torch.Tensor) -> Array:
+    return x.cpu().numpy()
+
+
+def finite(x: torch.Tensor) -> torch.Tensor:
+    """NaN and +inf become -inf, which is never kept."""
+    return x.nan_to_num(-math.inf, -math.inf, -math.inf)
+
+
+def pad(x: torch.Tensor, width: int) -> torch.Tensor:
+    """Fills rows up with -inf, so that every rank sends the same shape."""
+    missing = width - x.shape[1]
+    return torch.cat([x, x.new_full((len(x), missing), -math.inf)], 1) if missing else x
+
+
+def blocks(x: torch.Tensor) -> list[slice]:
+    """Runs of rows whose temporaries stay in a CPU's cache. Other devices take all at once."""
+    rows, width = x.shape
+    step = max(rows, 1)
+    if x.is_cpu:
+        step = torch.get_num_threads() * max(1, _ELEMENTS_PER_THREAD // max(width, 1))
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def compare(how: Callable[[Any, Any], Any], x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """`how(x, y)`. On a CPU, NumPy vectorises a comparison and torch does not."""
+    flags: torch.Tensor = torch.from_numpy(how(x.numpy(), y.numpy())) if x.is_cpu else how(x, y)
+    return flags
+
+
+def positions(flags: torch.Tensor) -> tuple[torch.Tensor, list[int]]:
+    """The flat indices of the true flags of `[rows, n]` in order, and how many each row has."""
+    if not flags.is_cpu:
+        return flags.reshape(-1).nonzero()[:, 0], flags.sum(1).tolist()
+    # NumPy skips runs of zeros; torch visits each of them twice.
+    found = np.flatnonzero(flags.numpy())
+    edges = found.searchsorted(np.arange(len(flags) + 1) * flags.shape[1])
+    return torch.from_numpy(found), (edges[1:] - edges[:-1]).tolist()

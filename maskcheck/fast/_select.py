@@ -1,0 +1,153 @@
+"""Finds a cut without sorting: weigh a row into buckets, keep the bucket of the cut, and repeat.
+
+Ranks exchange a histogram and three numbers a round, whatever the size of the vocabulary.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from maskcheck.fast._arguments import Array
+from maskcheck.fast._passes import blocks, column, compare, host, pad, positions
+from maskcheck.fast._ranks import Ranks
+
+FEW = 512
+"""When no rank has more tokens of a row left than this, they are gathered and sorted."""
+_BUCKET_BITS = 8
+_BUCKETS = 1 << _BUCKET_BITS
+
+PerBlock = Callable[[torch.Tensor, slice], torch.Tensor]
+"""A function of some rows of logits, and of which rows they are."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A cut lies where the running weight, from the top down, first reaches what is needed."""
+
+    weigh: PerBlock
+    """An int64 for each float32 logit; 0 for -inf."""
+    needed: Callable[[Array], Array]
+    """From a row's total weight to a number between 1 and that total."""
+    reach: Array | float
+    """A guess at how far below the top the cut can lie. Only speed depends on it."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """For each row, the lowest kept logit, and how many tokens that hold it this rank drops."""
+
+    value: Array
+    dropped: Array
+
+
+def _keys(x: torch.Tensor) -> torch.Tensor:
+    """Integers in the order of the floats, in which both zeros are 0."""
+    bits = x.view(torch.int32)
+    sign = bits >> 31
+    return (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
+
+
+def _by_gap(high: Array, low: Array, reach: Array | float, like: torch.Tensor) -> PerBlock:
+    """Even buckets from the top down; the last takes all the rest. One round suits most rows."""
+    span = np.minimum(high.astype(np.float64) - low, reach).clip(1e-30, 1e30)
+    top, scale = column(high, like), column((_BUCKETS / span).astype(np.float32), like)
+    return lambda x, rows: (top[rows] - x).mul_(scale[rows]).clamp_max_(_BUCKETS - 1).int()
+
+
+def _by_key(high: Array, low: Array, like: torch.Tensor) -> PerBlock:
+    """Buckets of equally many floats, so that four rounds single out any value."""
+    first, last = _keys(torch.from_numpy(np.stack([high, low]))).numpy()
+    shifts = np.maximum(np.frexp(first - last)[1] - _BUCKET_BITS, 0).astype(np.int64)
+    top, shift = column(first, like), column(shifts, like)
+    return lambda x, rows: (
+        (top[rows] - _keys(x)).bitwise_right_shift_(shift[rows]).clamp_max_(_BUCKETS - 1)
+    )
+
+
+def _narrow(x: torch.Tensor, wanted: PerBlock) -> torch.Tensor:
+    """The wanted logits of each row in float32, filled up with -inf."""
+    pieces: list[torch.Tensor] = []
+    for rows in blocks(x):
+        block = x[rows]
+        found, counts = positions(wanted(block, rows))
+        pieces += block.reshape(-1).index_select(0, found).split_with_sizes(counts)
+    packed = pad_sequence(pieces, batch_first=True, padding_value=-math.inf).float()
+    return packed if packed.shape[1] else pad(packed, 1)
+
+
+def at_least(x: torch.Tensor, floor: Array) -> torch.Tensor:
+    """The logits of each row from its floor up."""
+    lowest = column(floor, x)
+    return _narrow(x, lambda block, rows: compare(operator.ge, block.float(), lowest[rows]))
+
+
+def _in_bucket(x: torch.Tensor, buckets: torch.Tensor, chosen: Array) -> torch.Tensor:
+    bucket = column(chosen.astype(np.uint8), x)
+    return _narrow(x, lambda _, rows: compare(operator.eq, buckets[rows], bucket[rows]))
+
+
+def _histogram(
+    x: torch.Tensor, bucket_of: PerBlock, weigh: PerBlock
+) -> tuple[torch.Tensor, torch.Tensor]:
+    histogram = x.new_zeros((len(x), _BUCKETS), dtype=torch.int64)
+    buckets = x.new_empty(x.shape, dtype=torch.uint8)
+    for rows in blocks(x):
+        block = x[rows].float()
+        buckets[rows] = bucket = bucket_of(block, rows)
+        histogram[rows].scatter_add_(1, bucket.long(), weigh(block, rows))
+    return histogram, buckets
+
+
+def _extent(x: torch.Tensor, ranks: Ranks) -> tuple[Array, Array, Array]:
+    """The highest and lowest finite logits of each row, and their count on each rank."""
+    summary = []
+    for rows in blocks(x):
+        block = x[rows].float()
+        scratch = block.nan_to_num(neginf=math.inf)
+        low = scratch.amin(1)
+        count = torch.eq(scratch, block, out=scratch).sum(1)
+        summary.append(torch.stack([block.amax(1), low, count], 1))
+    every = host(ranks.gather(torch.cat(summary)))
+    return every[:, 0::3].max(1), every[:, 1::3].min(1), every[:, 2::3].astype(np.int64)
+
+
+def _cut_among(
+    listed: torch.Tensor, copies: Array | int, need: Array | None, measure: Measure, ranks: Ranks
+) -> Cut:
+    """The cut among all the ranks' logits, each of which stands for `copies` tokens."""
+    values, each = host(listed), host(measure.weigh(listed, slice(None)))
+    row, weight = np.arange(len(values)), each * copies
+    order = values.argsort()[:, ::-1]
+    running = weight[row[:, None], order].cumsum(1)
+    need = measure.needed(running[:, -1]) if need is None else need
+    place = order[row, (running >= need[:, None]).argmax(1)]
+    value = values[row, place]
+    surplus = ((weight * (values >= value[:, None])).sum(1) - need) // each[row, place]
+    # The tied tokens with the lowest ids, which are on the lowest ranks, are dropped.
+    tied = ((values == value[:, None]) * copies).reshape(len(values), ranks.size, -1).sum(2)
+    return Cut(value, (surplus - tied[:, : ranks.rank].sum(1)).clip(0, tied[:, ranks.rank]))
+
+
+def find_cut(x: torch.Tensor, measure: Measure, ranks: Ranks) -> Cut:
+    """The cut of each row. Every row has a finite logit on some rank."""
+    row, need = np.arange(len(x)), None
+    while True:
+        high, low, counts = _extent(x, ranks)
+        if (high == low).all():
+            return _cut_among(column(high, x).expand(-1, ranks.size), counts, need, measure, ranks)
+        if (most := int(counts.max())) <= FEW:
+            listed = pad(at_least(x, low) if x.shape[1] > most else x.float(), most)
+            return _cut_among(ranks.gather(listed), 1, need, measure, ranks)
+        bucket_of = _by_gap(high, low, measure.reach, x) if need is None else _by_key(high, low, x)
+        histogram, buckets = _histogram(x, bucket_of, measure.weigh)
+        weight = host(ranks.add(histogram))
+        running = weight.cumsum(1)
+        need = measure.needed(running[:, -1]) if need is None else need
+        chosen = (running >= need[:, None]).argmax(1)
+        need = need - (running - weight)[row, chosen]
+        x = _in_bucket(x, buckets, chosen)
