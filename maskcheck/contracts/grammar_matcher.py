@@ -55,8 +55,12 @@ def band(case: MatcherCase, text: bytes, conventions: Mapping[str, str]) -> Band
             for token in required
             if not oracle.contested(case.grammar, text + tokens[token] * (token not in stops))
         )
-    narrows = conventions["forced-text"] == "narrowed"
-    forced = narrows and any(oracle.is_forced(each, text) for each in (exact, loose))
+    if conventions["forced-text"] == "exact":
+        return Band(required, permitted)
+    forced = any(oracle.is_forced(each, text) for each in (exact, loose))
+    if conventions["lexing"] == "greedy":
+        # A greedy lexer sees fewer ways on, so it may find the text forced where it is not.
+        forced |= len({tokens[token][:1] for token in required}) <= 1 and required.isdisjoint(stops)
     return Band(required, permitted, forced)
 
 

@@ -69,7 +69,10 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
             continue
         (row, strayed), (over_ones, strayed_too) = fill(0), fill(-1)
         looks.append(Look(after, token, history, row, over_ones, strayed or strayed_too))
-        if row == stops and not oracle.language(case.grammar).contains(words.text(history)):
+        text = words.text(history)
+        if row == stops and (
+            not oracle.language(case.grammar).contains(text) or oracle.contested(case.grammar, text)
+        ):
             # This may signal a dead end, after which the matcher owes nothing.
             break
     return tuple(looks)

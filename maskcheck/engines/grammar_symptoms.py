@@ -7,7 +7,7 @@ from typing import Any
 from maskcheck.cases.grammar import MAX_PARTS, MatcherCase
 from maskcheck.contracts.base import Failure, Mishap, Symptom
 from maskcheck.oracle import ebnf
-from maskcheck.oracle.ebnf import Ref, Repeat
+from maskcheck.oracle.ebnf import Ref, Repeat, Seq, Text
 from maskcheck.oracle.grammar import allowed, language
 
 Cause = Callable[[MatcherCase, bytes, bytes], bool]
@@ -87,6 +87,9 @@ def _crashes_on_counted_cycle(case: MatcherCase, outcome: Any, failure: Failure)
                 part, counted = part.item, True
             elif isinstance(part, Ref) and part.name != name:
                 part = rules[part.name]
+            elif isinstance(part, Seq):
+                solid = [item for item in part.items if item != Text("")]
+                part = solid[0] if len(solid) == 1 else part
         if counted and part == Ref(name):
             return True
     return False

@@ -18,14 +18,16 @@ _PIECES = (
     *('"a"', '"b"', "[ab]", "[a-c]", '"a"*', "[bc]+", '"c"?', '("a" | "b" "c")', "nest"),
     *('("a" "z" | "b")', '("c" "z")?', '("a" | "b" "z")*'),
 )
+_COUNTED = (' [ab]? [bc]? [ac]? "b"?', " ([ab] ([bc] ([ac] [ab]?)?)?)?")
 _NEST = '\nnest ::= "a" nest "b" | "c"'
 _PAIRS = (b"ab", b"bc", b"aa", b"ca", b"bb", b"cb", b"a")
 
 
 @st.composite
 def plain_grammars(draw: st.DrawFn) -> str:
-    pieces = draw(st.lists(st.sampled_from(_PIECES), min_size=1, max_size=5))
-    ending = draw(st.sampled_from(("", ' "z"', " [a-c]*")))
+    pieces = draw(st.lists(st.sampled_from(_PIECES), min_size=1, max_size=4))
+    # The counted endings may stop at several places, each of which has a different row.
+    ending = draw(st.sampled_from(("", ' "z"', ' "z"', " [a-c]*", *_COUNTED)))
     return f"root ::= {' '.join(pieces)}{ending}{_NEST if 'nest' in pieces else ''}"
 
 
@@ -64,10 +66,12 @@ def _turn(
         move, pick = divmod(draw(st.integers(0, 127)), 16)
         valid = request.valid(drafts) if good == len(drafts) else []
         choices = valid if valid and move < 7 else odd
+        if drafts and move < 4:
+            choices = [token for token in valid if token in stops] or choices
         drafts.append(choices[pick % len(choices)])
         good += drafts[-1] in valid and drafts[-1] not in stops
     # Half the time every draft is rolled back, which is what shows a miscount.
-    agree = draw(st.integers(1, len(drafts))) if drafts and draw(st.booleans()) else 0
+    agree = max(0, draw(st.integers(-len(drafts), len(drafts))))
     move, pick = divmod(draw(st.integers(0, 255)), 16)
     kept = drafts[: min(agree, good)]
     must_stop = set(request.valid(kept)) == set(stops)
@@ -75,6 +79,7 @@ def _turn(
     valid = [token for token in request.valid(kept) if token not in banned]
     # A request that stops at its first chance would never show a stale state.
     choices = [token for token in valid if token not in stops or move > 11] or valid or spelled
+    choices = [token for token in choices if token not in drafts[agree : agree + 1]] or choices
     token = words.size if bad_input and move == 15 and pick < 8 else choices[pick % len(choices)]
     request.committed += [*kept, token][: len(kept) + (token < words.size)]
     goes_on = bool(valid) and token not in stops and request.grammar != BROKEN_GRAMMAR
