@@ -1,0 +1,74 @@
+"""What the adapters for serving engines share."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import importlib.metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from maskcheck.errors import CannotCheck
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+INTERPRETER_MENDED = (
+    "Triton's interpreter is mended to act as the compiler does: tl.range yields tensors, "
+    "and a scalar comparison is broadcast as a bool"
+)
+
+
+def per_row(value: Any, logits: Tensor, off: float) -> Tensor:
+    """A parameter as engines hold it: one value a row, in int32 or float32 as `off` is."""
+    import torch
+
+    dtype = torch.int32 if isinstance(off, int) else torch.float32
+    given = torch.as_tensor(off if value is None else value, device=logits.device)
+    return given.to(dtype).expand(len(logits)).contiguous()
+
+
+def top_k_per_row(top_k: Any, logits: Tensor) -> Tensor:
+    """With every spelling of "off" as the vocabulary size, which is what the kernels are given."""
+    vocab = logits.shape[1]
+    k = per_row(top_k, logits, vocab)
+    return k.masked_fill((k <= 0) | (k > vocab), vocab)
+
+
+def lift(package: str, file: str, name: str, namespace: dict[str, Any]) -> Any:
+    """One function of an installed file, compiled without running the file's imports."""
+    path = Path(str(importlib.metadata.distribution(package).locate_file(file)))
+    tree = ast.parse(path.read_bytes())
+    tree.body = [n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name == name]
+    if not tree.body:
+        raise CannotCheck(f"{file} has no function {name} in this release")
+    exec(compile(tree, path, "exec"), namespace)
+    return namespace[name]
+
+
+@functools.cache
+def mend_interpreter() -> None:
+    """Closes the two gaps of `INTERPRETER_MENDED`."""
+    import numpy as np
+    import triton
+
+    if not triton.knobs.runtime.interpret:
+        return
+    from triton.runtime import interpreter
+
+    patch_core, splat = interpreter._patch_lang_core, interpreter.InterpreterBuilder.create_splat
+
+    def patch_with_tensor_range(lang: Any, scope: Any) -> None:
+        patch_core(lang, scope)
+        integers = lang.range
+        scope.set_attr(
+            lang, "range", lambda *a, **k: map(interpreter._implicit_cvt, integers(*a, **k))
+        )
+
+    def splat_keeping_bool(builder: Any, block: Any, scalar: Any) -> Any:
+        if scalar.data.dtype == np.bool_:
+            scalar = interpreter.TensorHandle(scalar.data, interpreter.tl.int1)
+        return splat(builder, block, scalar)
+
+    interpreter._patch_lang_core = patch_with_tensor_range
+    interpreter.InterpreterBuilder.create_splat = splat_keeping_bool
