@@ -72,7 +72,7 @@ def _decode(data: Any, hint: Any, path: str) -> Any:
             raise DecodeError(f"{path} should have {len(items)} items, not {len(data)}")
         return tuple(_decode(data[i], of, f"{path}[{i}]") for i, of in enumerate(items))
     if get_origin(hint) is Mapping:
-        return {k: _decode(item, get_args(hint)[1], f"{path}.{k}") for k, item in data.items()}
+        return {k: _decode(item, get_args(hint)[1], _at(path, k)) for k, item in data.items()}
     if hint is bytes:
         return data.encode("latin-1")
     return float(data) if hint is float else data
@@ -81,7 +81,7 @@ def _decode(data: Any, hint: Any, path: str) -> Any:
 def _decode_fields(data: dict[str, Any], cls: Any, path: str) -> Any:
     hints = _hints(cls)
     fields = {field.name: field for field in dataclasses.fields(cls)}
-    for name in data.keys() - fields.keys():
+    for name in sorted(data.keys() - fields.keys()):
         raise DecodeError(f"{path} has an unknown key {_excerpt(name)}")
     for name, field in fields.items():
         if name not in data and field.default is field.default_factory is dataclasses.MISSING:
@@ -145,6 +145,10 @@ def _describe(hint: Any) -> str:
         else words.get(get_origin(member) or member) or f"an object ({member.__name__})"
         for member in _members(hint)
     )
+
+
+def _at(path: str, key: str) -> str:
+    return f"{path}.{key if key.isprintable() and len(key) <= 40 else _excerpt(key)}"
 
 
 def _excerpt(data: Any) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import Any
 from maskcheck import contracts
 from maskcheck.cases import codec
 from maskcheck.corpus import jsonfile
-from maskcheck.errors import CannotCheck
+from maskcheck.errors import CannotCheck, unknown
 
 FORMAT, VERSION = "maskcheck-case", 1
 SHIPPED = Path(__file__).parent / "cases"
 MAX_WORLD_SIZE = 1024
 MAX_EARLIER_CALLS = 8
+MAX_ID = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +42,8 @@ class Stored:
     def __post_init__(self) -> None:
         if not 1 <= self.world_size <= MAX_WORLD_SIZE:
             raise ValueError(f"world_size should be from 1 to {MAX_WORLD_SIZE}")
+        if len(self.id) > MAX_ID or set(self.id) & set("/\\") or not self.id.isprintable():
+            raise ValueError(f"id should be a file name of at most {MAX_ID} characters")
         if len(self.after) > MAX_EARLIER_CALLS:
             raise ValueError(f"after should hold at most {MAX_EARLIER_CALLS} cases")
 
@@ -63,11 +67,18 @@ def from_json(data: Mapping[str, Any]) -> Stored:
         contract = contracts.load(stored.contract)
         contract.check_options("convention", stored.conventions)
         contract.check_options("domain key", {k: v.split(",") for k, v in stored.domain.items()})
+        ids = [f"{contract.name}/{p.name}" for p in contract.properties]
+        if stored.property and stored.property not in ids:
+            raise unknown("property", stored.property, ids)
     except CannotCheck as error:
         raise ValueError(str(error)) from None
+    if not stored.id:
+        raise ValueError("id should not be empty")
     case = codec.decode(stored.case, contract.case_type)
     after = tuple(codec.decode(item, contract.case_type, "after") for item in stored.after)
-    if "digest" in data and data["digest"] != contract.digest(case):
+    # A case keeps what it expands to. Hashing a copy keeps a corpus small in memory.
+    copy = codec.decode(stored.case, contract.case_type) if "digest" in data else None
+    if copy is not None and data["digest"] != contract.digest(copy):
         raise ValueError(
             'its recipe does not expand to its "digest"; if you edited the case, remove that key'
         )
@@ -89,9 +100,10 @@ def write(stored: Stored, folder: Path) -> Path:
 
 def read_all(paths: Iterable[Path]) -> tuple[dict[Path, Stored], list[str]]:
     """The cases in these files and folders, and one message for each that cannot be read."""
-    cases, problems = {}, []
+    cases = {}
+    problems: list[str] = []
     for path in paths:
-        for file in _files_in(path) if path.is_dir() else [path]:
+        for file in _files_in(path, problems) if os.path.isdir(path) else [path]:
             try:
                 cases[file] = read(file)
             except CannotCheck as error:
@@ -99,6 +111,13 @@ def read_all(paths: Iterable[Path]) -> tuple[dict[Path, Stored], list[str]]:
     return cases, problems
 
 
-def _files_in(folder: Path) -> list[Path]:
-    # A report folder may be named whole. Its report is not a case.
-    return sorted(file for file in folder.rglob("*.json") if file.name != "report.json")
+def _files_in(folder: Path, problems: list[str]) -> list[Path]:
+    found = []
+    for place, folders, names in os.walk(
+        folder, onerror=lambda error: problems.append(f"{error.filename}: {error.strerror}")
+    ):
+        # Editors and macOS leave hidden copies. A report folder may be named whole.
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        names = [name for name in names if not name.startswith(".") and name != "report.json"]
+        found += [Path(place, name) for name in names if name.lower().endswith(".json")]
+    return sorted(found)

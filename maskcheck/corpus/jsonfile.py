@@ -16,12 +16,16 @@ def read(path: Path, kind: str, version: int, limit: int = MAX_FILE_BYTES) -> di
     """The object in a file of this kind, less its header. Errors name the file and the cause."""
     try:
         with path.open("rb") as file:
-            raw = file.read(limit + 1)
+            raw = bytearray()
+            # In pieces, since one read would first allocate the whole limit.
+            while len(raw) <= limit and (piece := file.read(1 << 16)):
+                raw += piece
         if len(raw) > limit:
             raise ValueError(f"it is larger than the limit of {limit >> 20} MiB")
         if not raw.strip():
             raise ValueError("it is empty")
-        return without_header(json.loads(raw, object_pairs_hook=_unique), kind, version)
+        data = json.loads(raw, object_pairs_hook=_unique, parse_int=_integer)
+        return without_header(data, kind, version)
     except OSError as error:
         raise CannotCheck(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
@@ -37,17 +41,26 @@ def read(path: Path, kind: str, version: int, limit: int = MAX_FILE_BYTES) -> di
 
 
 def without_header(data: Any, kind: str, version: int) -> dict[str, Any]:
-    if not isinstance(data, dict) or data.get("format") != kind:
+    if not isinstance(data, dict) or "format" not in data:
         raise ValueError(f'it lacks "format": "{kind}"')
+    if data["format"] != kind:
+        raise ValueError(f'its "format" is {data["format"]!r:.40}, not "{kind}"')
     found = data.get("version")
     if type(found) is not int or found < 1:
-        raise ValueError(f'"version" should be a whole number from 1, not {found!r}')
+        raise ValueError(f'"version" should be a whole number from 1, not {found!r:.40}')
     if found > version:
         raise ValueError(
             f"it has format version {found}, and this maskcheck reads up to {version}; "
             "upgrade maskcheck"
         )
     return {key: value for key, value in data.items() if key not in ("format", "version")}
+
+
+def _integer(digits: str) -> int | float:
+    """Some tools write the float -0.0 as -0."""
+    if len(digits) > 400:
+        raise ValueError(f"it holds a number of {len(digits)} digits")
+    return -0.0 if digits == "-0" else int(digits)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,6 +8,7 @@
 
 import dataclasses
 import importlib.metadata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +40,10 @@ class Known:
     """The targets that have the fault; none means any."""
     case: Any
     """A `files.Stored`, once read."""
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            raise ValueError("id should not be empty")
 
     def applies(self, contract: str, target: str) -> bool:
         if self.case.contract != contract or target not in (self.targets or (target,)):
@@ -73,6 +78,13 @@ def version_of(package: str) -> str:
 @dataclass(frozen=True)
 class _File:
     findings: tuple[Known, ...]
+
+    def __post_init__(self) -> None:
+        # Excused cases are counted by id, so two entries that can apply together need two ids.
+        keys = Counter((k.id, k.targets, k.versions) for k in self.findings)
+        for (name, *_), times in keys.items():
+            if times > 1:
+                raise ValueError(f"the id {name!r} appears twice")
 
 
 def read_all(paths: Iterable[Path]) -> list[Known]:
