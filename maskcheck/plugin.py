@@ -1,17 +1,138 @@
-"""The pytest plugin. It loads in every pytest run, so it imports neither torch nor the checker."""
+"""The pytest plugin. It loads in every pytest run, so it imports neither torch nor the checker.
+
+Results ride on pytest's own test reports, which xdist sends to the controller one by one. So a
+worker that dies loses only the test that it was running.
+"""
 
 from __future__ import annotations
 
+import functools
+import json
+from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from maskcheck.errors import CannotCheck
 
 if TYPE_CHECKING:
     from maskcheck.runner.results import Result
 
+_sessions: list[_Gatherer | None] = []
+"""One for each pytest session under way, since a test may start another."""
+
 
 def record(result: Result) -> None:
     """Called with the result of each check."""
+    if _sessions and _sessions[-1]:
+        from maskcheck.cases import codec
+
+        _sessions[-1].unsent.append(json.dumps(codec.encode(result)))
 
 
 def report_folder() -> Path | None:
-    return None
+    return _sessions[-1].folder if _sessions and _sessions[-1] else None
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("maskcheck").addoption(
+        "--maskcheck-report",
+        metavar="DIR",
+        help="write one report of all maskcheck checks there, and each finding's case to DIR/cases",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    gatherer = None
+    if (given := config.getoption("maskcheck_report")) is not None:
+        # Absolute, since a test may change the working folder.
+        folder = config.invocation_params.dir / Path(given).expanduser()
+        if folder.exists() and not folder.is_dir():
+            raise pytest.UsageError(f"--maskcheck-report takes a folder, and {given} is a file")
+        gatherer = _Gatherer(folder)
+        config.pluginmanager.register(gatherer)
+    _sessions.append(gatherer)
+    config.add_cleanup(functools.partial(_sessions.remove, gatherer))
+
+
+class _Gatherer:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.unsent: list[str] = []
+        self.received: list[tuple[str, str]] = []
+        self.skipped: dict[str, str] = {}
+        self.failed: set[str] = set()
+        self.problems: dict[str, str] = {}
+        self.last_word = ""
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
+        report = yield
+        error = call.excinfo.value if call.excinfo else None
+        report.maskcheck_results, self.unsent = self.unsent, []
+        if isinstance(error, CannotCheck):
+            report.maskcheck_problem = json.dumps(str(error))
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        test = report.nodeid
+        self.received += [(test, data) for data in getattr(report, "maskcheck_results", ())]
+        if report.skipped and isinstance(report.longrepr, tuple | list):
+            self.skipped[test] = report.longrepr[2].removeprefix("Skipped: ")
+        if report.failed:
+            self.failed.add(test)
+            if hasattr(report, "maskcheck_problem"):
+                self.problems[test] = json.loads(report.maskcheck_problem)
+            elif not hasattr(report, "maskcheck_results"):  # xdist made this report up.
+                self.problems[test] = "its worker died"
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if hasattr(session.config, "workerinput") or session.config.getoption("collectonly"):
+            return
+        from maskcheck.report.files import write_reports
+
+        if session.exitstatus == pytest.ExitCode.INTERRUPTED:
+            self.problems["pytest"] = "it stopped before the last test"
+        results = self._results()
+        problems = [f"{test}: {problem}" for test, problem in sorted(self.problems.items())]
+        try:
+            write_reports(results, self.folder, problems)
+            self.last_word = f"maskcheck report: {self.folder / 'report.html'}"
+        except OSError as error:
+            self.last_word = f"maskcheck: {self.folder} could not be written: {error.strerror}"
+            session.exitstatus = session.exitstatus or pytest.ExitCode.INTERNAL_ERROR
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.last_word:
+            terminalreporter.write_line(self.last_word)
+
+    def _results(self) -> list[Result]:
+        """In an order that does not depend on which worker was quicker."""
+        from maskcheck.cases import codec
+        from maskcheck.report.combine import combine
+        from maskcheck.runner.results import Result
+
+        rows: dict[tuple[str, ...], list[Result]] = {}
+        for number, (test, data) in enumerate([*self.received, *(("", d) for d in self.unsent)]):
+            result = codec.decode(json.loads(data), Result)
+            # The tests of one `parametrize` have names that differ only in the property's id.
+            name, _, parameters = test.partition("[")
+            if len(result.properties) == 1 and result.properties[0].id in parameters:
+                before, _, after = parameters.rpartition(result.properties[0].id)
+                rows.setdefault((f"{name}[{before}", after, result.contract), []).append(result)
+            else:
+                rows[test, f"{number:09}"] = [result]
+        return [
+            combine(parts, functools.partial(self._why_missing, *key[:2]))
+            if len(key) == 3
+            else parts[0]
+            for key, parts in sorted(rows.items())
+        ]
+
+    def _why_missing(self, before: str, after: str, property_id: str) -> str:
+        test = before + property_id + after
+        if test in self.failed:
+            self.problems.setdefault(test, "it failed without a result")
+            return "its test failed without a result"
+        return self.skipped.get(test, "no test was selected for it")
