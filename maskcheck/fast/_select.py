@@ -76,8 +76,8 @@ def _narrow(x: torch.Tensor, wanted: PerBlock) -> torch.Tensor:
         block = x[rows]
         found, counts = positions(wanted(block, rows))
         pieces += block.reshape(-1).index_select(0, found).split_with_sizes(counts)
-    packed = pad_sequence(pieces, batch_first=True, padding_value=-math.inf).float()
-    return packed if packed.shape[1] else pad(packed, 1)
+    packed = pad_sequence(pieces, True, -math.inf) if len(pieces) > 1 else pieces[0][None]
+    return (packed if packed.shape[1] else pad(packed, 1)).float()
 
 
 def at_least(x: torch.Tensor, floor: Array) -> torch.Tensor:
@@ -116,38 +116,46 @@ def _extent(x: torch.Tensor, ranks: Ranks) -> tuple[Array, Array, Array]:
     return every[:, 0::3].max(1), every[:, 1::3].min(1), every[:, 2::3].astype(np.int64)
 
 
-def _cut_among(
-    listed: torch.Tensor, copies: Array | int, need: Array | None, measure: Measure, ranks: Ranks
-) -> Cut:
-    """The cut among all the ranks' logits, each of which stands for `copies` tokens."""
-    values, each = host(listed), host(measure.weigh(listed, slice(None)))
-    row, weight = np.arange(len(values)), each * copies
-    order = values.argsort()[:, ::-1]
+def _split_tie(value: Array, surplus: Array, tied: Array, ranks: Ranks) -> Cut:
+    """Drops the tied tokens with the lowest ids, which are on the lowest ranks."""
+    after_lower_ranks = np.maximum(surplus - tied[:, : ranks.rank].sum(1), 0)
+    return Cut(value, np.minimum(after_lower_ranks, tied[:, ranks.rank]))
+
+
+def _cut_among(listed: torch.Tensor, need: Array | None, measure: Measure, ranks: Ranks) -> Cut:
+    """The cut among the logits that are left on all the ranks."""
+    values, weight = host(listed), host(measure.weigh(listed, slice(None)))
+    row, order = np.arange(len(values)), values.argsort()[:, ::-1]
     running = weight[row[:, None], order].cumsum(1)
     need = measure.needed(running[:, -1]) if need is None else need
     place = order[row, (running >= need[:, None]).argmax(1)]
     value = values[row, place]
-    surplus = ((weight * (values >= value[:, None])).sum(1) - need) // each[row, place]
-    # The tied tokens with the lowest ids, which are on the lowest ranks, are dropped.
-    tied = ((values == value[:, None]) * copies).reshape(len(values), ranks.size, -1).sum(2)
-    return Cut(value, (surplus - tied[:, : ranks.rank].sum(1)).clip(0, tied[:, ranks.rank]))
+    surplus = ((weight * (values >= value[:, None])).sum(1) - need) // weight[row, place]
+    tied = (values == value[:, None]).reshape(len(values), ranks.size, -1).sum(2)
+    return _split_tie(value, surplus, tied, ranks)
 
 
 def find_cut(x: torch.Tensor, measure: Measure, ranks: Ranks) -> Cut:
     """The cut of each row. Every row has a finite logit on some rank."""
-    row, need = np.arange(len(x)), None
+    row = np.arange(len(x))
+    left = need = None  # The weight of the logits that are left, and how much of it is needed.
     while True:
         high, low, counts = _extent(x, ranks)
         if (high == low).all():
-            return _cut_among(column(high, x).expand(-1, ranks.size), counts, need, measure, ranks)
+            count = counts.sum(1)
+            if left is None or need is None:
+                left = count * host(measure.weigh(column(high, x), slice(None)))[:, 0]
+                need = measure.needed(left)
+            return _split_tie(high, (left - need) // (left // count), counts, ranks)
         if (most := int(counts.max())) <= FEW:
             listed = pad(at_least(x, low) if x.shape[1] > most else x.float(), most)
-            return _cut_among(ranks.gather(listed), 1, need, measure, ranks)
+            return _cut_among(ranks.gather(listed), need, measure, ranks)
         bucket_of = _by_gap(high, low, measure.reach, x) if need is None else _by_key(high, low, x)
         histogram, buckets = _histogram(x, bucket_of, measure.weigh)
         weight = host(ranks.add(histogram))
         running = weight.cumsum(1)
         need = measure.needed(running[:, -1]) if need is None else need
         chosen = (running >= need[:, None]).argmax(1)
-        need = need - (running - weight)[row, chosen]
+        left = weight[row, chosen]
+        need = need - (running[row, chosen] - left)
         x = _in_bucket(x, buckets, chosen)

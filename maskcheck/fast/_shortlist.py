@@ -19,7 +19,7 @@ def highest(x: torch.Tensor, length: int) -> tuple[torch.Tensor, torch.Tensor]:
     else:
         # The highest logits lie in the groups with the highest maxima, and maxima are cheap.
         groups = width // depth
-        maxima = x[:, : depth * groups].unflatten(1, (depth, groups)).amax(1)
+        maxima = x[:, : depth * groups].view(rows, depth, groups).amax(1)
         best = maxima.topk(length, sorted=False).indices
         starts = torch.arange(0, depth * groups, groups, device=x.device)
         rest = torch.arange(depth * groups, width, device=x.device).expand(rows, -1)

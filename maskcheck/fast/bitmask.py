@@ -5,9 +5,10 @@ import math
 import sys
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 
-from maskcheck.fast._arguments import DTYPES, Backend, describe, wants_triton, whole_number
+from maskcheck.fast._arguments import DTYPES, Array, Backend, describe, wants_triton, whole_number
 from maskcheck.fast._passes import blocks
 
 # The integer type of the same size, and the bits of the significand.
@@ -63,10 +64,10 @@ def row_has_valid_token(
 
 
 @functools.cache
-def _spread(dtype: torch.dtype) -> torch.Tensor:
+def _spread(itemsize: int) -> Array:
     """For each byte, eight integers: 0 for an allowed token, and all ones for a forbidden one."""
     table = [[(byte >> bit & 1) - 1 for bit in range(8)] for byte in range(256)]
-    return torch.tensor(table, dtype=dtype, device="cpu")
+    return np.array(table, f"i{itemsize}")
 
 
 def _forbid(logits: torch.Tensor, words: torch.Tensor, skip: int) -> None:
@@ -80,8 +81,8 @@ def _forbid(logits: torch.Tensor, words: torch.Tensor, skip: int) -> None:
         # masked_fill_ branches on each token. Here a forbidden logit becomes all ones, and then
         # loses its significand, which leaves -inf.
         integer, significand = _BITS[logits.dtype]
-        spread = _spread(integer).index_select(0, _bytes(words).reshape(-1).int())
-        forbidden = spread.view(rows, -1)[:, skip : skip + width]
+        spread = _spread(integer.itemsize).take(_bytes(words).numpy(), 0)
+        forbidden = torch.from_numpy(spread.reshape(rows, -1)[:, skip : skip + width])
         logits.view(integer).bitwise_or_(forbidden).add_(forbidden, alpha=significand)
 
 
@@ -152,5 +153,6 @@ def apply_token_bitmask_inplace(
         forbid(logits, words, start % 32, indices if unread else chosen)
         return
     for run in [slice(None)] if chosen is None else _runs(chosen):
-        for block in blocks(logits[run]):
-            _forbid(logits[run][block], words[run][block], start % 32)
+        run_logits, run_words = logits[run], words[run]
+        for block in blocks(run_logits):
+            _forbid(run_logits[block], run_words[block], start % 32)

@@ -10,14 +10,17 @@ except ImportError as error:
     raise ValueError("backend='triton' needs the triton package, which does not import") from error
 
 
+WARPS = 8
+
+
 def tile(rows: int, width: int, *, interpreted: bool) -> tuple[int, int]:
     """The rows and columns that a program holds at a time. No result depends on them."""
     if not interpreted:
         # Each tile is compiled apart, so there are only two.
         return (16, 128) if width <= 128 else (1, 2048)
     # The interpreter pays for each operation, far more than for each element.
-    columns = min(triton.next_power_of_2(width), 1 << 14)
-    return min(triton.next_power_of_2(rows), (1 << 15) // columns), columns
+    columns = min(triton.next_power_of_2(width), 1 << 15)
+    return min(triton.next_power_of_2(rows), (1 << 16) // columns), columns
 
 
 def launch(
@@ -39,5 +42,5 @@ def launch(
     programs = triton.cdiv(rows, height) * (triton.cdiv(width, columns) if split_rows else 1)
     with torch.cuda.device_of(data):  # type: ignore[no-untyped-call]
         kernel[(programs,)](
-            data, *data.stride(), rows, width, *args, ROWS=height, COLUMNS=columns, num_warps=8
+            data, *data.stride(), rows, width, *args, ROWS=height, COLUMNS=columns, num_warps=WARPS
         )
