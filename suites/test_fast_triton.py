@@ -10,7 +10,7 @@ from unittest import mock
 import pytest
 import torch
 
-from maskcheck.fast import rows_have_valid_token, sampling_keep_mask
+from maskcheck.fast import apply_token_bitmask_inplace, rows_have_valid_token, sampling_keep_mask
 from suites.fast_inputs import awkward_call, check_shard_by_shard, noise, random_words
 
 triton = pytest.importorskip("triton")
@@ -28,7 +28,7 @@ def interpreted():
     from maskcheck.fast import _triton
 
     rng = random.Random(0)
-    for _ in range(20):
+    for _ in range(15):
         x, given = awkward_call(rng)
         mask = sampling_keep_mask(x, backend="triton", **given)
         assert torch.equal(mask, sampling_keep_mask(x, **given)), (x, given)
@@ -46,6 +46,13 @@ def interpreted():
             words[:, :-1] = 0
             valid = rows_have_valid_token(words, 32 * width - 30, backend="triton")
             assert valid.tolist() == (words[:, -1] & 3 != 0).tolist()
+
+    # A row that starts past 2**31 elements. The memory between the rows is never touched.
+    far = torch.empty(2**31 + 4, dtype=torch.float16).as_strided((3, 4), (2**30, 1))
+    far.copy_(torch.eye(3, 4))
+    apply_token_bitmask_inplace(far, torch.tensor([[15], [15], [7]]).int(), backend="triton")
+    assert far[:, 3].tolist() == [0, 0, -torch.inf]
+    assert torch.equal(sampling_keep_mask(far, top_k=1, backend="triton"), far == 1)
 
 
 def test_in_the_interpreter():

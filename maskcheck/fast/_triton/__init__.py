@@ -1,4 +1,7 @@
-"""The Triton back end: 64-bit offsets, no atomics, and nothing that waits for the device."""
+"""The Triton back end: 64-bit offsets, no atomics, and nothing that waits for the device.
+
+Loops are `while`: under NumPy 2.4, Triton 3.6's interpreter cannot `range` over an argument.
+"""
 
 from typing import Any
 

@@ -20,11 +20,13 @@ def rows_valid_kernel(
 ):  # fmt: skip
     row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
     seen = tl.zeros((ROWS, COLUMNS), tl.int32)
-    for start in range(0, width, COLUMNS):
+    start = 0
+    while start < width:
         column = start + tl.arange(0, COLUMNS)[None, :]
         address = words + row * row_stride + column.to(tl.int64) * column_stride
         word = tl.load(address, (row < rows) & (column < width), other=0)
         seen |= tl.where(column == width - 1, word & last_bits, word)
+        start += COLUMNS
     tl.store(valid + row, tl.max((seen != 0).to(tl.int32), 1, keep_dims=True) != 0, row < rows)
 
 

@@ -72,7 +72,8 @@ def _search(
         from_first, from_second, from_third = from_low, from_low, from_low
         least = tl.broadcast_to(high, (ROWS, COLUMNS))
         most = tl.broadcast_to(low, (ROWS, COLUMNS))
-        for start in range(0, source[3], COLUMNS):
+        start = 0
+        while start < source[3]:
             key = _load_keys(source, start + tl.arange(0, COLUMNS)[None, :])
             weight = _weight(key, scaling) if BY_MASS else 1
             from_low += tl.where(key >= low, weight, 0)
@@ -81,6 +82,7 @@ def _search(
             from_third += tl.where(key >= third, weight, 0)
             least = tl.where((key >= low) & (key < least), key, least)
             most = tl.where((key <= high) & (key > most), key, most)
+            start += COLUMNS
         reached = tl.sum(from_low, 1, keep_dims=True).to(tl.int64)
         if BY_MASS:
             wanted = tl.ceil(reached.to(tl.float64) * amount.to(tl.float64)).to(tl.int64)
@@ -120,8 +122,10 @@ def keep_mask_kernel(
     min_p = tl.load(filters + 4 * row + 3, real_row, other=0.0)
 
     highest = tl.full((ROWS, COLUMNS), _NO_KEY, tl.int32)
-    for start in range(0, width, COLUMNS):
+    start = 0
+    while start < width:
         highest = tl.maximum(highest, _load_keys(source, start + tl.arange(0, COLUMNS)[None, :]))
+        start += COLUMNS
     top = tl.max(highest, 1, keep_dims=True)
     filtered = (temperature >= _GREEDY_BELOW) & (top > _NO_KEY)
     top = tl.maximum(top, -_LARGEST_KEY)
@@ -143,7 +147,8 @@ def keep_mask_kernel(
     log_min_p = tl.log2(tl.where(on, tl.minimum(min_p, 1.0), 1.0).to(tl.float64))
     least_power = tl.where(on, log_min_p.to(tl.float32), _LOWEST)
 
-    for start in range(0, width, COLUMNS):
+    start = 0
+    while start < width:
         column = start + tl.arange(0, COLUMNS)[None, :]
         key = _load_keys(source, column)
         tied = (key == floor).to(tl.int32)
@@ -151,6 +156,7 @@ def keep_mask_kernel(
         dropped -= tl.sum(tied, 1, keep_dims=True)
         keep &= _power(key, scaling) >= least_power
         tl.store(mask + row * width + column, keep, real_row & (column < width))
+        start += COLUMNS
 
 
 def keep_mask(logits: torch.Tensor, given: dict[str, _arguments.Parameter | None]) -> torch.Tensor:

@@ -1,0 +1,1 @@
+"""Checks each contestant against the oracle, then times it beside its peers."""

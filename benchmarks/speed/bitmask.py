@@ -1,0 +1,89 @@
+"""Bitmask apply against xgrammar, and row validity against a loop."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+
+from benchmarks.speed import logits as inputs
+from benchmarks.speed.timing import FLOOR, Contestant, Race, available, dtype_name, race
+from maskcheck.fast import apply_token_bitmask_inplace, rows_have_valid_token
+from maskcheck.oracle import bitmask as oracle
+
+APPLY, VALID = "bitmask apply", "row validity"
+_ALLOWED = {"half allowed": 0.5, "1% allowed": 0.01, "all allowed": 1.0}
+
+
+def _words(rows: int, vocab: int, allowed: float) -> torch.Tensor:
+    bits = np.random.default_rng(0).random((rows, vocab), np.float32) < allowed
+    return torch.from_numpy(np.packbits(bits, axis=1, bitorder="little").view(np.int32))
+
+
+def _in_place(apply: Callable[..., None], words: torch.Tensor, backend: str) -> Contestant:
+    return Contestant(lambda x: apply(x, words, backend=backend), in_place=True)
+
+
+def _xgrammar(words: torch.Tensor, backend: str) -> Contestant:
+    import xgrammar
+
+    # Some back ends compile on first use, and that can fail.
+    xgrammar.apply_token_bitmask_inplace(
+        words.new_zeros(len(words), 32).float(), words, backend=backend
+    )
+    return _in_place(xgrammar.apply_token_bitmask_inplace, words, backend)
+
+
+def _appliers(words: torch.Tensor, not_run: dict[str, str]) -> dict[str, Contestant]:
+    field = {"fast": _in_place(apply_token_bitmask_inplace, words, "torch")}
+    if words.is_cuda:
+        field["fast-triton"] = _in_place(apply_token_bitmask_inplace, words, "triton")
+    backends = ("triton", "torch_native") if words.is_cuda else ("cpu", "torch_native")
+    makers = {f"xgrammar-{name}": functools.partial(_xgrammar, words, name) for name in backends}
+    for name in ("torch_compile", "cuda"):
+        not_run[f"xgrammar-{name}"] = "compiling it would take much of the time allowed"
+    floor = Contestant(lambda x: x.neg_(), in_place=True)
+    return field | available(makers, not_run) | {FLOOR: floor}
+
+
+def _last_row_is(expected: torch.Tensor, answer: torch.Tensor) -> bool:
+    return torch.equal(answer[-1].cpu(), expected)
+
+
+def apply_races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
+    for vocab in inputs.VOCABS:
+        logits = inputs.synthetic("gaussian", max(inputs.ROWS), vocab)
+        for (data, allowed), rows in itertools.product(_ALLOWED.items(), inputs.ROWS):
+            words = _words(rows, vocab, allowed)
+            forbidden = torch.tensor(oracle.forbidden(words[-1].tolist(), vocab, None, "kept"))
+            field = _appliers(words.to(device), not_run)
+            for dtype in inputs.DTYPES:
+                x = logits[:rows].to(device, dtype)
+                expected = x[-1].cpu().masked_fill(forbidden, -torch.inf)
+                result = race(field, x, functools.partial(_last_row_is, expected), seconds=0.2)
+                yield Race(APPLY, data, dtype_name(x), rows, vocab, *result)
+
+
+def _answers_are(expected: list[bool], answer: list[bool]) -> bool:
+    return answer == expected
+
+
+def validity_races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
+    """Each contestant ends with its answers on the host, where a decoder needs them."""
+    for vocab, rows in itertools.product(inputs.VOCABS, inputs.ROWS):
+        words = _words(rows, vocab, 1 / vocab)
+        expected = [oracle.first_allowed(row, vocab) is not None for row in words.tolist()]
+        field = {
+            name: Contestant(
+                lambda x, v=vocab, b=backend: rows_have_valid_token(x, v, backend=b).tolist()
+            )
+            for name, backend in {"fast": "torch", "fast-triton": "triton"}.items()
+            if backend == "torch" or device != "cpu"
+        }
+        field["any per row"] = Contestant(lambda x: [bool(torch.any(row)) for row in x])
+        field[FLOOR] = Contestant(lambda x: x.amax(1))
+        result = race(
+            field, words.to(device), functools.partial(_answers_are, expected), seconds=0.2
+        )
+        yield Race(VALID, "about one token allowed", "int32", rows, vocab, *result)

@@ -1,0 +1,126 @@
+"""The results as a page and a plot."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.speed.bitmask import APPLY, VALID
+from benchmarks.speed.keep_mask import BOTH, TOP_P, WORK
+from benchmarks.speed.sharded import GATHER
+from benchmarks.speed.timing import FLOOR, Race
+
+
+@dataclass(frozen=True)
+class Goal:
+    work: str
+    data: str
+    peer: str
+    ratio: float
+    rows: int = 32
+    dtype: str = "float32"
+
+
+# Set for the torch back end on 2 CPU cores, at a vocabulary of 151,936 or the real model's own.
+GOALS = (
+    Goal(BOTH, "gaussian", "sort", 30),
+    Goal(TOP_P, "gaussian", "sort", 6),
+    Goal(TOP_P, "real", "sort", 15),
+    Goal(APPLY, "half allowed", "xgrammar-cpu", 2),
+    Goal(VALID, "about one token allowed", "any per row", 10, rows=256, dtype="int32"),
+    *(Goal(f"sharded, {work}", "gaussian", GATHER, 8, dtype="bfloat16") for work in WORK),
+)
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = list(rows)
+    lines = [head, ["---"] * len(head), *body]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if body else "None."
+
+
+def _shape(race: Race) -> str:
+    return f"{race.data}, {race.dtype}, {race.rows} x {race.vocab:,}"
+
+
+def _goal_rows(races: Sequence[Race]) -> Iterator[list[str]]:
+    for goal in GOALS:
+        key = (goal.work, goal.data, goal.rows, goal.dtype)
+        for race in races:
+            if (
+                (race.work, race.data, race.rows, race.dtype) == key
+                and (race.vocab == 151_936 or race.data == "real")
+                and goal.peer in race.ms
+            ):
+                costs: Mapping[str, float] = race.bytes or race.ms
+                ratio = costs[goal.peer] / costs["fast"]
+                measured = f"{ratio:.1f}x {'fewer bytes' if race.bytes else 'as fast'}"
+                verdict = "met" if ratio >= goal.ratio else "**missed**"
+                yield [race.work, _shape(race), goal.peer, measured, f"{goal.ratio}x", verdict]
+
+
+def goals(races: Sequence[Race]) -> str:
+    return _table(["work", "input", "against", "ours", "target", ""], _goal_rows(races))
+
+
+def _peer_wins(races: Sequence[Race]) -> Iterator[list[str]]:
+    for race in races:
+        ours = [name for name in race.ms if name.startswith("fast")]
+        peers = [name for name in race.ms if name not in (*ours, FLOOR)]
+        for mine in ours:
+            for peer in peers:
+                if (ratio := race.ms[mine] / race.ms[peer]) > 1:
+                    yield [race.work, _shape(race), mine, peer, f"{ratio:.2f}x"]
+
+
+def _cell(race: Race, name: str) -> str:
+    if name not in race.ms:
+        return ""
+    sent = f" ({race.bytes[name]:,} bytes)" if race.bytes else ""
+    return f"{race.ms[name]:.3f}{sent}{' **wrong**' if name in race.wrong else ''}"
+
+
+def page(
+    races: Sequence[Race], setting: Mapping[str, str], not_run: Mapping[str, str], plot: str | None
+) -> str:
+    parts = [
+        f"# Benchmark results on {setting['device']}",
+        "Written by `python -m benchmarks.speed`. docs/benchmarks.md gives the method.",
+        _table(["setting", "value"], setting.items()),
+    ]
+    if setting["device"] == "cpu":
+        parts += ["## Targets", goals(races)]
+    if plot:
+        parts.append(f"![How many times as fast as the sort path each keep mask is]({plot})")
+    parts += [
+        "## Where a peer wins",
+        _table(["work", "input", "ours", "peer", "the peer is faster by"], _peer_wins(races)),
+        "## Not run",
+        _table(["what", "why"], not_run.items()),
+        "## Every time, in milliseconds",
+    ]
+    for work in dict.fromkeys(race.work for race in races):
+        group = [race for race in races if race.work == work]
+        names = list(dict.fromkeys(name for race in group for name in race.ms))
+        rows = ([_shape(race), *(_cell(race, name) for name in names)] for race in group)
+        parts += [f"### {work}", _table(["input", *names], rows)]
+    return "\n\n".join(parts) + "\n"
+
+
+def draw(races: Sequence[Race], title: str, path: Path) -> None:
+    """One line for each keep-mask input, and one mark on it for each contestant."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 10), layout="constrained")
+    for axes, work in zip(figure.subplots(1, 2, sharex=True, sharey=True), WORK, strict=True):
+        group = [race for race in races if race.work == work][::-1]
+        labels = [_shape(race) for race in group]
+        for name in [name for name in group[0].ms if name != "sort"]:
+            style = {"marker": "|", "color": "grey"} if name == FLOOR else {"s": 18}
+            axes.scatter([r.ms["sort"] / r.ms[name] for r in group], labels, label=name, **style)
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set(xscale="log", title=work, xlabel="times as fast as the sort path")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.margins(y=0.02)
+        axes.grid(alpha=0.25)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=7)
+    figure.suptitle(title)
+    figure.savefig(path, dpi=90)
