@@ -15,6 +15,9 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get
 
 T = TypeVar("T")
 
+WHOLE_FILE = "the file"
+"""A `path` under which errors name keys alone."""
+
 _NOT_FINITE = ("inf", "-inf", "nan")
 _hints = functools.cache(get_type_hints)
 
@@ -86,7 +89,7 @@ def _decode_fields(data: dict[str, Any], cls: Any, path: str) -> Any:
     for name, field in fields.items():
         if name not in data and field.default is field.default_factory is dataclasses.MISSING:
             raise DecodeError(f"{path} lacks the key {name!r}")
-    values = {name: _decode(item, hints[name], f"{path}.{name}") for name, item in data.items()}
+    values = {name: _decode(item, hints[name], _at(path, name)) for name, item in data.items()}
     try:
         return cls(**values)
     except ValueError as error:
@@ -148,7 +151,8 @@ def _describe(hint: Any) -> str:
 
 
 def _at(path: str, key: str) -> str:
-    return f"{path}.{key if key.isprintable() and len(key) <= 40 else _excerpt(key)}"
+    name = key if key.isprintable() and len(key) <= 40 else _excerpt(key)
+    return name if path == WHOLE_FILE else f"{path}.{name}"
 
 
 def _excerpt(data: Any) -> str:

@@ -62,7 +62,8 @@ def to_json(stored: Stored) -> dict[str, Any]:
 
 def from_json(data: Mapping[str, Any]) -> Stored:
     """The stored case in a file's object, less its header. Raises ValueError."""
-    stored = codec.decode({k: v for k, v in data.items() if k != "digest"}, Stored, "the file")
+    fields = {key: value for key, value in data.items() if key != "digest"}
+    stored = codec.decode(fields, Stored, codec.WHOLE_FILE)
     try:
         contract = contracts.load(stored.contract)
         contract.check_options("convention", stored.conventions)

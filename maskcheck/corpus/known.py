@@ -8,6 +8,7 @@
 
 import dataclasses
 import importlib.metadata
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -44,6 +45,8 @@ class Known:
     def __post_init__(self) -> None:
         if not self.id:
             raise ValueError("id should not be empty")
+        if not re.fullmatch(r"(\w([\w.-]*\w)?)?", self.package, re.ASCII):
+            raise ValueError(f"{self.package!r} is not the name of a package")
 
     def applies(self, contract: str, target: str) -> bool:
         if self.case.contract != contract or target not in (self.targets or (target,)):
@@ -91,10 +94,13 @@ def read_all(paths: Iterable[Path]) -> list[Known]:
     found: list[Known] = []
     for path in paths:
         data = jsonfile.read(path, FORMAT, VERSION)
+        place = ""
         try:
-            found += [_resolve(k, path) for k in codec.decode(data, _File, "the file").findings]
+            for index, entry in enumerate(codec.decode(data, _File, codec.WHOLE_FILE).findings):
+                place = f"findings[{index}]: "
+                found.append(_resolve(entry, path))
         except (ValueError, CannotCheck) as error:
-            raise CannotCheck(f"{path}: {error}") from None
+            raise CannotCheck(f"{path}: {place}{error}") from None
     return found
 
 
@@ -112,7 +118,7 @@ def _resolve(known: Known, path: Path) -> Known:
         if property_id not in ids:
             raise unknown("property", property_id, ids)
     if known.versions and not known.package:
-        raise ValueError(f'{known.id} has "versions" but no "package"')
+        raise ValueError('it has "versions" but no "package"')
     try:
         SpecifierSet(known.versions)
     except InvalidSpecifier:
