@@ -38,7 +38,8 @@ def read_report(path: Path) -> Report:
     """The report in a folder, or in a report.json."""
     path = path / "report.json" if path.is_dir() else path
     try:
-        return codec.decode(jsonfile.read(path, FORMAT, VERSION, _MAX_BYTES), Report, "the file")
+        data = jsonfile.read(path, FORMAT, VERSION, _MAX_BYTES)
+        return codec.decode(data, Report, codec.WHOLE_FILE)
     except ValueError as error:
         raise CannotCheck(f"{path}: {error}") from None
 

@@ -50,11 +50,11 @@ def mass_caption(picture: MassPicture) -> str:
     return f"Probability by token id, most likely first{start}. A right mask keeps {keeps}{hidden}."
 
 
-def words(picture: BitsPicture) -> dict[int, list[Bit]]:
-    """The bits of each 32-bit word, by the word's index."""
+def half_words(picture: BitsPicture) -> list[list[Bit]]:
+    """The bits in lines of 16, which fit on a phone."""
     found: dict[int, list[Bit]] = {}
     pairs = zip(picture.bits, picture.wrong, strict=False)
     for token, (allowed, wrong) in enumerate(pairs, picture.first_token):
         bit = Bit(token, allowed, wrong, token >= picture.vocab_size)
-        found.setdefault(token // 32, []).append(bit)
-    return found
+        found.setdefault(token // 16, []).append(bit)
+    return list(found.values())
