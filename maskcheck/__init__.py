@@ -12,7 +12,7 @@ __all__ = ["CannotCheck", "Violation", "check", "parametrize"]
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use: neither `maskcheck.fast` nor the pytest plugin should pay for the checker.
+    # Loaded on first use, so that `maskcheck.fast` and the plugin do not pay for the checker.
     if name in ("check", "parametrize"):
         from maskcheck import api
 

@@ -82,9 +82,10 @@ def _plainer_rows(row: BitRow, words: int) -> Iterator[BitRow]:
             yield dataclasses.replace(row, flipped=row.flipped[:index] + row.flipped[index + 1 :])
         return
     for index, word in enumerate(row):
-        cleared = [word & mask for mask in (0, 0xFF, 0xFFFF, -0x10000, word - 1, -word)]
-        for plain in dict.fromkeys([0, -1, *cleared] if word not in (0, -1) else [0]):
-            if plain != word:
+        cleared = [word & mask for mask in (0xFF, 0xFFFF, -0x10000, word - 1, -word)]
+        cleared = [plain for plain in cleared if plain >> 31 in (0, -1)]
+        for plain in dict.fromkeys([0, *cleared, -1]):
+            if len(str(plain)) < len(str(word)) or 0 <= plain < word:
                 yield (*row[:index], plain, *row[index + 1 :])
 
 

@@ -47,7 +47,7 @@ def noise(seed: int, count: int) -> NDArray[np.uint64]:
     x += np.uint64(seed * 0xD1342543DE82EF95 % 2**64)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
+    return np.asarray(x ^ (x >> np.uint64(31)))
 
 
 @dataclass(frozen=True)

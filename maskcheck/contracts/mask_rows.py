@@ -88,7 +88,8 @@ def judge_rows(
                 yield Failure(name, sentence, kind=kind, row=row)
                 continue
             told.add((name, kind))
-            details, picture = _evidence(values, kept[row], ranked[row], cuts)
+            right = {ranked[row].count} if name == "top-p-one" else cuts
+            details, picture = _evidence(values, kept[row], ranked[row], right)
             yield Failure(name, sentence, (details,), kind, row, picture)
 
 
@@ -119,9 +120,8 @@ def _faults(
         why = _why(name, row, params, count, too_few, cuts)
         kind = "" if name in ("combined", "greedy") else "too-few" if too_few else "too-many"
         yield name.replace("_", "-"), kind, f"{token}, but {why}."
-    elif params.top_p == 1 and params.temperature and not on:
-        if count < min(oracle.overflow_cuts(row)):
-            yield "top-p-one", "", f"Token {best} was dropped, but top_p is 1."
+    elif params.temperature and not on and count < min(oracle.overflow_cuts(row)):
+        yield "top-p-one", "", f"Token {best} was dropped, but top_p is 1."
 
 
 def _why(name: str, row: Ranking, params: Params, count: int, too_few: bool, cuts: set[int]) -> str:
@@ -218,7 +218,7 @@ def differ(case: KeepMaskCase, first: Mask, second: Mask) -> tuple[str, str] | N
         values, masks = case.logits.array[row], (first[row], second[row])
         kept = " and ".join(excerpt(np.flatnonzero(mask).tolist()) for mask in masks)
         where = f"Row {row}: they" if case.rows > 1 else "They"
-        if np.array_equal(*(np.sort(values[mask]) for mask in masks)):
+        if np.array_equal(np.sort(values[masks[0]]), np.sort(values[masks[1]])):
             return "ties", f"{where} keep different members of a tied group: {kept}."
         found = found or ("rounding", f"{where} keep {kept}, both within rounding of the cut.")
     return found

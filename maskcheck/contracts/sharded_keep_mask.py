@@ -186,8 +186,10 @@ def show(case: ShardedCase) -> Iterator[str]:
         parts.append(f"active_rows {excerpt(case.active_rows)}")
     if case.inactive_rows_hold is not None:
         parts.append(f"inactive rows hold {number(case.inactive_rows_hold)}")
-    spare = f", {case.spare_columns} columns or more," if case.spare_columns else ", if any,"
-    parts.append(f"padding{spare} holds {number(case.padding_holds)}")
+    if case.spare_columns:
+        parts.append(f"{case.spare_columns} or more padding columns")
+    if case.spare_columns or case.padding_holds:
+        parts.append(f"padding holds {number(case.padding_holds)}")
     if case.group != "default":
         parts.append(f"tp_group: {case.group}")
     if case.params_on_host:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from maskcheck import contracts
-from maskcheck.contracts.base import RUNS, Target
+from maskcheck.contracts.base import RUNS, Contract, Target
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
 from maskcheck.runner import recorded, targets
@@ -21,12 +21,12 @@ Progress = Callable[[int, int], None]
 
 
 def run_check(
-    contract_name: str,
+    contract: str | Contract[Any],
     target: str | Target,
     options: Options,
     progress: Progress = lambda done, planned: None,
 ) -> Result:
-    contract = contracts.load(contract_name)
+    contract = contracts.load(contract) if isinstance(contract, str) else contract
     name = targets.name_of(target)
     excuses = [k for k in known.read_all(options.known) if k.applies(contract.name, name)]
     stored, problems = _stored_cases(contract.name, options)

@@ -8,7 +8,7 @@ from typing import Any
 
 from maskcheck import contracts
 from maskcheck.cases.logits_file import LogitsFile
-from maskcheck.contracts.base import Contract, Failure, Mishap, Scope
+from maskcheck.contracts.base import Contract, Failure, Mishap, Scope, Target
 from maskcheck.errors import CannotCheck
 from maskcheck.runner import judging, recorded
 from maskcheck.runner.check import Progress, to_finding
@@ -50,7 +50,11 @@ class Diff:
 
 
 def run_diff(
-    contract_name: str, first: str, second: str, options: Options, progress: Progress
+    contract_name: str,
+    first: str | Target,
+    second: str | Target,
+    options: Options,
+    progress: Progress,
 ) -> Diff:
     contract = contracts.load(contract_name)
     rows = recorded.open_rows(contract, options)

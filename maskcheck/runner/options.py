@@ -45,6 +45,7 @@ class Options:
     isolate: bool = False
     """Run a callable in a worker, as a target that is named by a string always is."""
     stop_at_first: bool = False
+    """End the search at the first finding."""
 
     def __post_init__(self) -> None:
         if self.profile not in ("quick", "nightly"):

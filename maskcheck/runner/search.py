@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from maskcheck.contracts.base import Contract, Failure, Scope, Stage
+from maskcheck.runner import drawing
 from maskcheck.runner.options import Options
 
 # Allowances in a quick check: work is in `Contract.cost`, and loss is in worker restarts.
@@ -50,10 +51,6 @@ class Sighting:
     """The first case of the check, and the one just before the fault first showed."""
     finished: bool = False
     fully_shrunk: bool = False
-
-
-class _Stop(BaseException):
-    """Leaves a Hypothesis run. It is no Exception, which Hypothesis would try to shrink."""
 
 
 @dataclass
@@ -165,7 +162,7 @@ class Search:
                 if time.monotonic() > until:
                     self.stopped = "the time budget ended the search"
                 if time.monotonic() > until or self.over():
-                    raise _Stop
+                    raise drawing.Stop
                 keys = self.try_case(case, "search").failures
                 wanted = next(
                     (k for k in keys if not (k.known or self.sightings[k].finished)), None
@@ -176,14 +173,14 @@ class Search:
                 allows, answers[repr(case)] = stack.enter_context(allowance), True
             if repr(case) not in answers:
                 if not allows(case):
-                    raise _Stop
+                    raise drawing.Stop
                 verdict = self.examine(case)
                 self._note(case, verdict, "search")
                 answers[repr(case)] = wanted in verdict.failures
             return answers[repr(case)]
 
         with contextlib.ExitStack() as stack:
-            _find(stage, fails, examples, chance)
+            drawing.find(stage.cases, fails, examples, chance)
         return wanted is not None
 
     def finish(self, *, known: bool) -> None:
@@ -221,53 +218,3 @@ class Search:
                         break
                 else:
                     seen.fully_shrunk = True
-
-
-def _find(
-    stage: Stage[Any], fails: Callable[[Any], bool], examples: int, chance: random.Random
-) -> None:
-    import hypothesis
-    from hypothesis.errors import NoSuchExample, Unsatisfiable
-
-    errors: list[Exception] = []
-
-    def condition(case: Any) -> bool:
-        try:
-            return fails(case)
-        except Exception as error:
-            errors.append(error)
-            raise _Stop from None
-
-    # Every setting that a profile could change is given, so that CI=true changes nothing.
-    settings = hypothesis.settings(
-        hypothesis.settings.get_profile("default"),
-        max_examples=examples,
-        derandomize=False,
-        database=None,
-        deadline=None,
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    with contextlib.suppress(NoSuchExample, Unsatisfiable, _Stop), _without_local_constants():
-        hypothesis.find(stage.cases, condition, settings=settings, random=chance)
-    if errors:
-        raise errors[0]
-
-
-@contextlib.contextmanager
-def _without_local_constants() -> Iterator[None]:
-    """Hypothesis mixes in numbers from the source of imported modules, and has no setting for it.
-
-    With them, one seed would give different cases from the CLI, under pytest and after any edit.
-    """
-    from unittest import mock
-
-    from hypothesis.internal.conjecture import providers
-
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(AttributeError):  # Moved in another version: only seeds suffer.
-            none, cache = providers.Constants(), providers.CONSTANTS_CACHE.cache  # type: ignore[attr-defined]
-            stack.enter_context(mock.patch.object(providers, "_get_local_constants", lambda: none))
-            cache.clear()
-            stack.callback(cache.clear)
-        yield

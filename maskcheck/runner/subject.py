@@ -81,7 +81,7 @@ class Subject:
         return dataclasses.replace(stored, id=files.name_for(stored))
 
     def finding(self, stored: files.Stored, failure: Failure, path: Path | None = None) -> Finding:
-        """The finding for a stored case. Without a `path`, it is written under the report folder."""
+        """The finding for a stored case. Without a `path`, it is written to the report."""
         notes: tuple[str, ...] = ()
         if path is None and self.options.report is not None:
             path, notes = _save(stored, self.options.report / "cases")

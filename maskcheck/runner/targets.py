@@ -85,7 +85,7 @@ def spec_of(target: Target) -> str | None:
     """A TARGET string that names this callable in another process, if there is one."""
     module = sys.modules.get(getattr(target, "__module__", None) or "")
     name = getattr(target, "__qualname__", "")
-    found = functools.reduce(
+    found: Any = functools.reduce(
         lambda owner, part: getattr(owner, part, None), name.split("."), module
     )
     if module is None or found is not target or not getattr(module, "__file__", None):

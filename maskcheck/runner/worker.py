@@ -34,21 +34,21 @@ class Worker:
         """Take a device and, given a store, a place in a process group."""
         os.environ.update(env)
         import torch
-        import torch.distributed as dist
+        from torch._C._distributed_c10d import FileStore, PrefixStore, Store, TCPStore
 
         self.device = f"cuda:{self.local_rank}" if device == "cuda" else device
         if device != "cpu":
             torch.cuda.set_device(self.device)
         if store is None:
             return
-        meeting: dist.Store
+        meeting: Store
         if os.path.isabs(store):
-            meeting = dist.FileStore(store, size)
+            meeting = FileStore(store, size)
         else:
             host, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
-            meeting = dist.PrefixStore(store, dist.TCPStore(host, port))
+            meeting = PrefixStore(store, TCPStore(host, port))
         # The caller's own time-out ends a hang, so the group's must not come first.
-        dist.init_process_group(
+        torch.distributed.init_process_group(
             "gloo" if device == "cpu" else "nccl",
             store=meeting,
             rank=self.rank,

@@ -1,7 +1,7 @@
 """Bitmask cases: partial last words, sign bits, tail bits, and widths that disagree."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from hypothesis import strategies as st
@@ -26,7 +26,7 @@ from maskcheck.strategies.logits import (
 )
 
 _VOCABULARIES = {
-    "small": range(1, 131),
+    "small": (*range(1, 131), *(32, 33, 63, 64, 96, 128) * 8),
     "medium": (255, 256, 257, 1023, 1024, 1025, 2049, 4095, 4096, 4097, 8193),
     "wide": (*REAL_VOCABULARIES, 128_000, 128_001, 128_031),
 }
@@ -40,12 +40,13 @@ def _draw_valid(draw: st.DrawFn, size: str) -> BitmaskValidCase:
     signs = range(31, vocab, 32) or (0,)
     # A row with many bits set is valid however it is read, so most rows have one bit or none.
     kind = choose(("none", "one", "one", "sign", "last-word", "none", "signs", "many"))
-    real = {
+    tokens: dict[str, Callable[[], tuple[int, ...]]] = {
         "one": lambda: (token_near_an_edge(choose, vocab),),
         "sign": lambda: (signs[token_near_an_edge(choose, len(signs))],),
         "signs": lambda: tuple({signs[0], signs[-1]}),
         "last-word": lambda: (choose(range(32 * (words - 1), vocab)),),
-    }.get(kind, tuple)()
+    }
+    real = tokens.get(kind, tuple)()
     spare = choose(((), tail, tail[:1], tail[-1:]))
     fills: Any = ("random", "ones", "sparse") if kind == "many" else ("zeros",)
     row = BitRecipe(choose(fills), choose(range(256)) if kind == "many" else 0, real + spare)

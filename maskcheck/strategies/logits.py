@@ -77,7 +77,7 @@ def layout(choose: Chooser, domain: Mapping[str, str]) -> tuple[Dtype, int]:
     names = domain["dtype"].split(",")
     dtypes = [dtype for dtype in ("float32", *DTYPES) if dtype in names or "all" in names]
     gap = choose((0, 0, 0, 1, 3, 64)) if domain["layout"] == "any" else 0
-    return choose(dtypes), gap  # type: ignore[return-value]
+    return choose(dtypes), gap
 
 
 def _small_row(draw: st.DrawFn, width: int, dtype: str, extreme: bool) -> Row:

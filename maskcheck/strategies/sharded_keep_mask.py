@@ -53,7 +53,7 @@ def _draw(
         spoilable = [k for k in KEYWORDS if k in keywords and k not in ("tp_group", "active_rows")]
         if domain["params"] == "scalar":
             spoilable = [name for name in spoilable if name not in PARAMETERS]
-        fields.update(spoiled=choose(spoilable or [None]), spoiled_by=choose((1, -1)))  # type: ignore[list-item]
+        fields.update(spoiled=choose(spoilable or [None]), spoiled_by=choose((1, -1)))
     return ShardedCase(whole, **fields)
 
 

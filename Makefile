@@ -1,0 +1,56 @@
+# Each target sets up .venv first. To use the current environment instead, as on a machine with no
+# network, pass VENV= (empty): make gpu VENV=
+PYTHON ?= python3
+VENV ?= .venv
+DEVICE ?= cuda
+
+ifneq ($(VENV),)
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+READY := $(VENV)/.ready
+PY := $(VENV)/bin/python
+else
+PY := $(PYTHON)
+endif
+export DEVICE
+
+.PHONY: run test test-all lint wheel-check engines bench score gpu nightly
+
+run: $(READY)
+	$(PY) -m maskcheck run --report reports/latest
+
+test: $(READY)
+	$(PY) -m pytest -n auto -m "not slow"
+
+test-all: $(READY)
+	$(PY) -m pytest -n auto
+
+lint: $(READY)
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+
+wheel-check: $(READY)
+	bash .ci/wheel
+
+engines: $(READY)
+	bash .ci/engines
+
+bench: $(READY)
+	$(PY) -m benchmarks.speed
+
+score: $(READY)
+	$(PY) -m benchmarks.score
+
+gpu: $(READY)
+	$(PY) -m pytest -m gpu --require-gpus
+	$(PY) -m pytest -m nccl
+	$(PY) -m benchmarks.speed
+
+nightly: $(READY)
+	bash .ci/nightly
+
+$(VENV)/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(PY) -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,121 @@
+"""Planted bitmask-apply faults."""
+
+import math
+
+import numpy as np
+import torch
+
+from suites.planted import Planted
+
+
+def _allowed(bitmask):
+    shifts = torch.arange(32, device=bitmask.device)
+    return (bitmask[:, :, None] >> shifts & 1).flatten(1).bool()
+
+
+def _rows(logits, indices):
+    return list(range(len(logits))) if indices is None else indices
+
+
+def by_shifting(logits, bitmask, *, vocab_size, indices):
+    size, rows = vocab_size or min(logits.shape[1], 32 * bitmask.shape[1]), _rows(logits, indices)
+    logits[rows, :size] = logits[rows, :size].masked_fill(
+        ~_allowed(bitmask)[rows, :size], -math.inf
+    )
+
+
+def masking_uncovered_columns(logits, bitmask, *, vocab_size, indices):
+    for row in _rows(logits, indices):
+        bits = np.zeros(max(logits.shape[1], 32 * bitmask.shape[1]), np.uint8)
+        unpacked = np.unpackbits(bitmask[row].cpu().numpy().view(np.uint8), bitorder="little")
+        bits[: len(unpacked)] = unpacked
+        logits[row, np.flatnonzero(bits[: vocab_size or logits.shape[1]] == 0)] = -math.inf
+
+
+def _packed(tensor):
+    return tensor.as_strided(tensor.shape, (tensor.shape[1], 1))
+
+
+def logits_stride_ignored(logits, bitmask, **options):
+    by_shifting(_packed(logits), bitmask, **options)
+
+
+def bitmask_stride_ignored(logits, bitmask, **options):
+    by_shifting(logits, _packed(bitmask), **options)
+
+
+def sign_bit_forbids(logits, bitmask, **options):
+    by_shifting(logits, bitmask & 0x7FFFFFFF, **options)
+
+
+def vocab_size_rounded_up(logits, bitmask, *, vocab_size, indices):
+    size = vocab_size and min(logits.shape[1], vocab_size + -vocab_size % 32)
+    by_shifting(logits, bitmask, vocab_size=size, indices=indices)
+
+
+def empty_indices_mean_all(logits, bitmask, *, vocab_size, indices):
+    by_shifting(logits, bitmask, vocab_size=vocab_size, indices=indices or None)
+
+
+def bitmask_rows_taken_in_order(logits, bitmask, *, vocab_size, indices):
+    for position, row in enumerate(_rows(logits, indices)):
+        by_shifting(logits[row, None], bitmask[position, None], vocab_size=vocab_size, indices=None)
+
+
+def masked_by_adding(logits, bitmask, **options):
+    bias = torch.zeros_like(logits)
+    by_shifting(bias, bitmask, **options)
+    logits += bias
+
+
+def lowest_finite_value_for_neg_inf(logits, bitmask, **options):
+    bias = torch.zeros_like(logits)
+    by_shifting(bias, bitmask, **options)
+    logits.masked_fill_(bias < 0, torch.finfo(logits.dtype).min)
+
+
+def last_partial_block_skipped(logits, bitmask, *, vocab_size, indices):
+    size = vocab_size or min(logits.shape[1], 32 * bitmask.shape[1])
+    by_shifting(logits, bitmask, vocab_size=size // 4096 * 4096 or size, indices=indices)
+
+
+def bitmask_reset_after_use(logits, bitmask, **options):
+    by_shifting(logits, bitmask, **options)
+    bitmask.fill_(-1)
+
+
+def widths_must_match(logits, bitmask, **options):
+    assert 32 * bitmask.shape[1] >= logits.shape[1]
+    by_shifting(logits, bitmask, **options)
+
+
+def xgrammar_and_a_write_before_the_row(logits, bitmask, **options):
+    """Has xgrammar's known fault, and a new one under the same property."""
+    import xgrammar
+
+    xgrammar.apply_token_bitmask_inplace(logits, bitmask, backend="cpu", **options)
+    if len(logits) == 3:
+        logits.as_strided((1,), (1,), logits.storage_offset() - 1).fill_(-math.inf)
+
+
+STRIDE = "row stride taken for the width"
+PLANTED = [
+    *(
+        Planted("bitmask-apply", *entry)
+        for entry in (
+            (logits_stride_ignored, "memory", STRIDE),
+            (bitmask_stride_ignored, "forbidden", STRIDE),
+            (sign_bit_forbids, "allowed"),
+            (vocab_size_rounded_up, "other-columns", "padding and tail bits"),
+            (empty_indices_mean_all, "other-rows", 'spellings of "off", mixed batches'),
+            (bitmask_rows_taken_in_order, "forbidden", "another row's parameter or mask"),
+            (masked_by_adding, "allowed"),
+            (lowest_finite_value_for_neg_inf, "forbidden"),
+            (last_partial_block_skipped, "forbidden"),
+            (bitmask_reset_after_use, "bitmask-unchanged"),
+            (widths_must_match, "runs"),
+        )
+    ),
+    Planted("bitmask-apply", by_shifting, conventions={"uncovered": "kept"}),
+    Planted("bitmask-apply", masking_uncovered_columns, conventions={"uncovered": "masked"}),
+]

@@ -1,0 +1,101 @@
+"""Every property can fail, no correct target does, and each shipped case earns its place."""
+
+import pytest
+
+from maskcheck import contracts, engines
+from maskcheck.corpus import files
+from maskcheck.runner.check import run_check
+from maskcheck.runner.options import Options
+from maskcheck.runner.replay import run_replay
+from suites import planted
+
+EVERYTHING = planted.everything()
+FAULTS = [pytest.param(entry, id=entry.id) for entry in EVERYTHING if entry.fails]
+CONTROLS = [pytest.param(entry, id=entry.id) for entry in EVERYTHING if not entry.fails]
+SHIPPED, UNREADABLE = files.read_all([files.SHIPPED])
+
+# The kinds of fault in public trackers that a contract covers.
+KINDS = {
+    "row stride taken for the width",
+    "integer width",
+    "another row's parameter or mask",
+    "draft layout",
+    'spellings of "off", mixed batches',
+    "ties",
+    "rounding at the cut",
+    "filter order differs between paths",
+    "padding and tail bits",
+    "shards masked as if whole",
+    "rollback and termination",
+    "stale slot",
+    "empty support",
+    "defaults against determinism",
+}
+
+
+def check(entry, **options):
+    if entry.contract in ("grammar-matcher", "guided-decoder"):
+        pytest.importorskip("xgrammar")
+    options = Options(shipped=False, isolate=entry.isolate, **{**options, **entry.options})
+    return run_check(entry.contract, entry.target, options)
+
+
+@pytest.mark.parametrize("entry", FAULTS)
+def test_a_fault_is_caught_by_its_property(entry):
+    result = check(entry, properties=[entry.fails], stop_at_first=True)
+    assert f"{entry.contract}/{entry.fails}" in [finding.property for finding in result.findings]
+
+
+def assert_passes(entry, result):
+    assert [finding.sentence for finding in result.findings] == []
+    assert {key: result.conventions[key] for key in entry.conventions} == {
+        key: (value,) for key, value in entry.conventions.items()
+    }
+
+
+@pytest.mark.parametrize("entry", CONTROLS)
+def test_a_control_passes_and_its_conventions_are_named(entry):
+    assert_passes(entry, check(entry, examples=contracts.load(entry.contract).examples // 3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("entry", [c for c in CONTROLS if c.values[0].contract == "keep-mask"])
+def test_a_control_passes_20_000_cases(entry):
+    assert_passes(entry, check(entry, examples=20_000, seed=1))
+
+
+@pytest.mark.parametrize("name", contracts.NAMES)
+def test_every_property_has_a_planted_fault(name):
+    covered = {entry.fails for entry in planted.of(name)}
+    assert covered == {None, *(p.name for p in contracts.load(name).properties)}
+
+
+def test_every_kind_of_reported_fault_is_planted_and_has_a_shipped_case():
+    assert {entry.kind for entry in EVERYTHING} - {""} == KINDS
+    caught = {(stored.contract, stored.catches) for stored in SHIPPED.values()}
+    stored = {e.kind for e in EVERYTHING if (e.contract, e.target.__name__) in caught}
+    assert stored >= KINDS
+
+
+def test_the_shipped_cases_are_readable_and_explained():
+    assert not UNREADABLE
+    assert len(SHIPPED) >= 40
+    for path, stored in SHIPPED.items():
+        assert path.stem == stored.id
+        assert stored.reason
+        assert stored.property
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_a_shipped_case_fails_on_what_it_stands_for(path):
+    stored = SHIPPED[path]
+    bundled = engines.targets(stored.contract).get(stored.catches)
+    if bundled and bundled.package not in ("xgrammar", "llguidance"):
+        pytest.skip(f"`make engines` replays it on {bundled.package}")
+    if bundled or stored.contract in ("grammar-matcher", "guided-decoder"):
+        pytest.importorskip(bundled.package if bundled else "xgrammar")
+    faults = {entry.target.__name__: entry for entry in planted.of(stored.contract)}
+    target = stored.catches if bundled else faults[stored.catches].target
+    options = Options(isolate=not bundled and faults[stored.catches].isolate)
+    (result,) = run_replay({path: stored}, target, options)
+    assert stored.property in [finding.property for finding in result.findings]
