@@ -106,6 +106,11 @@ def _flat_row_keeps_all(row: _Row) -> bool:
     return row.kept == row.ranked.count and row.above(row.ranked.count) == 0
 
 
+def _split_keeps_lowest_tie(row: _Row) -> bool:
+    """The split pipeline drops nothing when the cut falls among the row's lowest, tied tokens."""
+    return row.kept == row.ranked.count and max(row.cuts) > row.above(row.ranked.count)
+
+
 def _top_p_keeps_ties(row: _Row) -> bool:
     """Ties are matched to a logit that went through exp and log, so they are not always split."""
     return row.uses_top_p and row.kept in {row.ranked.tie_end(cut) for cut in row.cuts}
@@ -129,6 +134,7 @@ SYMPTOMS = {
     "vllm-flat-row-keeps-all": _symptom(_flat_row_keeps_all),
     "vllm-top-k-drops-lowest": _symptom(_top_k_drops_lowest),
     "vllm-top-p-drops-lowest": _symptom(_top_p_drops_lowest),
+    "vllm-split-keeps-lowest-tie": _symptom(_split_keeps_lowest_tie),
     "vllm-top-p-keeps-ties": _symptom(_top_p_keeps_ties),
     "vllm-top-p-unresolved": _symptom(_top_p_unresolved),
 }
