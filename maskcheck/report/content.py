@@ -123,7 +123,8 @@ def short(property_id: str) -> str:
 
 def setting(result: Result) -> str:
     """What tells two checks of one target apart."""
-    return ", ".join(filter(None, (result.version, place(result))))
+    stored = "stored cases" * (0 < result.cases <= result.stored_cases)
+    return ", ".join(filter(None, (result.version, place(result), stored)))
 
 
 def search(result: Result) -> str:
