@@ -48,6 +48,7 @@ def choose_path(rng, assign):
     assign(_chunk, "NUCLEUS_LIST", rng.choice([2, 96]))
     assign(_chunk, "WORTH_A_TRY", rng.choice([0, math.inf]))
     assign(_select, "FEW", rng.choice([1, 3, 512]))
+    assign(_select, "SMALL", rng.choice([0, 0, 9, 1 << 16]))
 
 
 def same_bits(x, y):

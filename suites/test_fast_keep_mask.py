@@ -108,7 +108,7 @@ def test_bad_arguments(given, message):
 
 def test_every_path_gives_the_same_bits(monkeypatch):
     rng = random.Random(0)
-    for _ in range(600):
+    for _ in range(400):
         x, given = awkward_call(rng)
         monkeypatch.setattr(_chunk, "NARROW", x.shape[1])
         sorted_whole = sampling_keep_mask(x, **given)

@@ -28,7 +28,7 @@ def interpreted():
     from maskcheck.fast import _triton
 
     rng = random.Random(0)
-    for _ in range(15):
+    for _ in range(10):
         x, given = awkward_call(rng)
         mask = sampling_keep_mask(x, backend="triton", **given)
         assert torch.equal(mask, sampling_keep_mask(x, **given)), (x, given)

@@ -1,4 +1,4 @@
-"""Finds a cut without sorting: weigh a row into buckets, keep the bucket of the cut, and repeat.
+"""Finds a cut by selection: weigh a row into buckets, keep the bucket of the cut, and repeat.
 
 Ranks exchange a histogram and three numbers a round, whatever the size of the vocabulary.
 """
@@ -18,6 +18,8 @@ from maskcheck.fast._ranks import Ranks
 
 FEW = 512
 """When no rank has more tokens of a row left than this, they are gathered and sorted."""
+SMALL = 1 << 16
+"""So are this many logits in all on a single rank, where a round's fixed cost outweighs a sort."""
 _BUCKET_BITS = 8
 _BUCKETS = 1 << _BUCKET_BITS
 
@@ -124,14 +126,16 @@ def _split_tie(value: Array, surplus: Array, tied: Array, ranks: Ranks) -> Cut:
 
 def _cut_among(listed: torch.Tensor, need: Array | None, measure: Measure, ranks: Ranks) -> Cut:
     """The cut among the logits that are left on all the ranks."""
-    values, weight = host(listed), host(measure.weigh(listed, slice(None)))
-    row, order = np.arange(len(values)), values.argsort()[:, ::-1]
-    running = weight[row[:, None], order].cumsum(1)
+    values, row = host(listed), np.arange(len(listed))
+    descending = -np.sort(-values)
+    weight = host(measure.weigh(torch.from_numpy(descending).to(listed.device), slice(None)))
+    running = torch.from_numpy(weight).cumsum(1).numpy()
     need = measure.needed(running[:, -1]) if need is None else need
-    place = order[row, (running >= need[:, None]).argmax(1)]
-    value = values[row, place]
-    surplus = ((weight * (values >= value[:, None])).sum(1) - need) // weight[row, place]
-    tied = (values == value[:, None]).reshape(len(values), ranks.size, -1).sum(2)
+    place = (running >= need[:, None]).argmax(1)
+    value = descending[row, place]
+    tie_end = (descending >= value[:, None]).sum(1, dtype=np.int32)
+    surplus = (running[row, tie_end - 1] - need) // weight[row, place]
+    tied = (values == value[:, None]).reshape(len(values), ranks.size, -1).sum(2, dtype=np.int32)
     return _split_tie(value, surplus, tied, ranks)
 
 
@@ -140,6 +144,8 @@ def find_cut(x: torch.Tensor, measure: Measure, ranks: Ranks) -> Cut:
     row = np.arange(len(x))
     left = need = None  # The weight of the logits that are left, and how much of it is needed.
     while True:
+        if ranks.size == 1 and x.numel() <= SMALL:
+            return _cut_among(x.float(), need, measure, ranks)
         high, low, counts = _extent(x, ranks)
         if (high == low).all():
             count = counts.sum(1)

@@ -10,21 +10,28 @@ from maskcheck.fast._arguments import Array, Filters
 from maskcheck.fast._passes import column
 
 
+def _top_columns(x: torch.Tensor, count: int) -> torch.Tensor:
+    if not x.is_cpu:
+        return x.topk(count, sorted=False).indices
+    # NumPy's selection is vectorised, and torch's is not.
+    return torch.from_numpy(x.float().numpy().argpartition(-count)[:, -count:])
+
+
 def highest(x: torch.Tensor, length: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Each row's highest logits in float32, and their columns, in token order. NaN ranks first."""
     rows, width = x.shape
     depth = math.isqrt(width // length)
     if depth < 4:
-        columns = x.topk(min(length, width), sorted=False).indices
+        columns = _top_columns(x, min(length, width))
     else:
         # The highest logits lie in the groups with the highest maxima, and maxima are cheap.
         groups = width // depth
         maxima = x[:, : depth * groups].view(rows, depth, groups).amax(1)
-        best = maxima.topk(length, sorted=False).indices
+        best = _top_columns(maxima, length)
         starts = torch.arange(0, depth * groups, groups, device=x.device)
         rest = torch.arange(depth * groups, width, device=x.device).expand(rows, -1)
         columns = torch.cat([(best[:, None] + starts[:, None]).flatten(1), rest], 1)
-        columns = columns.gather(1, x.gather(1, columns).topk(length, sorted=False).indices)
+        columns = columns.gather(1, _top_columns(x.gather(1, columns), length))
     columns = columns.sort().values
     return x.gather(1, columns).float(), columns
 
