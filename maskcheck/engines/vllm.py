@@ -185,7 +185,7 @@ TARGETS = (
         "vllm-triton-split",
         load=_triton_split,
         cpu_substitutions=(INTERPRETER_MENDED, "it is called directly, as only a GPU reaches it"),
-        effort=0.05,
+        effort=0.03,
     ),
     _kernel("vllm-min-p", load=_min_p, effort=0.2),
     _kernel(

@@ -106,6 +106,14 @@ def _flat_row_keeps_all(row: _Row) -> bool:
     return row.kept == row.ranked.count and row.above(row.ranked.count) == 0
 
 
+def _near_tie_keeps_all(row: _Row) -> bool:
+    """The pivot between the two highest values rounds up to the highest, with the same effect."""
+    top, tied = row.ranked.logits[0], row.ranked.tie_end(1)
+    if not (row.uses_top_p and tied < row.kept == row.ranked.count):
+        return False
+    return top - row.ranked.logits[tied] <= 16 * _UNIT * max(1.0, abs(top))
+
+
 def _split_keeps_lowest_tie(row: _Row) -> bool:
     """The split pipeline drops nothing when the cut falls among the row's lowest, tied tokens."""
     return row.kept == row.ranked.count and max(row.cuts) > row.above(row.ranked.count)
@@ -134,6 +142,7 @@ SYMPTOMS = {
     "vllm-flat-row-keeps-all": _symptom(_flat_row_keeps_all),
     "vllm-top-k-drops-lowest": _symptom(_top_k_drops_lowest),
     "vllm-top-p-drops-lowest": _symptom(_top_p_drops_lowest),
+    "vllm-near-tie-keeps-all": _symptom(_near_tie_keeps_all),
     "vllm-split-keeps-lowest-tie": _symptom(_split_keeps_lowest_tie),
     "vllm-top-p-keeps-ties": _symptom(_top_p_keeps_ties),
     "vllm-top-p-unresolved": _symptom(_top_p_unresolved),
