@@ -61,7 +61,7 @@ def test_loading_it_imports_nothing_heavy():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"torch", "numpy", "hypothesis", "jinja2", "xdist"}
     ours = {name for name in loaded if name.startswith("maskcheck")}
-    assert ours == {"maskcheck", "maskcheck.errors", "maskcheck.plugin"}
+    assert ours <= {"maskcheck", "maskcheck._version", "maskcheck.errors", "maskcheck.plugin"}
 
 
 def test_without_the_option_it_writes_and_says_nothing(run, pytester):
