@@ -1,13 +1,14 @@
 """grammar-matcher on the real engines, and how narrow their known findings are."""
 
 import dataclasses
+import json
 
 import pytest
 
 from maskcheck import contracts, engines
 from maskcheck.cases.grammar import Accept, MatcherCase, Vocabulary
 from maskcheck.contracts.base import Failure, Mishap
-from maskcheck.corpus import known
+from maskcheck.corpus import files, known
 from maskcheck.fast import row_has_valid_token
 from maskcheck.fast.matchers import LlguidanceMatcher
 from maskcheck.runner.check import run_check
@@ -63,11 +64,18 @@ def forcing_llguidance(grammar, tokens, stop_tokens, vocab_size):
     return Matcher(built, stop_tokens)
 
 
-def test_llguidance_with_forcing_on_is_narrowed_and_right():
+def test_llguidance_with_forcing_on_is_narrowed_and_has_no_new_fault(tmp_path):
     pytest.importorskip("llguidance")
-    result = run_check("grammar-matcher", forcing_llguidance, Options(examples=80, shipped=False))
+    faults = json.loads(
+        next(p for p in known.BUNDLED if p.stem == "llguidance-grammar").read_text()
+    )
+    for fault in faults["findings"]:
+        fault.update(targets=[], case=str(files.SHIPPED / f"{fault['id']}.json"))
+    (tmp_path / "known.json").write_text(json.dumps(faults))
+    options = Options(examples=80, shipped=False, known=[tmp_path / "known.json"])
+    result = run_check("grammar-matcher", forcing_llguidance, options)
     assert result.conventions["forced-text"] == ("narrowed",)
-    assert [f.sentence for f in result.findings if "Expected value" not in f.sentence] == []
+    assert not result.findings
 
 
 @pytest.mark.slow

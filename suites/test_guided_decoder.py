@@ -114,6 +114,14 @@ def test_a_rejected_draft_ends_drafting_and_is_not_rolled_back(decoder, trapped)
     assert trapped.rollbacks == []
 
 
+def test_the_row_after_a_wrong_draft_is_not_the_drafts(backend):
+    decoder = GuidedDecoder([b"a", b"b", b"cb", b"</s>"], [STOP], max_draft=1, backend=backend)
+    decoder.admit(0, 'root ::= "a" "c" [ab] | "b" "c" "a"')
+    masked(decoder.mask, {0: [0]})
+    decoder.commit({0: [1]})
+    assert list(masked(decoder.mask, {0: []})[1]) == [0]  # Only after a is cb valid.
+
+
 def test_a_ban_that_empties_the_row_is_a_dead_end(decoder, trapped):
     decoder.commit({0: [AB]})
     assert list(masked(decoder.mask, {0: []}, banned={0: [STOP]})[1]) == [0]

@@ -76,11 +76,13 @@ class Rollback:
     """Takes back `count` accepted tokens, or all of them if there are fewer."""
 
     count: int
+    fill: bool = True
+    """Engines go straight on to the next token, and a fill here could hide a stale cache."""
 
 
 @dataclass(frozen=True)
 class MatcherCase:
-    """A row is filled at the start and after each step, unless the matcher has stopped."""
+    """A row is filled at the start and after each step, but not after a stop token."""
 
     grammar: str
     vocabulary: Vocabulary

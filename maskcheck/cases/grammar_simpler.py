@@ -57,6 +57,17 @@ def _grammars(grammar: str) -> Iterator[str]:
             yield text
 
 
+def _plain_grammars(grammar: str) -> Iterator[str]:
+    """Those on which matchers still agree, so that a decoder is never blamed for a convention."""
+    rules = ebnf.parse(grammar)
+    for text in _grammars(grammar):
+        new = ebnf.parse(text)
+        repeated = [part.item for part in ebnf.walk(new["root"]) if isinstance(part, Repeat)]
+        same_helpers = all(body == rules[name] for name, body in new.items() if name != "root")
+        if same_helpers and not any(isinstance(item, Repeat) for item in repeated):
+            yield text
+
+
 def _vocabularies(words: Vocabulary, used: set[int]) -> Iterator[tuple[Vocabulary, dict[int, int]]]:
     """Each comes with the new id of every token in `used`."""
     count, stops = len(words.tokens), words.stop_tokens
@@ -105,7 +116,7 @@ def _events(event: Admit | Step | Finish) -> Iterator[Admit | Step | Finish]:
     if isinstance(event, Admit) and event.grammar is not None:
         yield Admit(event.slot, None)
         if event.grammar != BROKEN_GRAMMAR:
-            yield from (Admit(event.slot, grammar) for grammar in _grammars(event.grammar))
+            yield from (Admit(event.slot, grammar) for grammar in _plain_grammars(event.grammar))
     elif isinstance(event, Step):
         yield from (replace(event, turns=turns) for turns in _without_some(event.turns))
         if event.drafting:

@@ -5,7 +5,7 @@ matcher.fill(bitmask, row); matcher.accept(token) -> bool; matcher.rollback(coun
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from maskcheck.cases import grammar_simpler
 from maskcheck.cases.grammar import Accept, MatcherCase, Vocabulary, quote
@@ -143,10 +143,13 @@ def _judge_return(
 def _judge_looks(
     case: MatcherCase, looks: Outcome, conventions: Mapping[str, str]
 ) -> list[Failure]:
-    """The failures of the first look that is wrong, since later ones follow from it."""
+    """The failures of the first look that is wrong, since later ones follow from it.
+
+    The `row` of a failure is the index of that look.
+    """
     words, signals = case.vocabulary, conventions["dead-end"] == "stop-only"
     rows: dict[tuple[int, ...], tuple[frozenset[int], Band]] = {}
-    for look in looks:
+    for index, look in enumerate(looks):
         if failures := _judge_answer(words, look, rows) or _judge_fill(words, look):
             return failures
         if look.row is None:
@@ -165,7 +168,7 @@ def _judge_looks(
                     sentence = f"After {quote(text)}, the row is empty, not the stop tokens alone."
                     failures = [Failure("stop", sentence, kind="dead-end")]
         if failures:
-            return failures
+            return [replace(failure, row=index) for failure in failures]
     return []
 
 
@@ -219,10 +222,11 @@ def stages(scope: Scope) -> list[Stage[MatcherCase]]:
 
     repetition = some.matcher_cases(some.repetition_grammars(), some.overlapping_vocabularies(), 3)
     return [
-        Stage("regular", some.matcher_cases(some.regular_grammars()), 0.3),
-        Stage("unicode", some.matcher_cases(some.regular_grammars(unicode=True)), 0.25),
+        Stage("regular", some.matcher_cases(some.regular_grammars()), 0.25),
+        Stage("unicode", some.matcher_cases(some.regular_grammars(unicode=True)), 0.2),
         Stage("recursive", some.matcher_cases(some.recursive_grammars()), 0.2),
         Stage("repetition", repetition, 0.2),
+        Stage("redraft", some.redraft_cases(), 0.1),
         Stage("circular", some.circular_cases(), 0.05),
     ]
 
@@ -236,7 +240,9 @@ def reached(case: MatcherCase, outcome: Outcome) -> set[str]:
         "second-word": len(words.tokens) > 32,
         "rejected-token": any(look.after == "reject" for look in outcome),
         "rollback": any(look.after == "rollback" for look in outcome),
-        "rollback-over-stop": any(look.row is None for look in outcome[:-1]),
+        "rollback-over-stop": any(
+            look.token in words.stop_tokens and look.after == "accept" for look in outcome[:-1]
+        ),
     }
     found = {tag for tag, seen in tags.items() if seen}
     for text in {words.text(look.history) for look in outcome if look.row is not None}:
@@ -249,7 +255,9 @@ def reached(case: MatcherCase, outcome: Outcome) -> set[str]:
 
 def show(case: MatcherCase) -> list[str]:
     steps = [
-        f"accept {step.token}" if isinstance(step, Accept) else f"rollback {step.count}"
+        f"accept {step.token}"
+        if isinstance(step, Accept)
+        else f"rollback {step.count}{'' if step.fill else ' without a fill'}"
         for step in case.steps
     ]
     return [*case.grammar.split("\n"), str(case.vocabulary), *[", ".join(steps)] * bool(steps)]

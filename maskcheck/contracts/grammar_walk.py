@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from maskcheck.cases.grammar import Accept, MatcherCase
+from maskcheck.cases.grammar import Accept, MatcherCase, Rollback
 from maskcheck.contracts.base import Scope, Target
 from maskcheck.contracts.grammar_rows import tokens_of
 from maskcheck.oracle import grammar as oracle
@@ -19,7 +19,7 @@ class Look:
     history: tuple[int, ...]
     """The tokens that the matcher has accepted and still holds."""
     row: frozenset[int] | None
-    """The tokens allowed by a fill over zeros. None after a stop token."""
+    """The tokens allowed by a fill over zeros. None if there was no fill."""
     over_ones: frozenset[int] = frozenset()
     strayed: bool = False
     """A fill changed another row."""
@@ -64,7 +64,8 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
                 continue
             matcher.rollback(min(step.count, len(history)))
             after, history = "rollback", history[: -step.count]
-        if stops.intersection(history) or max(history, default=0) >= len(words.tokens):
+        unfilled = isinstance(step, Rollback) and not step.fill
+        if unfilled or stops.intersection(history) or max(history, default=0) >= len(words.tokens):
             looks.append(Look(after, token, history, None))
             continue
         (row, strayed), (over_ones, strayed_too) = fill(0), fill(-1)

@@ -103,10 +103,25 @@ def _drops_brackets(case: MatcherCase, outcome: Any, failure: Failure) -> bool:
     return nested and raised and "Expected" in outcome.sentence
 
 
+def _reuses_mask(case: MatcherCase, outcome: Any, failure: Failure) -> bool:
+    """The wrong row is the one last filled, and only a rollback with no fill came in between."""
+    if isinstance(outcome, Mishap) or failure.row is None:
+        return False
+    *earlier, wrong = outcome[: failure.row + 1]
+    last = max((i for i, look in enumerate(earlier) if look.row is not None), default=None)
+    return (
+        last is not None
+        # The bits of stop tokens are set afresh.
+        and (earlier[last].row ^ wrong.row) <= set(case.vocabulary.stop_tokens)
+        and any(look.after == "rollback" for look in earlier[last + 1 :])
+    )
+
+
 SYMPTOMS: dict[str, Symptom] = {
     "xgrammar-counted-cycle": _crashes_on_counted_cycle,
     "xgrammar-token-inside-token": _masked_by(_holds_earlier_token),
     "xgrammar-recursive-root": _masked_by(_leaves_inner_root),
     "xgrammar-surrogates": _allows_surrogates,
+    "llguidance-stale-mask": _reuses_mask,
     "llguidance-nested-repetition": _drops_brackets,
 }

@@ -162,3 +162,6 @@ class _RecoveringMatcher(LlguidanceMatcher):
     def rollback(self, count: int) -> None:
         super().rollback(count)
         del self._accepted[len(self._accepted) - count :]
+        # llguidance keeps its last mask across a rollback, and would reuse it after other tokens
+        # that lead to the same depth. Computing one here replaces it.
+        self._matcher.compute_bitmask()

@@ -30,6 +30,7 @@ _UNICODE: tuple[Expr, ...] = (
 )
 # A surrogate, overlong forms, a code point past the last, and a continuation byte on its own.
 _NOT_UTF8 = (b"\xed\xa0\x80", b"\xc0\x80", b"\xe0\x80\x80", b"\xf4\x90\x80\x80", b"\x80")
+_LETTERS = ("[ab]", '"a"', '"b"', '"a"*', '"b"?', "[ab]+")
 _STOP_SPELLINGS = (b"</s>", b"</s>", b"</s>", b"b")
 
 
@@ -172,14 +173,28 @@ def matcher_cases(
         valid = sorted(
             allowed(language(grammar), words.text(history), words.tokens, words.stop_tokens)
         )
-        if history and (stopped or move == 7 or not valid):
+        if history and (stopped or move >= 6 or not valid):
             count = 1 + pick % len(history)
-            steps.append(Rollback(count))
+            steps.append(Rollback(count, fill=move % 2 == 0))
             del history[-count:]
             continue
         choices = valid if valid and move < 5 else anything
         steps.append(Accept(token := choices[pick % len(choices)]))
         history += [token] * (token in valid)
+    return MatcherCase(grammar, words, tuple(steps))
+
+
+@st.composite
+def redraft_cases(draw: st.DrawFn) -> MatcherCase:
+    """Each valid token in turn is accepted and taken back with no fill, as wrong drafts are."""
+    middle = " ".join(draw(st.lists(st.sampled_from(_LETTERS), min_size=1, max_size=2)))
+    one, other = draw(st.permutations(_LETTERS))[:2]
+    grammar = f'root ::= "a" {middle} {one} | "b" {middle} {other}'
+    words = draw(overlapping_vocabularies())
+    valid = allowed(language(grammar), b"", words.tokens, words.stop_tokens)
+    # Tokens of one length leave the matcher equally deep, where a stale cache looks fresh.
+    tokens = sorted(valid, key=lambda token: len(words.tokens[token]))
+    steps = [step for token in tokens for step in (Accept(token), Rollback(1, fill=False))]
     return MatcherCase(grammar, words, tuple(steps))
 
 

@@ -219,6 +219,17 @@ class StopIsNoRollbackStep(Stacks):
         super().rollback(min(count + (self.states[-1] == STOPPED), len(self.states) - 1))
 
 
+class CachesRowByLength(Stacks):
+    """The last row is reused for any history of its length, though a rollback came between."""
+
+    cached = None, None
+
+    def fill(self, bitmask, row):
+        if self.cached[0] != len(self.states):
+            self.cached = len(self.states), self.packed(self.allowed(self.states[-1]))
+        bitmask.numpy()[row] = self.cached[1]
+
+
 class NeverClearsBits(Stacks):
     def fill(self, bitmask, row):
         bitmask.numpy()[row] |= self.packed(self.allowed(self.states[-1]))
@@ -250,6 +261,7 @@ PLANTED = [
     _planted(AcceptsSpecialTokens, "accept"),
     _planted(KeepsPartOfRejectedToken, "reject"),
     _planted(StopIsNoRollbackStep, "rollback", "rollback and termination"),
+    _planted(CachesRowByLength, "mask", "rollback and termination"),
     _planted(NeverClearsBits, "buffer", "stale slot"),
     _planted(FillsFromRowOnwards, "buffer", "another row's parameter or mask"),
 ]

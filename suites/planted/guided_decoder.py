@@ -7,7 +7,7 @@ import torch
 
 from maskcheck.fast import GuidedDecoder
 from suites.planted import Planted
-from suites.planted.grammar_matcher import STOPPED, SetsTailBits, Stacks
+from suites.planted.grammar_matcher import STOPPED, CachesRowByLength, SetsTailBits, Stacks
 
 
 @dataclass
@@ -285,6 +285,13 @@ class StopDraftNotRolledBack(OneStepLate):
         super().roll_back(request, tokens)
 
 
+class CachesRowAcrossRollback(OneStepLate):
+    def admit(self, slot, grammar):
+        super().admit(slot, grammar)
+        if self.requests[slot].matcher:
+            self.requests[slot].matcher = CachesRowByLength(grammar, *self.words)
+
+
 class CountsRejectedDraft(OneStepLate):
     def draft(self, request, row, drafts, banned):
         before = request.drafted
@@ -361,6 +368,7 @@ PLANTED = [
     _planted(FailsAtLaterPosition, "draft-dead-end"),
     _planted(FailsWhileDrafting, "draft-dead-end"),
     _planted(StopDraftNotRolledBack, "rollback", "rollback and termination"),
+    _planted(CachesRowAcrossRollback, "rollback", "rollback and termination"),
     _planted(CountsRejectedDraft, "rollback", "rollback and termination"),
     _planted(KeepsLastDraftLength, "rollback", "draft layout"),
     _planted(RaisesOnEmptyDraft, "runs", "draft layout"),
