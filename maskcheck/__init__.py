@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+from maskcheck._version import __version__
 from maskcheck.errors import CannotCheck, Violation
 
 if TYPE_CHECKING:
     from maskcheck.api import check, parametrize
 
-__version__ = "0.1.0"
-__all__ = ["CannotCheck", "Violation", "check", "parametrize"]
+__all__ = ["CannotCheck", "Violation", "__version__", "check", "parametrize"]
 
 
 def __getattr__(name: str) -> Any:

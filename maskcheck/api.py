@@ -39,7 +39,7 @@ def check(
     at: Mapping[str, float] | None = None,
     report: AnyPath | None = None,
     isolate: bool = False,
-    timeout: float = 60.0,
+    timeout: float | None = None,
 ) -> None:
     """Check `target` against a contract. The keywords are the options of `maskcheck check`.
 
@@ -58,21 +58,23 @@ _KEYWORDS = frozenset(check.__kwdefaults__ or ())
 
 
 def parametrize(contract: str, target: Target | str, **options: Any) -> Callable[[F], F]:
-    """A pytest decorator that gives one test for each property. The options are those of `check`.
+    """A pytest decorator that gives one test for each property.
 
-    The test takes an argument named `check`, and calls it. A property whose keywords the target
-    lacks is skipped.
+    The options are those of `check`, but for `report`. The test takes an argument named `check`,
+    and calls it. A property whose keywords the target lacks is skipped.
     """
     import pytest
 
     for name in options.keys() - _KEYWORDS:
         raise unknown("option", name, sorted(_KEYWORDS))
+    if "report" in options:
+        raise CannotCheck("for one report of all the tests, run pytest with --maskcheck-report=DIR")
     loaded, parsed = contracts.load(contract), _options(options)
     bundled, named = targets.bundled(contract, target), parsed.named(loaded)
     strict = bool(bundled and bundled.ours)
     items = [
         pytest.param(
-            functools.partial(_check_one, contract, target, parsed, p.name, options.get("report")),
+            functools.partial(_check_one, contract, target, parsed, p.name),
             id=f"{contract}/{p.name}",
         )
         for p in loaded.properties
@@ -81,9 +83,7 @@ def parametrize(contract: str, target: Target | str, **options: Any) -> Callable
     return cast(Callable[[F], F], pytest.mark.parametrize("check", items))
 
 
-def _check_one(
-    contract: str, target: Target | str, options: Options, name: str, report: AnyPath | None
-) -> None:
+def _check_one(contract: str, target: Target | str, options: Options, name: str) -> None:
     import pytest
 
     __tracebackhide__ = True
@@ -99,7 +99,7 @@ def _check_one(
     if verdict.status == "not-run" and not result.interrupted:
         plugin.record(result)
         pytest.skip(f"{name} did not run: {verdict.reason}")
-    _conclude(result, report)
+    _conclude(result, None)
 
 
 def _options(given: Mapping[str, Any]) -> Options:
@@ -125,7 +125,11 @@ def _conclude(result: Result, report: AnyPath | None) -> None:
     if report is not None:
         from maskcheck.report.files import write_reports
 
-        write_reports([result], Path(report))
+        try:
+            write_reports([result], Path(report))
+        except OSError as error:
+            unwritten = f"the report could not be written to {report}: {error.strerror}"
+            result = dataclasses.replace(result, problems=(*result.problems, unwritten))
     if result.interrupted:
         print(text.full(result))
         raise KeyboardInterrupt

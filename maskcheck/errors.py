@@ -42,3 +42,8 @@ def origin(error: BaseException) -> str:
         and "/importlib/" not in frame.filename
     ]
     return f" ({Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+
+
+def printable(line: str) -> str:
+    """A target's words must not move the cursor or start a line of their own."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)

@@ -29,7 +29,7 @@ def assert_clean(result):
 @pytest.mark.parametrize(("contract", "name"), OURS)
 def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):
     bundled = engines.targets(contract)[name]
-    examples = Options().count(contracts.load(contract), bundled) // 2
+    examples = Options().count(contracts.load(contract), bundled.effort) // 2
     result = run_check(contract, name, Options(device="cpu", examples=examples))
     assert_clean(result)
     assert result.where == ("triton-interpreter" if bundled.triton else "cpu")
@@ -38,8 +38,7 @@ def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):
 @pytest.mark.gpu
 @pytest.mark.parametrize(("contract", "name"), OURS)
 def test_ours_passes_on_a_gpu(contract, name):
-    examples = contracts.load(contract).examples
-    result = run_check(contract, name, Options(device="cuda", examples=examples))
+    result = run_check(contract, name, Options(device="cuda"))
     assert_clean(result)
     assert result.where == "cuda"
 

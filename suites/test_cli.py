@@ -16,6 +16,10 @@ from suites.planted.bitmask_valid import by_words, sign_bit_missed
 
 not_callable = 3
 
+def top_p_only(logits, top_p=None):
+    from maskcheck.fast import sampling_keep_mask
+    return sampling_keep_mask(logits, top_p=top_p)
+
 def other_names(logits, k, p): ...
 def no_filter(logits, temperature=1.0): ...
 
@@ -146,6 +150,13 @@ def test_the_shipped_corpus_passes(cli):
     run = cli("replay")
     assert run.status == 0
     assert "not run" not in run.out.rpartition("\n\n")[2]
+
+
+def test_a_users_target_gets_only_the_shipped_cases_of_its_own_contract(cli):
+    run = cli("replay", "--target", "mine:top_p_only")
+    assert run.status == 0
+    assert [line[:15] for line in run.out.splitlines() if line[0] != " "] == ["PASS keep-mask "]
+    assert "say with --contract" in cli("replay", "--target", "os.path:join").err
 
 
 def test_list_names_everything_without_importing_torch(spawn):

@@ -84,6 +84,7 @@ def test_the_shipped_cases_are_readable_and_explained():
         assert path.stem == stored.id
         assert stored.reason
         assert stored.property
+        assert not stored.conventions, "they would be held against every target"
 
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from maskcheck.cli.arguments import build_parser
-from maskcheck.errors import CannotCheck
+from maskcheck.errors import CannotCheck, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -43,7 +43,8 @@ def _run(args: argparse.Namespace) -> int:
 
         return COMMANDS[args.command](args)
     except CannotCheck as error:
-        print(f"maskcheck: {error}", file=sys.stderr, flush=True)
+        message = "\n".join(map(printable, str(error).split("\n")))
+        print(f"maskcheck: {message}", file=sys.stderr, flush=True)
     except KeyboardInterrupt:
         print("maskcheck: interrupted", file=sys.stderr, flush=True)
     except BrokenPipeError:  # As under `| head`. Python flushes once more on its way out.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
-from maskcheck import __version__
+from maskcheck._version import __version__
 from maskcheck.config import command as config
 
 _TARGET = "package.module:name, path/to/file.py:name, or a bundled name such as fast"

@@ -32,12 +32,13 @@ def _options(args: Namespace) -> Options:
 
 def _gather(stream: Iterable[Result]) -> list[Result]:
     """Print results as they come. Ctrl-C keeps those so far."""
-    results = []
+    results: list[Result] = []
     try:
         for result in stream:
-            results.append(result)
             if not result.not_run:
-                terminal.say(text.full(result) + "\n")
+                gap = "\n" if any(not earlier.not_run for earlier in results) else ""
+                terminal.say(gap + text.full(result))
+            results.append(result)
             if result.interrupted:
                 break
     except KeyboardInterrupt:
@@ -49,13 +50,11 @@ def _gather(stream: Iterable[Result]) -> list[Result]:
 
 def _conclude(results: list[Result], args: Namespace, problems: Iterable[str] = ()) -> int:
     troubles = list(dict.fromkeys([*problems, *(p for r in results for p in r.problems)]))
-    if results:
-        results[0] = dataclasses.replace(results[0], problems=tuple(troubles))
     if "report" in args:
         from maskcheck.report.files import write_reports
 
         try:
-            write_reports(results, args.report)
+            write_reports(results, args.report, troubles)
         except OSError as error:
             troubles.append(f"the report could not be written to {args.report}: {error.strerror}")
     for trouble in troubles:
@@ -74,7 +73,7 @@ def _check(args: Namespace) -> int:
 def _run(args: Namespace) -> int:
     with terminal.progress() as start:
         results = _gather(run_matrix(args.contract, args.target, _options(args), start))
-    terminal.say(text.matrix(results))
+    terminal.say("\n" + text.matrix(results))
     return _conclude(results, args)
 
 
@@ -85,13 +84,9 @@ def _replay(args: Namespace) -> int:
     if not cases:
         where = ", ".join(map(str, args.paths)) or "the shipped corpus"
         return _conclude([], args, problems or [f"there is no case to run in {where}"])
-    stream = run_replay(cases, args.target, _options(args))
-    if len({(stored.contract, stored.world_size) for stored in cases.values()}) == 1:
-        results = list(stream)
-        terminal.say(text.full(results[0]))
-    else:
-        results = _gather(stream)
-        terminal.say(text.matrix(results))
+    results = _gather(run_replay(cases, args.target, _options(args)))
+    if len(results) > 1:
+        terminal.say("\n" + text.matrix(results))
     return _conclude(results, args, problems)
 
 

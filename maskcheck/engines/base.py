@@ -28,7 +28,7 @@ class Bundled:
     cpu_substitutions: tuple[str, ...] = ()
     """What is replaced in order to run it on a CPU. Shown beside its result."""
     effort: float = 1.0
-    """Scales the default number of examples, for slow targets."""
+    """Scales the default number of examples, for a target that is slow on a CPU."""
     nightly_only: str = ""
     """Why a quick `maskcheck run` leaves it out, if it does."""
 

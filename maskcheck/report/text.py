@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from maskcheck.errors import printable as printable
 from maskcheck.runner.diff import Diff, Difference, Survey
 from maskcheck.runner.results import Finding, KnownResult, Result
 
 _WORDS = {"pass": "PASS", "fail": "FAIL", "known": "KNOWN", "not-run": "NOT RUN"}
-
-
-def printable(line: str) -> str:
-    """A target's words must not move the cursor or start a line of their own."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
 
 
 def _block(lines: Sequence[str]) -> str:

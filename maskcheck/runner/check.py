@@ -12,7 +12,7 @@ from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
 from maskcheck.runner import recorded, targets
 from maskcheck.runner.options import Options
-from maskcheck.runner.results import Finding, KnownResult, PropertyResult, Result, Status
+from maskcheck.runner.results import Finding, KnownResult, Result
 from maskcheck.runner.search import Key, Search, Sighting
 from maskcheck.runner.subject import Subject, open_subject
 
@@ -34,7 +34,7 @@ def run_check(
     started, seed = time.monotonic(), options.pick_seed()
 
     with open_subject(contract, target, options) as subject:
-        examples = options.count(contract, subject.bundled)
+        examples = subject.examples
         stored_cases = list(_adapted(subject, stored))
         probes = list(_adapted(subject, (("probe", probe) for probe in contract.probes)))
         planned = len(stored_cases) + len(probes) + examples
@@ -72,6 +72,8 @@ def run_check(
         if not search.cases and not interrupted:
             raise CannotCheck("no case ran: the domain leaves none")
 
+        checked = subject.scope.properties if search.answered else [RUNS.name][: search.cases]
+        failed = {key.property for key in findings}
         order = [p.name for p in contract.properties]
         return dataclasses.replace(
             subject.blank_result(),
@@ -79,7 +81,7 @@ def run_check(
             cases=search.cases,
             stored_cases=min(len(stored_cases), search.cases),
             seconds=time.monotonic() - started,
-            properties=tuple(_properties(subject, search)),
+            properties=subject.verdicts(checked, failed, search.excused_under),
             findings=tuple(findings[k] for k in sorted(findings, key=lambda k: order.index(k[0]))),
             known=tuple(_known_results(subject, search, excuses, reproduced)),
             reached=dict(sorted(search.reached.items())),
@@ -140,18 +142,6 @@ def _confirmed(
         else:
             note = "The target answered differently on a second try, so a replay may pass."
             yield key, to_finding(subject, seen, notes=(note,))
-
-
-def _properties(subject: Subject, search: Search) -> Iterator[PropertyResult]:
-    failed = {key.property for key in search.sightings if not key.known}
-    excused = {seen.failure.property for key, seen in search.sightings.items() if key.known}
-    for p in subject.contract.properties:
-        reason = subject.left_out.get(p.name, "")
-        if not (reason or search.answered or (p is RUNS and search.cases)):
-            reason = "the target answered no case"
-        status: Status = "not-run" if reason else "known" if p.name in excused else "pass"
-        status = "fail" if p.name in failed else status
-        yield PropertyResult(f"{subject.contract.name}/{p.name}", status, reason)
 
 
 def _known_results(

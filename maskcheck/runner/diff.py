@@ -60,7 +60,7 @@ def run_diff(
     rows = recorded.open_rows(contract, options)
     with open_subject(contract, first, options) as a, open_subject(contract, second, options) as b:
         pair = _Pair(contract, a, b, _shared_scope(contract, a, b))
-        examples = min(options.count(contract, side.bundled) for side in (a, b))
+        examples = min(a.examples, b.examples)
         search = Search(
             contract,
             pair.scope,

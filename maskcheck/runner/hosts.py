@@ -6,7 +6,7 @@ import fcntl
 import os
 import sys
 import tempfile
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +63,7 @@ class Isolated:
     def __init__(self, contract: Contract[Any], spec: str, options: Options, size: int) -> None:
         self._contract, self._spec, self._options = contract, spec, options
         self._bundled = targets.bundled(contract.name, spec)
+        self._timeout = options.call_limit(self._bundled)
         self._group: Processes | launcher.Launched | None = None
         self._held = contextlib.ExitStack()
         self._busy = False
@@ -109,7 +110,7 @@ class Isolated:
         return replies
 
     def _prepare(self, method: str, *arguments: Any) -> list[Any]:
-        timeout = max(_IMPORT_SECONDS, self._options.timeout)
+        timeout = max(_IMPORT_SECONDS, self._timeout)
         replies = self._ask(method, arguments, timeout)
         mishap = self._mishap(replies, timeout)
         errors = [reply for reply in replies if isinstance(reply, CannotCheck)]
@@ -125,7 +126,7 @@ class Isolated:
     def call(self, case: Any, scope: Scope) -> Any:
         if self._group is None:
             self.start()
-        timeout = self._options.timeout
+        timeout = self._timeout
         replies = self._ask("call", (case, scope), timeout)
         mishap = self._mishap(replies, timeout)
         if mishap is None:
@@ -181,6 +182,17 @@ def gpu_lock() -> Iterator[None]:
     with Path(tempfile.gettempdir(), f"maskcheck-gpus-{os.getuid()}.lock").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def identify(spec: str, names: Sequence[str]) -> str:
+    """Which of these contracts a user's target is written for."""
+    with contextlib.closing(Processes({0: 0}, os.environ)) as worker:
+        (reply,) = worker.ask(("identify", (spec, names)), _IMPORT_SECONDS)
+    if isinstance(reply, Lost):
+        raise CannotCheck(f"{spec} does not import: it {reply.died or 'hung'}")
+    if isinstance(reply, CannotCheck):
+        raise reply
+    return str(reply)
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from maskcheck.errors import CannotCheck, unknown
 from maskcheck.runner import session
 from maskcheck.runner.check import Progress, run_check
 from maskcheck.runner.options import Options
-from maskcheck.runner.results import Result
+from maskcheck.runner.results import Result, not_run
 
 
 def absent(target: Bundled) -> str:
@@ -46,11 +46,12 @@ def run_matrix(
         reason = absent(target)
         if target.nightly_only and not slow_allowed:
             reason = reason or f"left to --profile nightly: {target.nightly_only}"
-        try:
-            if not reason:
-                progress = progress_of(target.contract, target.name)
-                yield run_check(target.contract, target.name, options, progress)
-        except CannotCheck as error:
-            reason = str(error)
         if reason:
-            yield Result(contract=target.contract, target=target.name, not_run=reason)
+            yield not_run(target.contract, target.name, reason, ours=False)
+            continue
+        try:
+            progress = progress_of(target.contract, target.name)
+            yield run_check(target.contract, target.name, options, progress)
+        except CannotCheck as error:
+            ours = target.ours and options.device.partition(":")[0] in ("auto", *target.devices)
+            yield not_run(target.contract, target.name, str(error), ours=ours)

@@ -14,6 +14,7 @@ from maskcheck.errors import CannotCheck, NotApplicable, unknown
 
 DEFAULT_REPORT = Path("reports/latest")
 _NIGHTLY_FACTOR = 20
+_SECONDS, _SLOW_SECONDS = 60.0, 300.0
 
 Conventions = Mapping[str, tuple[str, ...]]
 """For each convention, the values that remain."""
@@ -37,7 +38,7 @@ class Options:
     tensor: str | None = None
     at: Mapping[str, float] = field(default_factory=dict)
     """The parameter values at which recorded logits are run."""
-    timeout: float = 60.0
+    timeout: float | None = None
     budget: float = math.inf
     """Seconds after which the search stops."""
     report: Path | None = None
@@ -57,6 +58,8 @@ class Options:
             value = getattr(self, name)
             if value is not None and not value > 0:
                 raise CannotCheck(f"{name.replace('_', ' ')} must be above 0, not {value}")
+        if self.seed is not None and not 0 <= self.seed < 2**63:
+            raise CannotCheck(f"the seed must be from 0 to 2**63 - 1, not {self.seed}")
         if (self.world_size or 1) > MAX_WORLD_SIZE:
             raise CannotCheck(f"world size must be at most {MAX_WORLD_SIZE}")
         if self.logits is None and (self.tensor or self.at):
@@ -67,10 +70,14 @@ class Options:
             return self.seed
         return secrets.randbelow(10**9) if self.profile == "nightly" else 0
 
-    def count(self, contract: Contract[Any], bundled: Bundled | None) -> int:
+    def count(self, contract: Contract[Any], effort: float) -> int:
         """The number of cases to generate."""
         usual = contract.examples * (_NIGHTLY_FACTOR if self.profile == "nightly" else 1)
-        return self.examples or math.ceil(usual * (bundled.effort if bundled else 1))
+        return self.examples or math.ceil(usual * effort)
+
+    def call_limit(self, bundled: Bundled | None) -> float:
+        """The seconds that one call may take. A target that is known to be slow gets longer."""
+        return self.timeout or (_SLOW_SECONDS if bundled and bundled.effort < 0.5 else _SECONDS)
 
     def pinned(self, contract: Contract[Any], bundled: Bundled | None) -> Conventions:
         chosen = {**(bundled.conventions if bundled else {}), **self.conventions}

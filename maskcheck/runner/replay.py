@@ -10,9 +10,13 @@ from maskcheck.contracts.base import Scope, Target
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
 from maskcheck.runner import judging, targets
+from maskcheck.runner.hosts import identify
 from maskcheck.runner.options import Options
-from maskcheck.runner.results import Finding, KnownResult, PropertyResult, Result
+from maskcheck.runner.results import Finding, KnownResult, Result, not_run
 from maskcheck.runner.subject import Subject, open_subject
+
+_MOST_RANKS_UNASKED = 8
+"""A file should not be able to start processes without bound."""
 
 
 def run_replay(
@@ -21,8 +25,13 @@ def run_replay(
     """One result for each contract and world size.
 
     With no target, ours is run; where we have none, xgrammar is, with its known findings excused.
+    A user's target serves one contract, so it gets only that contract's cases.
     """
     excuses = known.read_all([*options.known, *(() if target else known.BUNDLED)])
+    names = {stored.contract for stored in cases.values()}
+    if len(names) > 1 and isinstance(target, str) and ":" in target:
+        own_contract = identify(target, sorted(names))
+        cases = {path: one for path, one in cases.items() if one.contract == own_contract}
     groups: dict[tuple[str, int], dict[Path, files.Stored]] = {}
     for path, stored in cases.items():
         groups.setdefault((stored.contract, stored.world_size), {})[path] = stored
@@ -30,13 +39,14 @@ def run_replay(
         chosen = target or ("fast" if "fast" in engines.targets(name) else "xgrammar")
         own = dataclasses.replace(options, world_size=options.world_size or size)
         try:
+            if size > _MOST_RANKS_UNASKED and not options.world_size:
+                raise CannotCheck(f"the case was stored at {size} ranks; give a --world-size")
             with open_subject(contracts.load(name), chosen, own, infer=False) as subject:
                 yield _replay(subject, group, [k for k in excuses if k.applies(name, subject.name)])
         except CannotCheck as error:
-            # A target serves one contract, so in a mixed corpus it cannot take them all.
             if len(groups) == 1:
                 raise
-            yield Result(contract=name, target=targets.name_of(chosen), not_run=str(error))
+            yield not_run(name, targets.name_of(chosen), str(error), ours=target is None)
 
 
 def _replay(
@@ -46,7 +56,8 @@ def _replay(
     findings: list[Finding] = []
     excused = dict.fromkeys((k.id for k in excuses), 0)
     notes, checked, failed, ran = [], set[str](), set[str](), 0
-    interrupted = False
+    excused_under = set[str]()
+    interrupted, subject_here = False, subject
     try:
         for path, stored in cases.items():
             subject_here = _as_stored(subject, stored)
@@ -59,6 +70,7 @@ def _replay(
             verdict = [subject_here.examine(c, excuses) for c in steps if c is not None][-1]
             ran += 1
             checked |= subject_here.scope.properties if verdict.answered else {"runs"}
+            excused_under |= verdict.excused_under
             for key, failure in verdict.failures.items():
                 if key.known:
                     excused[key.known] += 1
@@ -72,22 +84,11 @@ def _replay(
     if not ran and not interrupted:
         raise CannotCheck(f"no case ran: each is outside the domain of {subject.name}")
     return dataclasses.replace(
-        subject.blank_result(),
+        (subject_here if len(cases) == 1 else subject).blank_result(),
         cases=ran,
         stored_cases=ran,
         seconds=time.monotonic() - started,
-        properties=tuple(
-            PropertyResult(
-                f"{subject.contract.name}/{p.name}", "fail" if p.name in failed else "pass"
-            )
-            if p.name in checked
-            else PropertyResult(
-                f"{subject.contract.name}/{p.name}",
-                "not-run",
-                subject.left_out.get(p.name, "the target answered no case"),
-            )
-            for p in subject.contract.properties
-        ),
+        properties=subject.verdicts(checked, failed, excused_under),
         findings=tuple(findings),
         known=tuple(
             KnownResult(id=k.id, reason=k.reason, reproduces=True, excused=excused[k.id])

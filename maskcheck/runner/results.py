@@ -95,6 +95,13 @@ class Result:
         return "known" if any(known.excused for known in self.known) else "pass"
 
 
+def not_run(contract: str, target: str, reason: str, *, ours: bool) -> Result:
+    """An engine may be absent or may have moved on. Ours may only lack an optional package."""
+    optional = "No module named" in reason and "'maskcheck" not in reason
+    problems = (f"{contract} {target}: {reason}",) if ours and not optional else ()
+    return Result(contract=contract, target=target, not_run=reason, problems=problems)
+
+
 def exit_status(results: Sequence[Result]) -> int:
     """1 for a finding; 2 if nothing ran, or the run was not whole; otherwise 0."""
     if any(result.findings for result in results):

@@ -36,6 +36,8 @@ class Verdict:
     failures: dict[Key, Failure]
     reached: Iterable[str] = ()
     answered: bool = True
+    excused_under: frozenset[str] = frozenset()
+    """The properties under which a failure was excused."""
 
 
 @dataclass
@@ -66,6 +68,7 @@ class Search:
     answered: int = 0
     reached: Counter[str] = field(default_factory=Counter)
     excused: Counter[str] = field(default_factory=Counter)
+    excused_under: set[str] = field(default_factory=set)
     sightings: dict[Key, Sighting] = field(default_factory=dict)
     stopped: str = ""
     """Why the search ended early."""
@@ -113,6 +116,7 @@ class Search:
         self.answered += verdict.answered
         self.reached.update(set(verdict.reached))
         self.excused.update(key.known for key in verdict.failures if key.known)
+        self.excused_under |= verdict.excused_under
         self._note(case, verdict, origin)
         self._earlier = (*self._earlier[:1], case)
         self.progress(self.cases)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from maskcheck import __version__
+from maskcheck._version import __version__
 from maskcheck.contracts.base import Contract, Mishap, Scope, Target
 from maskcheck.corpus.known import version_of
 from maskcheck.errors import CannotCheck, explain, origin

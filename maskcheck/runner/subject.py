@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import shlex
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from maskcheck.engines.base import Bundled
 from maskcheck.runner import judging, targets
 from maskcheck.runner.hosts import Host, open_host
 from maskcheck.runner.options import Conventions, Options, left_out
-from maskcheck.runner.results import Finding, Result
+from maskcheck.runner.results import Finding, PropertyResult, Result
 from maskcheck.runner.search import Key, Verdict
 
 
@@ -34,19 +34,28 @@ class Subject:
     pinned: Conventions
     conventions: Conventions
 
+    @property
+    def examples(self) -> int:
+        on_cpu = self.host.loaded.device == "cpu"
+        effort = self.bundled.effort if self.bundled and on_cpu else 1
+        return self.options.count(self.contract, effort)
+
     def judge(self, case: Any, outcome: Any) -> list[Failure]:
         return judging.judge(self.contract, case, outcome, self.scope, self.conventions)
 
     def examine(self, case: Any, known: Sequence[Known] = ()) -> Verdict:
         outcome = self.host.call(case, self.scope)
         failures: dict[Key, Failure] = {}
+        excused: frozenset[str] = frozenset()
         for failure in self.judge(case, outcome):
             excuse = next((k.id for k in known if k.excuses(case, outcome, failure)), None)
             key = Key(known=excuse) if excuse else Key(failure.property, failure.kind)
             failures.setdefault(key, failure)
-        if isinstance(outcome, Mishap):
-            return Verdict(failures, answered=False)
-        return Verdict(failures, self.contract.reached(case, outcome))
+            if excuse:
+                excused |= {failure.property}
+        answered = not isinstance(outcome, Mishap)
+        reached = self.contract.reached(case, outcome) if answered else ()
+        return Verdict(failures, reached, answered, excused)
 
     def blank_result(self) -> Result:
         """What is known before any case has run."""
@@ -64,6 +73,22 @@ class Subject:
             inferred=tuple(key for key in self.conventions if key not in self.pinned),
             domain=self.scope.domain,
         )
+
+    def verdicts(
+        self, checked: Container[str], failed: Container[str], excused: Container[str]
+    ) -> tuple[PropertyResult, ...]:
+        """The status of each property, given the names of those that met each fate."""
+
+        def verdict(name: str) -> PropertyResult:
+            full = f"{self.contract.name}/{name}"
+            if name in failed:
+                return PropertyResult(full, "fail")
+            if name in checked:
+                return PropertyResult(full, "known" if name in excused else "pass")
+            reason = self.left_out.get(name, "the target answered no case")
+            return PropertyResult(full, "not-run", reason)
+
+        return tuple(verdict(p.name) for p in self.contract.properties)
 
     def store(self, case: Any, failure: Failure, after: tuple[Any, ...] = ()) -> files.Stored:
         stored = files.Stored(
@@ -103,7 +128,7 @@ class Subject:
         words = ["maskcheck", "replay", place, "--target", self.spec]
         if self.options.device != "auto":
             words += ["--device", self.options.device]
-        if failure.kind == "hung":
+        if failure.kind == "hung" and self.options.timeout:
             words += ["--timeout", f"{self.options.timeout:g}"]
         return shlex.join(words)
 

@@ -1,11 +1,13 @@
 """From a TARGET string to a callable, and from a callable to the keywords that it takes."""
 
+import contextlib
 import functools
 import importlib
 import importlib.util
 import inspect
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -121,6 +123,24 @@ def bind(contract: Contract[Any], target: Target, name: str) -> frozenset[str]:
     except TypeError as error:
         raise CannotCheck(_wrapper_advice(contract, signature, name, str(error))) from None
     return keywords
+
+
+def best_fit(candidates: Sequence[Contract[Any]], target: Target, name: str) -> str:
+    """The contract that shares the most argument names with the target.
+
+    That it can be called is not enough: `f(logits, top_p)` takes a row and a size just as well.
+    """
+    shared = {}
+    for contract in candidates:
+        with contextlib.suppress(CannotCheck, TypeError, ValueError):
+            bind(contract, target, name)
+            wanted = {*contract.signature.positional, *contract.signature.keywords}
+            shared[contract.name] = len(wanted & inspect.signature(target).parameters.keys())
+    best = [contract for contract, count in shared.items() if count == max(shared.values())]
+    if len(best) != 1:
+        listed = ", ".join(best or (contract.name for contract in candidates))
+        raise CannotCheck(f"say with --contract which of these {name} is for: {listed}")
+    return best[0]
 
 
 def _wrapper_advice(contract: Contract[Any], own: inspect.Signature, name: str, why: str) -> str:

@@ -9,7 +9,7 @@ import faulthandler
 import os
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -55,6 +55,9 @@ class Worker:
             world_size=size,
             timeout=datetime.timedelta(days=1),
         )
+
+    def identify(self, spec: str, names: Sequence[str]) -> str:
+        return targets.best_fit(list(map(contracts.load, names)), targets.load("", spec), spec)
 
     def load(self, contract: str, spec: str) -> session.Loaded:
         self.contract = contracts.load(contract)
