@@ -57,7 +57,9 @@ def band(case: MatcherCase, text: bytes, conventions: Mapping[str, str]) -> Band
         )
     if conventions["forced-text"] == "exact":
         return Band(required, permitted)
-    forced = any(oracle.is_forced(each, text) for each in (exact, loose))
+    forced = oracle.is_forced(exact, text) or (
+        not exact.all_finish and oracle.is_forced(loose, text)
+    )
     if conventions["lexing"] == "greedy":
         # A greedy lexer sees fewer ways on, so it may find the text forced where it is not.
         forced |= len({tokens[token][:1] for token in required}) <= 1 and required.isdisjoint(stops)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import bisect
 import functools
+import itertools
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
@@ -217,8 +218,8 @@ def allowed(
 
 def is_forced(sentences: Language, text: bytes) -> bool:
     """Whether one byte must follow `text`: there is no choice, not even that of stopping."""
-    following = sum(sentences.starts(text + bytes([byte])) for byte in range(256))
-    return following == 1 and not sentences.contains(text)
+    following = (byte for byte in range(256) if sentences.starts(text + bytes([byte])))
+    return not sentences.contains(text) and len(list(itertools.islice(following, 2))) == 1
 
 
 def contested(grammar: str, text: bytes) -> bool:
