@@ -7,6 +7,7 @@ Exits with 1 if a fault is caught on fewer than 9 seeds in 10, or a control ever
 
 import argparse
 import dataclasses
+import json
 import multiprocessing
 import os
 import statistics
@@ -155,6 +156,19 @@ def _markdown(scores: list[Score], seeds: int) -> str:
     )
 
 
+def _write(scores: list[Score], seeds: int, folder: Path) -> None:
+    """Write the page and its data. Rows of contracts that were not run again are kept."""
+    data = folder / "detection.json"
+    earlier = json.loads(data.read_text()) if data.exists() else {}
+    rerun = {score.contract for score in scores}
+    if earlier.get("seeds") == seeds:
+        scores = scores + [Score(**s) for s in earlier["scores"] if s["contract"] not in rerun]
+    scores = sorted(scores, key=lambda score: contracts.NAMES.index(score.contract))
+    rows = ",\n".join(json.dumps(dataclasses.asdict(score)) for score in scores)
+    jsonfile.write_text(data, f'{{"seeds": {seeds}, "scores": [\n{rows}\n]}}\n')
+    jsonfile.write_text(folder / "detection.md", _markdown(scores, seeds))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=10)
@@ -178,7 +192,7 @@ def main() -> int:
                 flush=True,
             )
     folder = Path("reports" if args.publish else "reports/latest")
-    jsonfile.write_text(folder / "detection.md", _markdown(scores, args.seeds))
+    _write(scores, args.seeds, folder)
     print(f"{bad} of {len(scores)} targets missed the mark; see {folder / 'detection.md'}")
     return 1 if bad else 0
 

@@ -126,7 +126,7 @@ class Logits:
 
     @property
     def cost(self) -> int:
-        return 1 + len(self.rows) // 16 + len(self.rows) * self.width // 10_000
+        return 1 + len(self.rows) // 12 + len(self.rows) * self.width // 3000
 
     @property
     def digest(self) -> str | None:

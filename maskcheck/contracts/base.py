@@ -173,8 +173,8 @@ class Contract(Generic[C]):
     """The work in calling and judging a case, where a small one is 1. It paces shrinking."""
     digest: Callable[[C], str | None] = lambda case: None
     """A hash of what the case's recipes expand to, if it has any."""
-    differ: Callable[[C, Any, Any], tuple[str, str] | None] | None = None
-    """For two right outcomes that are unequal: "ties" or "rounding", and a sentence."""
+    differ: Callable[[C, Any, Any], Failure | None] | None = None
+    """For two right outcomes that are unequal: how, with the kind "ties" or "rounding"."""
     recorded: Recorded[C] | None = None
     ranked: bool = False
     """`call` runs on every rank of a process group, and the outcome lists their returns."""

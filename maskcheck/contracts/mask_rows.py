@@ -167,8 +167,9 @@ def _evidence(
     wrong = kept[order] != (np.arange(len(order)) < nearest)
     one_answer = len(cuts) == 1 and row.tie_end(nearest) == nearest
     label = "required" if one_answer else "a right answer"
-    required = np.sort(order[:nearest]).tolist()
-    details = f"kept {excerpt(np.flatnonzero(kept).tolist())}   {label} {excerpt(required)}"
+    required = np.zeros_like(kept)
+    required[order[:nearest]] = True
+    details = _side_by_side("kept", kept, label, required)
     first = max(0, min(int(wrong.argmax()) - 16, len(order) - 32))
     shown = order[first : first + 32]
     mass = [math.exp(row.exponent(float(values[token]))) / row.mass[-1] for token in shown]
@@ -180,6 +181,18 @@ def _evidence(
         wrong=tuple(wrong[first : first + 32].tolist()),
         cut=(min(cuts), max(cuts)),
     )
+
+
+def _side_by_side(name: str, mask: Mask, other_name: str, other: Mask) -> str:
+    """Two masks as lists of tokens. Of long ones, only the tokens that the other lacks."""
+
+    def tokens(own: Mask, rest: Mask) -> str:
+        if max(own.sum(), rest.sum()) <= 12:
+            return str(np.flatnonzero(own).tolist())
+        alone = np.flatnonzero(own & ~rest).tolist()
+        return f"{own.sum()} tokens" + (f", alone keeping {excerpt(alone, 6)}" if alone else "")
+
+    return f"{name} {tokens(mask, other)}   {other_name} {tokens(other, mask)}"
 
 
 def batch_tags(logits: Logits) -> Iterator[str]:
@@ -211,16 +224,17 @@ def mask_tags(case: KeepMaskCase, kept: Mask | None) -> Iterator[str]:
             yield "tie-at-cut"
 
 
-def differ(case: KeepMaskCase, first: Mask, second: Mask) -> tuple[str, str] | None:
+def differ(case: KeepMaskCase, first: Mask, second: Mask) -> Failure | None:
     """How two right masks differ: in the choice among tied tokens, or by rounding."""
     found = None
     for row in np.flatnonzero((first != second).any(axis=1)):
         values, masks = case.logits.array[row], (first[row], second[row])
-        kept = " and ".join(excerpt(np.flatnonzero(mask).tolist()) for mask in masks)
-        where = f"Row {row}: they" if case.rows > 1 else "They"
+        kept = _side_by_side("first keeps", masks[0], "second keeps", masks[1])
+        where = f"In row {row}, they" if case.rows > 1 else "They"
         if np.array_equal(np.sort(values[masks[0]]), np.sort(values[masks[1]])):
-            return "ties", f"{where} keep different members of a tied group: {kept}."
-        found = found or ("rounding", f"{where} keep {kept}, both within rounding of the cut.")
+            return Failure("", f"{where} keep different members of a tie.", (kept,), "ties")
+        sentence = f"{where} both cut within rounding of the exact cut."
+        found = found or Failure("", sentence, (kept,), "rounding")
     return found
 
 

@@ -221,7 +221,7 @@ def reached(case: ShardedCase, outcome: Sequence[Shard]) -> Iterator[str]:
     yield from (tag for tag, holds in tags.items() if holds)
 
 
-def _differ(case: ShardedCase, a: Sequence[Shard], b: Sequence[Shard]) -> tuple[str, str] | None:
+def _differ(case: ShardedCase, a: Sequence[Shard], b: Sequence[Shard]) -> Failure | None:
     first, second = _real(case, a), _real(case, b)
     return None if first is None or second is None else mask_rows.differ(case.whole, first, second)
 

@@ -166,7 +166,7 @@ class _Pair:
                 return
         differ = self.contract.differ
         if differ is not None and (found := differ(cases[0], *self.last)):
-            yield Key(kind=found[0]), Failure(found[0], found[1])
+            yield Key(kind=found.kind), found
 
 
 def _survey(

@@ -140,7 +140,9 @@ class Search:
     @contextlib.contextmanager
     def _allowance(self, work: int, loss: int) -> Iterator[Callable[[Any], bool]]:
         """Gives a function that says whether one more case may be tried while shrinking."""
-        lost, left = self.lost(), work * self._factor
+        # One bug often breaks many properties. Later findings get less, to bound the whole check.
+        finished = sum(seen.finished for seen in self.sightings.values())
+        lost, left = self.lost(), work * self._factor // (1 + finished // 2)
         until = time.monotonic() + _SHRINK_SECONDS * self._factor
 
         def allows(case: Any) -> bool:

@@ -94,7 +94,7 @@ class Subject:
         stored = files.Stored(
             id="",
             contract=self.contract.name,
-            property=f"{self.contract.name}/{failure.property}",
+            property=failure.property and f"{self.contract.name}/{failure.property}",
             reason=failure.sentence,
             catches=self.name,
             conventions=self.conventions,

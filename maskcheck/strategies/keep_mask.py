@@ -43,8 +43,8 @@ def _parameters(
     @functools.cache
     def finite(row: int) -> NDArray[np.float64]:
         values = logits.array[row] if rows else np.zeros(1, np.float32)
-        ascending: NDArray[np.float64] = np.sort(values[np.isfinite(values)].astype(np.float64))
-        return ascending[::-1]
+        descending: NDArray[np.float64] = -np.sort(-values[np.isfinite(values)].astype(float))
+        return descending
 
     def at(name: str, row: int) -> Any:
         value = drawn[name]
