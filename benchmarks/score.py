@@ -25,6 +25,9 @@ from maskcheck.runner.options import Options
 from maskcheck.runner.results import Result
 from suites import planted
 
+BASELINE_SEEDS = 3
+"""A miss costs a whole check, and a fixed grid varies little from seed to seed."""
+
 
 @dataclass(frozen=True)
 class Score:
@@ -56,12 +59,12 @@ def _score(job: tuple[str, int, int]) -> Score:
     name, index, seeds = job
     entry, contract = planted.of(name)[index], contracts.load(name)
 
-    def runs(contract: Any) -> list[Result]:
+    def runs(contract: Any, seeds: int) -> list[Result]:
         options = Options(shipped=False, stop_at_first=True, isolate=entry.isolate, **entry.options)
         seeded = (dataclasses.replace(options, seed=seed) for seed in range(seeds))
         return [run_check(contract, entry.target, options) for options in seeded]
 
-    results, baseline = runs(contract), None
+    results, baseline = runs(contract, seeds), None
     if entry.fails and name in score_baseline.BUILDERS:
         # With no probes, open conventions would hide faults. The faulty targets follow ours.
         ours = {
@@ -75,7 +78,7 @@ def _score(job: tuple[str, int, int]) -> Score:
             conventions=ours,
             simpler=lambda case: (),
         )
-        baseline = sum(bool(result.findings) for result in runs(plain))
+        baseline = sum(bool(result.findings) for result in runs(plain, BASELINE_SEEDS))
     first = [
         min(r.findings, key=lambda f: (f.after_cases, len(f.notes))) for r in results if r.findings
     ]
@@ -115,7 +118,7 @@ def _summary_row(name: str, scores: list[Score], seeds: int) -> list[Any]:
         name,
         len(faults),
         f"{sum(s.caught for s in faults) / (len(faults) * seeds):.1%}",
-        f"{sum(beside) / (len(beside) * seeds):.1%} of {len(beside)}" if beside else None,
+        f"{sum(beside) / (len(beside) * BASELINE_SEEDS):.1%} of {len(beside)}" if beside else None,
         *(
             round(float(statistics.median(getattr(s, k) for s in caught)), 2)
             for k in ("cases", "seconds", "size")
@@ -133,7 +136,13 @@ def _markdown(scores: list[Score], seeds: int) -> str:
         [_summary_row(name, group, seeds) for name, group in groups.items()],
     )
     each = _table(
-        ["contract", "fault", "seeds caught", "baseline", *measures],
+        [
+            "contract",
+            "fault",
+            f"seeds caught, of {seeds}",
+            f"baseline, of {BASELINE_SEEDS}",
+            *measures,
+        ],
         [
             [
                 s.contract,

@@ -25,7 +25,7 @@ def check(
     target: Target | str,
     *,
     conventions: Mapping[str, str] | None = None,
-    domain: Mapping[str, str | Iterable[str]] | None = None,
+    domain: Mapping[str, object] | None = None,
     properties: str | Iterable[str] = (),
     examples: int | None = None,
     seed: int | None = None,
@@ -104,10 +104,13 @@ def _check_one(contract: str, target: Target | str, options: Options, name: str)
 
 def _options(given: Mapping[str, Any]) -> Options:
     def several(value: Any) -> list[Any]:
-        return [value] if isinstance(value, str | os.PathLike) else list(value)
+        return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
     convert: dict[str, Callable[[Any], Any]] = {
-        "domain": lambda keys: {key: ",".join(map(str, several(v))) for key, v in keys.items()},
+        "domain": lambda keys: {
+            key: ",".join(str(one).removeprefix("torch.") for one in several(value))
+            for key, value in keys.items()
+        },
         "properties": several,
         "known": lambda paths: list(map(Path, several(paths))),
         "corpus": lambda paths: list(map(Path, several(paths))),

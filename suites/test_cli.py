@@ -72,6 +72,8 @@ def targets(tmp_path):
         ("check keep-mask mine.py:not_callable", "is not callable"),
         ("check keep-mask mine:no_filter", "no keyword named top_k or top_p or min_p"),
         ("check keep-mask mine:other_names", "return other_names(logits, k=top_k, p=top_p)"),
+        ("check keep-mask fast --logits x.npy --at top_k=0.5", "top_k should be a whole number"),
+        ("check keep-mask fast --logits x.npy --at top_p=2", "--at: top_p should be in (0, 1]"),
         ("run --target fats", "unknown bundled target 'fats'"),
         ("run --device cuda --world-size 99", "NCCL needs a GPU for each of 99 ranks"),
         ("replay none.json", "none.json: No such file"),
@@ -93,6 +95,11 @@ def test_the_last_line_of_a_failure_works_when_pasted(cli, tmp_path):
     assert (failure.status, program, again.status) == (1, "maskcheck", 1)
     assert again.out.splitlines()[-4:] == failure.out.splitlines()[-4:]
     assert cli(*words[:-1], "mine:by_words").status == 0
+
+
+def test_a_replay_line_carries_what_overrode_a_bundled_targets_pins(cli):
+    failure = cli("check", "bitmask-apply", "fast", "--convention=uncovered=masked", "--examples=4")
+    assert cli(*shlex.split(failure.out.splitlines()[-1])[1:]).status == failure.status == 1
 
 
 def test_a_segfault_is_a_finding_and_the_search_goes_on(cli):

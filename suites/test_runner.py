@@ -101,10 +101,73 @@ def test_a_keyword_that_the_target_lacks_is_not_generated():
     not_run = {p.id.partition("/")[2] for p in result.properties if p.status == "not-run"}
     assert (result.status, not_run) == (
         "pass",
-        {"greedy", "top-k", "min-p", "top-p-one", "invariant"},
+        {"greedy", "top-k", "min-p", "combined", "top-p-one", "invariant"},
     )
     assert result.conventions["top-p-ties"] == ("split",)
     assert len(result.conventions["order"]) == 3
+
+
+def test_a_named_property_that_no_answer_tested_is_no_pass():
+    for answer in (lambda x: "nonsense", lambda x: x > torch.inf):
+        with pytest.raises(maskcheck.CannotCheck, match="top-p was asked for, but no answer"):
+            maskcheck.check(
+                "keep-mask", lambda x, top_p, f=answer: f(x), properties="top-p", examples=9
+            )
+
+
+def test_a_module_is_bound_by_its_forward():
+    class Sampler(torch.nn.Module):
+        def forward(self, logits, top_p):
+            return sampling_keep_mask(logits, top_p=top_p)
+
+    maskcheck.check("keep-mask", Sampler(), examples=9, domain={"dtype": torch.float32})
+
+
+def test_a_changed_parameter_tensor_is_a_finding():
+    def resets_greedy_rows(logits, temperature, top_k):
+        keep = sampling_keep_mask(logits, temperature=temperature, top_k=top_k)
+        temperature[temperature == 0] = 1
+        return keep
+
+    (finding,) = check("keep-mask", resets_greedy_rows, domain={"params": "per-row"}).findings
+    assert finding.sentence == "It changed the temperature that it was passed."
+
+
+def test_a_finding_names_the_domain_key_that_would_leave_its_case_out():
+    def on_probabilities(logits, temperature, top_k):
+        probs = (logits.float() / temperature).softmax(-1)
+        best = probs.topk(min(top_k, logits.shape[1])).indices
+        return torch.zeros_like(probs, dtype=torch.bool).scatter(1, best, True) & (probs > 0)
+
+    domain = {}
+    for key, value in (("params", "scalar"), ("spread", "no-underflow")):
+        findings = check("keep-mask", on_probabilities, domain=domain).findings
+        assert any(f"--domain {key}={value}" in note for f in findings for note in f.notes)
+        domain |= {key: value, "temperature": "positive", "top-k": "in-range", "rows": "non-empty"}
+    result = check("keep-mask", on_probabilities, domain=domain, shipped=True)
+    assert result.status == "pass"
+    assert "empty-batch" not in result.reached
+
+
+def test_a_convention_that_a_fault_faked_does_not_bind_the_fixed_target(tmp_path):
+    def fixed(logits, top_k):
+        return sampling_keep_mask(logits, top_k=top_k)
+
+    def splits_ties_in_a_lone_row(logits, top_k):
+        sampler = samplers.numpy_float64 if len(logits) == 1 else keep_mask.plain
+        return sampler(logits, temperature=1.0, top_k=top_k, top_p=None, min_p=None)
+
+    check("keep-mask", splits_ties_in_a_lone_row, report=tmp_path)
+    cases, _ = files.read_all([tmp_path])
+    assert next(run_replay(cases, splits_ties_in_a_lone_row, Options())).findings
+    (result,) = run_replay(cases, fixed, Options())
+    assert result.status == "pass"
+    assert "top-k-ties was split and is now all" in result.notes[0]
+    assert next(run_replay(cases, fixed, Options(conventions={"top-k-ties": "split"}))).findings
+
+
+def test_a_spent_budget_still_gives_each_stage_a_case():
+    assert "real-vocabulary" in check("keep-mask", keep_mask.plain, budget=1e-6).reached
 
 
 def test_a_pinned_convention_is_held_against_the_target():
@@ -197,6 +260,13 @@ def test_the_api_raises_an_assertion_error_that_ends_in_a_replay_command(tmp_pat
 def test_a_pass_prints_the_options_that_pin_its_conventions(capsys):
     maskcheck.check("keep-mask", samplers.numpy_float64, examples=5, domain={"dtype": "float32"})
     assert "--convention top-k-ties=split --convention top-p-ties=all" in capsys.readouterr().out
+    # With no min_p two orders remain, and either one rules out the third.
+    maskcheck.check(
+        "keep-mask",
+        lambda x, top_k, top_p: sampling_keep_mask(x, top_k=top_k, top_p=top_p),
+        examples=5,
+    )
+    assert "--convention order=sequential" in capsys.readouterr().out
 
 
 @maskcheck.parametrize("bitmask-valid", bitmask_valid.by_unpacking, examples=20)

@@ -17,6 +17,8 @@ FILTERS = ("top_k", "top_p", "min_p")
 PARAMETERS = ("temperature", *FILTERS)
 MAX_SCALED, MIN_TEMPERATURE = 1e4, 2.0001e-5
 """The ordinary domain's bounds on |logit / temperature|, and on a temperature other than 0."""
+MAX_SPREAD = 70.0
+"""A token this far below the top, after scaling, has a normal float32 probability in any row."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,14 @@ class KeepMaskCase:
     @property
     def rows(self) -> int:
         return len(self.logits.rows)
+
+    @property
+    def underflows(self) -> bool:
+        """Whether a finite logit is so far below the top that its probability may be 0."""
+        array = self.logits.array.astype(np.float64)
+        spread = array.max(axis=1) - np.where(np.isfinite(array), array, np.inf).min(axis=1)
+        scale = np.array([temperature or 1 for temperature in self.values("temperature")])
+        return bool((spread > MAX_SPREAD * scale).any())
 
     def values(self, name: str) -> tuple[Any, ...]:
         value = getattr(self, name)
@@ -85,6 +95,18 @@ class KeepMaskCase:
             return torch.tensor(value, dtype=dtype, device=device) if is_tensor else value
 
         return {name: passed(name, getattr(self, name)) for name in PARAMETERS}
+
+    def changed(self, passed: Mapping[str, Any]) -> str:
+        """The first parameter whose tensor no longer means what `keywords` put in it."""
+        width = self.logits.width
+        for name in PARAMETERS:
+            if name in passed and isinstance(getattr(self, name), tuple):
+                for was, now in zip(
+                    self.values(name), passed[name].flatten().tolist(), strict=False
+                ):
+                    if was != now and not (is_off(name, was, width) and is_off(name, now, width)):
+                        return name
+        return ""
 
     def show(self) -> str:
         parts = [self.logits.show()]
@@ -152,6 +174,10 @@ def _values_fit(case: KeepMaskCase, domain: Mapping[str, str]) -> bool:
     temperatures = np.array(case.values("temperature"))
     greedy = temperatures == 0
     if (temperatures[~greedy] < 2e-5).any() or (domain["temperature"] != "any" and greedy.any()):
+        return False
+    if domain["rows"] == "non-empty" and not case.rows:
+        return False
+    if domain["spread"] == "no-underflow" and case.underflows:
         return False
     largest = np.abs(array, where=finite, out=np.zeros_like(array)).max(axis=1)
     limit = MAX_SCALED * np.where(greedy, 1, temperatures)

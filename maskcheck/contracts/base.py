@@ -40,6 +40,8 @@ class Option:
     summary: str
     many: bool = False
     """Several values may be given, with commas."""
+    widens: bool = False
+    """The other values add to the default's input, where most keys' take from it."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,8 @@ class Recorded(Generic[C]):
     """Parameter values in common use."""
     mass_between: Callable[[C, Any, Any], float | None]
     """The probability mass on which two outcomes differ; None if they agree."""
+    check: Callable[[Mapping[str, float]], object]
+    """Raises ValueError for a setting that no case can have."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +173,11 @@ class Contract(Generic[C]):
     (stored, recorded, excused), and finishes those that it did."""
     reached: Callable[[C, Any], Iterable[str]] = lambda case, outcome: ()
     """Tags for what a case and its outcome reached, such as "tie-at-cut". Reports count them."""
+    judged: Callable[[C, Any], Iterable[str]] | None = None
+    """The properties that an outcome put to the test, if not all. One that no case did shows as
+    not run."""
+    advice: Callable[[C, Failure, Scope], Iterable[str]] = lambda case, failure, scope: ()
+    """How to leave a failing case out of the domain, for a target that never claimed it."""
     cost: Callable[[C], int] = lambda case: 1
     """The work in calling and judging a case, where a small one is 1. It paces shrinking."""
     digest: Callable[[C], str | None] = lambda case: None

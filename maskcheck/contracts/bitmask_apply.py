@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from maskcheck.cases.bitmask import BitmaskApplyCase, show_words
 from maskcheck.cases.logits import Logits, Recipe, number
+from maskcheck.contracts.advice import batch_advice
 from maskcheck.contracts.base import (
     RUNS,
     Contract,
@@ -94,6 +95,8 @@ def judge(
 def adapt(case: BitmaskApplyCase, scope: Scope) -> BitmaskApplyCase | None:
     if any(getattr(case, name) is not None for name in {"vocab_size", "indices"} - scope.keywords):
         return None
+    if scope.domain["rows"] == "non-empty" and not case.bitmask:
+        return None
     dtypes: list[Any] = scope.domain["dtype"].split(",")
     if "all" not in dtypes and case.logits.dtype not in dtypes:
         case = dataclasses.replace(case, logits=dataclasses.replace(case.logits, dtype=dtypes[0]))
@@ -164,6 +167,7 @@ CONTRACT = Contract(
     adapt=adapt,
     simpler=BitmaskApplyCase.simpler,
     reached=reached,
+    advice=lambda case, failure, scope: batch_advice(case.logits, failure),
     cost=lambda case: case.logits.cost,
     digest=lambda case: case.digest,
 )

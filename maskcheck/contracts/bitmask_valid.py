@@ -72,6 +72,13 @@ def judge(
         yield Failure("dead-row", f"It returned True, but {why}.", picture=picture)
 
 
+def judged(case: BitmaskValidCase, answer: Answer) -> Iterator[str]:
+    yield from ("output", MEMORY.name, "input-unchanged")
+    if isinstance(answer.valid, bool):
+        dead = oracle.first_allowed(case.words.tolist(), case.vocab_size) is None
+        yield "dead-row" if dead else "live-row"
+
+
 def reached(case: BitmaskValidCase, answer: Answer) -> Iterator[str]:
     words, size = case.words, case.vocab_size
     dead = oracle.first_allowed(words.tolist(), size) is None
@@ -108,5 +115,6 @@ CONTRACT = Contract(
     show=lambda case: [f"row {show_words(case.words)}  vocab_size {case.vocab_size}"],
     simpler=BitmaskValidCase.simpler,
     reached=reached,
+    judged=judged,
     digest=lambda case: case.digest,
 )

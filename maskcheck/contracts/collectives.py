@@ -111,9 +111,11 @@ def in_step(ranks: tuple[int, ...], device: torch.device) -> Iterator[Log]:
             if not theirs <= set(ranks):
                 log.outsiders = f"{note} on ranks {sorted(theirs)}"
                 raise _Abandoned
-            log.unsafe += _unsafe(note, given, device)
-            if any(tensor.device != device for tensor in _tensors(given)):
-                raise _Abandoned  # The back end would fail on this rank alone.
+            # Beside GPUs, a gloo group is the target's own, and is meant for host tensors.
+            if device.type == "cpu" or dist.get_backend(group) != "gloo":
+                log.unsafe += _unsafe(note, given, device)
+                if any(tensor.device != device for tensor in _tensors(given)):
+                    raise _Abandoned  # The back end would fail on this rank alone.
             if len(theirs) == len(ranks):
                 log.collectives.append(note)
                 if parted := not agree(note):

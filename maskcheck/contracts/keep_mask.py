@@ -12,6 +12,7 @@ from maskcheck.cases import keep_mask as cases
 from maskcheck.cases.keep_mask import FILTERS, PARAMETERS, KeepMaskCase
 from maskcheck.cases.logits import Logits, without_runs
 from maskcheck.contracts import mask_rows
+from maskcheck.contracts.advice import mask_advice
 from maskcheck.contracts.base import (
     RUNS,
     Contract,
@@ -45,7 +46,7 @@ SETTINGS: tuple[Mapping[str, float], ...] = (
 )
 OUTPUT = Property("output", "The answer has the right type, shape and device, and no NaN.")
 INPUT_UNCHANGED = Property(
-    "input-unchanged", "A target that returns a mask leaves its input alone."
+    "input-unchanged", "Parameters are left alone, and so are logits if it returns a mask."
 )
 
 
@@ -54,7 +55,8 @@ class Answer:
     kept: Mask | None
     """None if there is no mask to read; `unreadable` then says why."""
     unreadable: str = ""
-    input_changed: bool = False
+    changed: str = ""
+    """An argument that it should have left alone, and did not."""
     strays: Strays = ()
     unstable: str = ""
     """How the mask changed when the same rows were put another way, if it did."""
@@ -76,13 +78,13 @@ def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
         return Answer(None, f"It returned {describe(result)}, not {wanted}.", strays=strays)
     if result.device != logits.tensor.device:
         return Answer(None, f"Its answer is on {result.device}, not on {device}.", strays=strays)
-    values = to_numpy(result)
+    values, parameter = to_numpy(result), case.changed(keywords)
     if result.dtype == torch.bool:
-        return Answer(values, input_changed=bool(changed.any()), strays=strays)
+        return Answer(values, changed="logits" if changed.any() else parameter, strays=strays)
     if np.isnan(values).any():
         row, token = np.argwhere(np.isnan(values))[0]
         return Answer(None, f"It returned NaN for token {token} of row {row}.", strays=strays)
-    return Answer(values > -math.inf, strays=strays)
+    return Answer(values > -math.inf, changed=parameter, strays=strays)
 
 
 def _restatements(case: KeepMaskCase) -> Iterator[tuple[str, list[int], KeepMaskCase]]:
@@ -113,14 +115,21 @@ def judge(
     case: KeepMaskCase, answer: Answer, scope: Scope, conventions: Mapping[str, str]
 ) -> Iterator[Failure]:
     yield from stray_writes(answer.strays, "logits", case.logits.width)
-    if answer.input_changed:
-        yield Failure(INPUT_UNCHANGED.name, "It returned a mask, but also changed the logits.")
+    if answer.changed:
+        yield Failure(INPUT_UNCHANGED.name, f"It changed the {answer.changed} that it was passed.")
     if answer.unstable:
         yield Failure("invariant", answer.unstable)
     if answer.kept is None:
         yield Failure(OUTPUT.name, answer.unreadable)
     else:
         yield from mask_rows.judge_rows(case, answer.kept, range(case.rows), scope, conventions)
+
+
+def judged(case: KeepMaskCase, answer: Answer) -> Iterator[str]:
+    yield from (OUTPUT.name, MEMORY.name)
+    if answer.kept is not None:
+        yield INPUT_UNCHANGED.name
+        yield from mask_rows.judged_rows(case, answer.kept, range(case.rows))
 
 
 def adapt(case: KeepMaskCase, scope: Scope) -> KeepMaskCase | None:
@@ -140,11 +149,17 @@ def stages(scope: Scope, cases_of: Callable[..., Any] = keep_mask_cases) -> list
     ]
 
 
+def at_setting(setting: Mapping[str, float]) -> KeepMaskCase:
+    if setting.get("top_k", 0) % 1:
+        raise ValueError("top_k should be a whole number")
+    params: dict[str, Any] = {k: int(v) if k == "top_k" else float(v) for k, v in setting.items()}
+    return KeepMaskCase(Logits(1, ((0.0,),)), **params)
+
+
 def recorded_case(
     row: tuple[float, ...], dtype: Any, setting: Mapping[str, float], scope: Scope
 ) -> KeepMaskCase:
-    params: dict[str, Any] = {k: int(v) if k == "top_k" else float(v) for k, v in setting.items()}
-    case = adapt(KeepMaskCase(Logits(len(row), (row,), dtype), **params), scope)
+    case = adapt(at_setting(setting).but(logits=Logits(len(row), (row,), dtype)), scope)
     if case is None:
         raise ValueError(
             f"it is outside the target's domain, by its dtype ({dtype}), its temperature, or a "
@@ -154,7 +169,10 @@ def recorded_case(
 
 
 def domain_options(keys: domains.Keys) -> dict[str, Option]:
-    return {key: Option(*entry, many=key == "dtype") for key, entry in keys.items()}
+    return {
+        key: Option(*entry, many=key == "dtype", widens=key == "values")
+        for key, entry in keys.items()
+    }
 
 
 CONTRACT = Contract(
@@ -181,10 +199,15 @@ CONTRACT = Contract(
     adapt=adapt,
     simpler=simpler,
     reached=lambda case, answer: mask_rows.mask_tags(case, answer.kept),
+    judged=judged,
+    advice=mask_advice,
     cost=lambda case: case.logits.cost,
     digest=lambda case: case.logits.digest,
     differ=lambda case, a, b: mask_rows.differ(case, a.kept, b.kept),
     recorded=Recorded(
-        recorded_case, SETTINGS, lambda case, a, b: mask_rows.mass_between(case, a.kept, b.kept)
+        recorded_case,
+        SETTINGS,
+        lambda case, a, b: mask_rows.mass_between(case, a.kept, b.kept),
+        at_setting,
     ),
 )

@@ -93,6 +93,25 @@ def judge_rows(
             yield Failure(name, sentence, (details,), kind, row, picture)
 
 
+def _deciding(params: Params, width: int) -> str:
+    """The property that answers for how many tokens a row keeps."""
+    on = [name for name in FILTERS if not is_off(name, getattr(params, name), width)]
+    if params.temperature == 0:
+        return "greedy"
+    return "combined" if len(on) > 1 else on[0].replace("_", "-") if on else "off"
+
+
+def judged_rows(case: KeepMaskCase, kept: Mask, rows: Iterable[int]) -> Iterator[str]:
+    """The properties that these rows put to the test."""
+    for row in rows:
+        yield from ("neg-inf", "non-empty", "invariant")
+        if kept[row].any():
+            params = case.params(row)
+            yield from ("ranking", name := _deciding(params, case.logits.width))
+            if name == "off" and params.top_p == 1:
+                yield "top-p-one"
+
+
 def _faults(
     values: NDArray[np.float32], kept: Mask, row: Ranking, params: Params, cuts: set[int]
 ) -> Iterator[tuple[str, str, str]]:
@@ -111,23 +130,21 @@ def _faults(
         high, low = (f"{token} (logit {number(float(values[token]))})" for token in (best, worst))
         yield "ranking", "", f"Token {high} was dropped, but token {low} was kept."
         return
-    on = [name for name in FILTERS if not is_off(name, getattr(params, name), len(values))]
+    name = _deciding(params, len(values))
     if count not in cuts:
         too_few = count < max(cuts)
         token = f"Token {best} was dropped" if too_few else f"Token {worst} was kept"
-        name = "off" if not on else on[0] if len(on) == 1 else "combined"
-        name = "greedy" if params.temperature == 0 else name
         why = _why(name, row, params, count, too_few, cuts)
         kind = "" if name in ("combined", "greedy") else "too-few" if too_few else "too-many"
-        yield name.replace("_", "-"), kind, f"{token}, but {why}."
-    elif params.temperature and not on and count < min(oracle.overflow_cuts(row)):
+        yield name, kind, f"{token}, but {why}."
+    elif name == "off" and count < min(oracle.overflow_cuts(row)):
         yield "top-p-one", "", f"Token {best} was dropped, but top_p is 1."
 
 
 def _why(name: str, row: Ranking, params: Params, count: int, too_few: bool, cuts: set[int]) -> str:
     if name == "off":
         return "every filter is off"
-    if name == "top_p":
+    if name == "top-p":
         assert params.top_p is not None
         share = row.mass[count if too_few else count - 1] / row.mass[-1]
         mass, p = _apart(share, params.top_p), number(params.top_p)
@@ -136,12 +153,12 @@ def _why(name: str, row: Ranking, params: Params, count: int, too_few: bool, cut
         if too_few:
             return f"the kept tokens hold only {mass} of the mass and top_p is {p}"
         return f"the other kept tokens already hold {mass} of the mass and top_p is {p}"
-    if name == "min_p":
+    if name == "min-p":
         assert params.min_p is not None
         ratio = _apart(math.exp(row.exponent(row.logits[count - (not too_few)])), params.min_p)
         return f"it is {ratio} times as likely as the top token and min_p is {number(params.min_p)}"
-    cause = {"greedy": "temperature 0", "top_k": f"top_k {params.top_k}"}.get(name)
-    ties = " (with ties)" if name == "top_k" and params.top_k not in cuts else ""
+    cause = {"greedy": "temperature 0", "top-k": f"top_k {params.top_k}"}.get(name)
+    ties = " (with ties)" if name == "top-k" and params.top_k not in cuts else ""
     return f"{cause or 'the filters'} should leave {_counts(cuts)}{ties}, not {count}"
 
 

@@ -65,6 +65,13 @@ def _keywords(case: ShardedCase, place: _Place, device: str) -> dict[str, Any]:
     return keywords
 
 
+def _changed(case: ShardedCase, keywords: dict[str, Any]) -> str:
+    active = keywords.get("active_rows")
+    if active is not None and tuple(active.tolist()) != case.active_rows:
+        return "active_rows"
+    return "" if case.spoiled else case.whole.changed(keywords)
+
+
 def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
     place = _place(case, scope)
     if place.rank not in place.ranks:
@@ -90,7 +97,7 @@ def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
         returned=describe(result),
         raised=raised,
         refusal=refusal,
-        input_changed=bool(changed.any()),
+        changed="logits" if changed.any() else _changed(case, keywords),
         strays=strays,
         collectives=tuple(log.collectives),
         unsafe=tuple(log.unsafe),

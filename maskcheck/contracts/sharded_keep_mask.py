@@ -15,6 +15,7 @@ from maskcheck.cases.keep_mask import FILTERS, PARAMETERS
 from maskcheck.cases.logits import excerpt, number
 from maskcheck.cases.sharded_keep_mask import ShardedCase, members
 from maskcheck.contracts import keep_mask, mask_rows
+from maskcheck.contracts.advice import mask_advice
 from maskcheck.contracts.base import (
     RUNS,
     Contract,
@@ -43,7 +44,7 @@ class Shard:
     raised: str = ""
     refusal: str | None = None
     """The message of a ValueError."""
-    input_changed: bool = False
+    changed: str = ""
     strays: Strays = ()
     collectives: tuple[str, ...] = ()
     unsafe: tuple[str, ...] = ()
@@ -80,8 +81,8 @@ def judge(
     width = case.shard_width(len(shards))
     for rank, shard in shards.items():
         yield from stray_writes(shard.strays, "logits", width, f"Rank {rank}")
-        if shard.input_changed:
-            yield Failure(INPUT_UNCHANGED.name, f"Rank {rank} changed its logits.")
+        if shard.changed:
+            yield Failure(INPUT_UNCHANGED.name, f"Rank {rank} changed its {shard.changed}.")
         for what in shard.unsafe[:1]:
             yield Failure("nccl-safe", f"Rank {rank} gave {what}, which NCCL refuses.")
     if case.spoiled:
@@ -159,6 +160,17 @@ def _instability(case: ShardedCase, real: Mask, outcome: Sequence[Shard]) -> Ite
                 f"The mask of row {case.active[index]} changes at token {token} when the batch is "
                 "run on one rank, in one chunk, with every row active.",
             )
+
+
+def judged(case: ShardedCase, outcome: Sequence[Shard]) -> Iterator[str]:
+    shards, real = _by_rank(outcome), _real(case, outcome)
+    if case.spoiled:
+        yield "refuses"
+    elif not any(shard.raised for shard in shards.values()):
+        yield from ("output", MEMORY.name, INPUT_UNCHANGED.name, "collectives", "nccl-safe")
+        if real is not None:
+            yield from ("padding", "inactive-rows")
+            yield from mask_rows.judged_rows(case.whole, real, case.active)
 
 
 def adapt(case: ShardedCase, scope: Scope) -> ShardedCase | None:
@@ -266,6 +278,8 @@ CONTRACT = Contract(
     adapt=adapt,
     simpler=ShardedCase.simpler,
     reached=reached,
+    judged=judged,
+    advice=lambda case, failure, scope: mask_advice(case.whole, failure, scope),
     cost=lambda case: 1 + case.whole.logits.cost,
     digest=lambda case: case.whole.logits.digest,
     differ=_differ,
@@ -273,6 +287,7 @@ CONTRACT = Contract(
         _recorded,
         keep_mask.SETTINGS,
         lambda case, a, b: mask_rows.mass_between(case.whole, _real(case, a), _real(case, b)),
+        keep_mask.at_setting,
     ),
     ranked=True,
 )

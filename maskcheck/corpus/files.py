@@ -33,6 +33,8 @@ class Stored:
     """The target that it failed on. A label: it is never imported."""
     conventions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The values that remained for each convention. Those left out are inferred on replay."""
+    inferred: tuple[str, ...] = ()
+    """Which of them were not pinned."""
     domain: Mapping[str, str] = field(default_factory=dict)
     world_size: int = 1
     after: tuple[Any, ...] = ()

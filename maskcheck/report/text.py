@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from maskcheck import contracts
 from maskcheck.errors import printable as printable
 from maskcheck.runner.diff import Diff, Difference, Survey
 from maskcheck.runner.results import Finding, KnownResult, Result
@@ -43,7 +44,10 @@ def _conventions(result: Result) -> Iterator[str]:
     held = result.conventions
     if held:
         yield "  conventions: " + ", ".join(f"{k}={' or '.join(v)}" for k, v in held.items())
-    pins = [f"--convention {key}={held[key][0]}" for key in result.inferred if len(held[key]) == 1]
+    # Of several values that remain, any will do: they differ only in what the target lacks.
+    every = contracts.load(result.contract).conventions if result.inferred else {}
+    narrowed = [key for key in result.inferred if len(held[key]) < len(every[key].values)]
+    pins = [f"--convention {key}={held[key][0]}" for key in narrowed]
     if pins and not result.findings:
         yield f"  They were inferred. To hold the target to them: {' '.join(pins)}"
 

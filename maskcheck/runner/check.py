@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from maskcheck import contracts
-from maskcheck.contracts.base import RUNS, Contract, Target
+from maskcheck.contracts.base import Contract, Target
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
 from maskcheck.runner import recorded, targets
@@ -72,8 +72,10 @@ def run_check(
         if not search.cases and not interrupted:
             raise CannotCheck("no case ran: the domain leaves none")
 
-        checked = subject.scope.properties if search.answered else [RUNS.name][: search.cases]
         failed = {key.property for key in findings}
+        for untested in sorted(options.named(contract) - search.judged - failed):
+            if not interrupted:
+                problems.append(f"{untested} was asked for, but no answer put it to the test")
         order = [p.name for p in contract.properties]
         return dataclasses.replace(
             subject.blank_result(),
@@ -81,7 +83,7 @@ def run_check(
             cases=search.cases,
             stored_cases=min(len(stored_cases), search.cases),
             seconds=time.monotonic() - started,
-            properties=subject.verdicts(checked, failed, search.excused_under),
+            properties=subject.verdicts(search.judged, failed, search.excused_under),
             findings=tuple(findings[k] for k in sorted(findings, key=lambda k: order.index(k[0]))),
             known=tuple(_known_results(subject, search, excuses, reproduced)),
             reached=dict(sorted(search.reached.items())),
@@ -131,7 +133,7 @@ def _confirmed(
         return key in [subject.examine(case, excuses) for case in cases][-1].failures
 
     for key, seen in list(search.sightings.items()):
-        if key.known or key.kind in ("crashed", "hung"):
+        if key.known or key.kind == "hung":
             continue
         if shows(key, seen.case):
             afresh = False  # One fault that needs no history is enough to stop paying for restarts.

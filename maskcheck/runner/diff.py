@@ -109,7 +109,9 @@ def _shared_scope(contract: Contract[Any], a: Subject, b: Subject) -> Scope:
     for key, option in contract.domain.items():
         ours, theirs = a.scope.domain[key], b.scope.domain[key]
         domain[key] = theirs if ours == option.values[0] else ours
-        if option.values[0] not in (ours, theirs):
+        if option.widens and ours != theirs:
+            domain[key] = option.values[0]
+        elif option.values[0] not in (ours, theirs):
             common = [value for value in ours.split(",") if value in theirs.split(",")]
             if option.many and not common:
                 raise CannotCheck(f"{a.name} takes {key}={ours}, but {b.name} takes {theirs}")
@@ -140,7 +142,7 @@ class _Pair:
         cases = [self.contract.adapt(case, side.scope) for side in sides]
         self.last = ()
         if any(case is None for case in cases):
-            return Verdict({}, answered=False)
+            return Verdict({})
         self.last = tuple(s.host.call(c, s.scope) for s, c in zip(sides, cases, strict=True))
         return Verdict(dict(self._explain(sides, cases)))
 

@@ -204,10 +204,12 @@ def open_host(contract: Contract[Any], target: str | Target, options: Options) -
             raise CannotCheck(f"the world size is {options.world_size}, but torchrun's is {size}")
     if not isinstance(target, str) and not callable(target):
         raise CannotCheck(f"the target must be a callable or a string, not {target!r}")
-    if not isinstance(target, str) and size == 1 and not options.isolate:
+    spec = target if isinstance(target, str) else targets.spec_of(target)
+    # A lone rank gets a group too where it can, as it will when its case is replayed.
+    grouped = contract.ranked and (size > 1 or spec is not None)
+    if not isinstance(target, str) and not grouped and not options.isolate:
         yield InProcess(contract, target, options)
         return
-    spec = target if isinstance(target, str) else targets.spec_of(target)
     if spec is None:
         raise CannotCheck(
             f"{targets.name_of(target)} runs in other processes, which must import it: "

@@ -19,6 +19,10 @@ def open_rows(contract: Contract[Any], options: Options) -> LogitsFile | None:
     names = dict.fromkeys(name for setting in contract.recorded.settings for name in setting)
     for name in options.at.keys() - names.keys():
         raise unknown("parameter", name, names)
+    try:
+        contract.recorded.check(options.at)
+    except ValueError as error:
+        raise CannotCheck(f"--at: {error}") from None
     return open_logits(options.logits, options.tensor)
 
 

@@ -68,8 +68,13 @@ def _replay(
                 notes.append(f"{stored.id} did not run: it is outside the target's domain")
                 continue
             verdict = [subject_here.examine(c, excuses) for c in steps if c is not None][-1]
+            if verdict.failures and (now := _inferred_again(subject_here, stored)) is not None:
+                again = now.examine(steps[-1], excuses)
+                if not again.failures:
+                    verdict = again
+                    notes.append(_moved_on(stored, now))
             ran += 1
-            checked |= subject_here.scope.properties if verdict.answered else {"runs"}
+            checked |= verdict.judged
             excused_under |= verdict.excused_under
             for key, failure in verdict.failures.items():
                 if key.known:
@@ -98,6 +103,26 @@ def _replay(
         notes=tuple(notes),
         interrupted=interrupted,
     )
+
+
+def _inferred_again(subject: Subject, stored: files.Stored) -> Subject | None:
+    """The subject with the file's inferred conventions inferred anew, if they come out otherwise.
+
+    A fault can mislead the probes. Once it is fixed, what it seemed to follow must not bind it.
+    """
+    stale = [key for key in stored.inferred if key not in subject.pinned]
+    held = {key: values for key, values in subject.conventions.items() if key not in stale}
+    now = judging.infer(subject.contract, subject.host, subject.scope, held)
+    return None if now == subject.conventions else dataclasses.replace(subject, conventions=now)
+
+
+def _moved_on(stored: files.Stored, now: Subject) -> str:
+    changes = ", ".join(
+        f"{key} was {' or '.join(values)} and is now {' or '.join(now.conventions[key])}"
+        for key, values in stored.conventions.items()
+        if values != now.conventions[key]
+    )
+    return f"{stored.id} passes only because an inferred convention changed: {changes}"
 
 
 def _as_stored(subject: Subject, stored: files.Stored) -> Subject:

@@ -35,7 +35,8 @@ class Key(NamedTuple):
 class Verdict:
     failures: dict[Key, Failure]
     reached: Iterable[str] = ()
-    answered: bool = True
+    judged: frozenset[str] = frozenset()
+    """The properties that the case put to the test."""
     excused_under: frozenset[str] = frozenset()
     """The properties under which a failure was excused."""
 
@@ -65,7 +66,7 @@ class Search:
     progress: Callable[[int], None]
 
     cases: int = 0
-    answered: int = 0
+    judged: set[str] = field(default_factory=set)
     reached: Counter[str] = field(default_factory=Counter)
     excused: Counter[str] = field(default_factory=Counter)
     excused_under: set[str] = field(default_factory=set)
@@ -113,7 +114,7 @@ class Search:
         """Examine a case that counts towards the check."""
         verdict = self.examine(case)
         self.cases += 1
-        self.answered += verdict.answered
+        self.judged |= verdict.judged
         self.reached.update(set(verdict.reached))
         self.excused.update(key.known for key in verdict.failures if key.known)
         self.excused_under |= verdict.excused_under
@@ -158,6 +159,7 @@ class Search:
     def _hunt(self, stage: Stage[Any], examples: int, chance: random.Random, until: float) -> bool:
         """One Hypothesis run, up to a new fault and its shrinking. True if it met one."""
         wanted: Key | None = None
+        first = self.cases
         allows: Callable[[Any], bool]
         # A target may answer differently on a second try. Hypothesis must not see that.
         answers: dict[str, bool] = {}
@@ -165,9 +167,10 @@ class Search:
         def fails(case: Any) -> bool:
             nonlocal wanted, allows
             if wanted is None:
-                if time.monotonic() > until:
+                late = self.cases > first and time.monotonic() > until
+                if late:
                     self.stopped = "the time budget ended the search"
-                if time.monotonic() > until or self.over():
+                if late or self.over():
                     raise drawing.Stop
                 keys = self.try_case(case, "search").failures
                 wanted = next(

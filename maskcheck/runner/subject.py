@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from maskcheck.contracts.base import Contract, Failure, Mishap, Scope, Target
+from maskcheck.contracts.base import RUNS, Contract, Failure, Mishap, Scope, Target
 from maskcheck.corpus import files
 from maskcheck.corpus.known import Known, version_of
 from maskcheck.engines.base import Bundled
@@ -40,6 +40,10 @@ class Subject:
         effort = self.bundled.effort if self.bundled and on_cpu else 1
         return self.options.count(self.contract, effort)
 
+    @property
+    def inferred(self) -> tuple[str, ...]:
+        return tuple(key for key in self.conventions if key not in self.pinned)
+
     def judge(self, case: Any, outcome: Any) -> list[Failure]:
         return judging.judge(self.contract, case, outcome, self.scope, self.conventions)
 
@@ -53,9 +57,12 @@ class Subject:
             failures.setdefault(key, failure)
             if excuse:
                 excused |= {failure.property}
-        answered = not isinstance(outcome, Mishap)
-        reached = self.contract.reached(case, outcome) if answered else ()
-        return Verdict(failures, reached, answered, excused)
+        if isinstance(outcome, Mishap):
+            return Verdict(failures, (), frozenset([RUNS.name]), excused)
+        judged = self.scope.properties
+        if self.contract.judged is not None:
+            judged &= {RUNS.name, *self.contract.judged(case, outcome), *excused}
+        return Verdict(failures, self.contract.reached(case, outcome), judged, excused)
 
     def blank_result(self) -> Result:
         """What is known before any case has run."""
@@ -70,7 +77,7 @@ class Subject:
             substitutions=bundled.cpu_substitutions if bundled and loaded.device == "cpu" else (),
             profile=self.options.profile,
             conventions=self.conventions,
-            inferred=tuple(key for key in self.conventions if key not in self.pinned),
+            inferred=self.inferred,
             domain=self.scope.domain,
         )
 
@@ -85,7 +92,7 @@ class Subject:
                 return PropertyResult(full, "fail")
             if name in checked:
                 return PropertyResult(full, "known" if name in excused else "pass")
-            reason = self.left_out.get(name, "the target answered no case")
+            reason = self.left_out.get(name, "no answer put it to the test")
             return PropertyResult(full, "not-run", reason)
 
         return tuple(verdict(p.name) for p in self.contract.properties)
@@ -98,6 +105,7 @@ class Subject:
             reason=failure.sentence,
             catches=self.name,
             conventions=self.conventions,
+            inferred=self.inferred,
             domain=self.scope.domain,
             world_size=self.host.world_size,
             after=after,
@@ -114,7 +122,7 @@ class Subject:
             property=f"{self.contract.name}/{failure.property}",
             sentence=failure.sentence,
             details=(*self.contract.show(stored.case), *failure.details),
-            notes=notes,
+            notes=(*self.contract.advice(stored.case, failure, self.scope), *notes),
             picture=failure.picture,
             case=files.to_json(stored),
             path=str(path or ""),
@@ -122,10 +130,17 @@ class Subject:
         )
 
     def _replay_command(self, path: Path, failure: Failure) -> str:
+        chosen = {"convention": self.options.conventions, "domain": self.options.domain}
         if self.spec is None:
-            return f"maskcheck.check({self.contract.name!r}, target, corpus={str(path)!r})"
+            given = {"conventions": chosen["convention"], "domain": chosen["domain"]}
+            more = {"corpus": str(path), "world_size": self.options.world_size, **given}
+            keywords = ", ".join(f"{name}={value!r}" for name, value in more.items() if value)
+            return f"maskcheck.check({self.contract.name!r}, target, {keywords})"
         place = f"./{path}" if str(path).startswith("-") else str(path)
         words = ["maskcheck", "replay", place, "--target", self.spec]
+        if self.bundled:  # Its own pins would win over the file's.
+            for flag, pairs in chosen.items():
+                words += [f"--{flag}={key}={value}" for key, value in pairs.items()]
         if self.options.device != "auto":
             words += ["--device", self.options.device]
         if failure.kind == "hung" and self.options.timeout:

@@ -104,11 +104,17 @@ def name_of(target: str | Target) -> str:
     return spec_of(target) or getattr(target, "__qualname__", None) or type(target).__name__
 
 
+def _signature(target: Target) -> inspect.Signature:
+    # A torch module's own `__call__` takes anything.
+    is_module = not inspect.isclass(target) and hasattr(target, "_call_impl")
+    return inspect.signature(getattr(target, "forward", target) if is_module else target)
+
+
 def bind(contract: Contract[Any], target: Target, name: str) -> frozenset[str]:
     """The contract's keywords that the target takes. Refuses a target that cannot be called."""
     wanted = contract.signature
     try:
-        signature = inspect.signature(target)
+        signature = _signature(target)
     except (TypeError, ValueError):
         return frozenset(wanted.keywords)  # A builtin does not say. A call will.
     parameters = signature.parameters.values()
@@ -135,7 +141,7 @@ def best_fit(candidates: Sequence[Contract[Any]], target: Target, name: str) -> 
         with contextlib.suppress(CannotCheck, TypeError, ValueError):
             bind(contract, target, name)
             wanted = {*contract.signature.positional, *contract.signature.keywords}
-            shared[contract.name] = len(wanted & inspect.signature(target).parameters.keys())
+            shared[contract.name] = len(wanted & _signature(target).parameters.keys())
     best = [contract for contract, count in shared.items() if count == max(shared.values())]
     if len(best) != 1:
         listed = ", ".join(best or (contract.name for contract in candidates))

@@ -75,7 +75,7 @@ def _draw_apply(
     draw: st.DrawFn, size: Size, domain: Mapping[str, str], keywords: frozenset[str], nightly: bool
 ) -> BitmaskApplyCase:
     choose = chooser(draw)
-    rows, width = shape(choose, size, nightly)
+    rows, width = shape(choose, size, domain, nightly)
     if size == "small":
         width = choose((width, width, 31, 32, 33, 40, 63, 64, 65, 100))
     dtype, gap = layout(choose, domain)

@@ -7,6 +7,7 @@ Keys = Mapping[str, tuple[tuple[str, ...], str]]
 BITMASK_APPLY: Keys = {
     "dtype": (("all", "float32", "float16", "bfloat16"), "of the logits; several with commas"),
     "layout": (("any", "contiguous"), "any: rows may be strided"),
+    "rows": (("any", "non-empty"), "any: a batch may have no rows"),
 }
 KEEP_MASK: Keys = {
     **BITMASK_APPLY,
@@ -17,6 +18,7 @@ KEEP_MASK: Keys = {
     "top-k": (("any", "in-range"), "in-range: 1 to the vocabulary size"),
     "temperature": (("any", "positive"), "any: 0 too, which is greedy"),
     "values": (("ordinary", "extreme"), "extreme: logits near the dtype's limits too"),
+    "spread": (("any", "no-underflow"), "no-underflow: no finite logit has probability 0"),
     "precision": (("float32", "input"), "input: the target computes in the logits' dtype"),
 }
 SHARDED_KEEP_MASK: Keys = {

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from hypothesis import reject
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from maskcheck.cases.keep_mask import (
     MAX_SCALED,
+    MAX_SPREAD,
     MIN_TEMPERATURE,
     PARAMETERS,
     KeepMaskCase,
@@ -43,8 +45,7 @@ def _parameters(
     @functools.cache
     def finite(row: int) -> NDArray[np.float64]:
         values = logits.array[row] if rows else np.zeros(1, np.float32)
-        descending: NDArray[np.float64] = -np.sort(-values[np.isfinite(values)].astype(float))
-        return descending
+        return np.flip(np.sort(values[np.isfinite(values)].astype(np.float64)))
 
     def at(name: str, row: int) -> Any:
         value = drawn[name]
@@ -54,11 +55,15 @@ def _parameters(
         return np.exp((finite(row) - finite(row)[0]) / (at("temperature", row) or 1.0))
 
     def temperature(pick: Chooser, row: int, shared: bool) -> float:
-        if domain["temperature"] == "any" and pick(range(8)) == 7:
+        served = [finite(r) for r in (range(rows) if shared else [row])]
+        coolest = 0.0
+        if domain["spread"] == "no-underflow":
+            coolest = max((values[0] - values[-1] for values in served), default=0) / MAX_SPREAD
+        if domain["temperature"] == "any" and pick(range(8)) == 7 and coolest <= 1:
             return 0.0
-        sizes = [np.abs(finite(r)) for r in (range(rows) if shared else [row])]
+        sizes = [np.abs(values) for values in served]
         largest = max((size[size <= MAX_SCALED].max(initial=0) for size in sizes), default=0)
-        return exact(max(pick(_TEMPERATURES), largest / MAX_SCALED * 1.001))
+        return exact(max(pick(_TEMPERATURES), largest / MAX_SCALED * 1.001, coolest * 1.001))
 
     def top_k(pick: Chooser, row: int, shared: bool) -> int:
         if pick(range(5)) == 4:
@@ -110,7 +115,9 @@ def draw_case(
     logits = draw_logits(draw, size, domain, nightly, multiple_of)
     drawn = KeepMaskCase(logits, **_parameters(chooser(draw), logits, domain, keywords))
     case = within(drawn, domain, keywords)
-    assert case is not None, f"drew a case outside its domain: {drawn}"
+    if case is None:  # With no temperature to raise, a row may be too spread out.
+        assert domain["spread"] != "any", f"drew a case outside its domain: {drawn}"
+        reject()
     return case
 
 

@@ -66,8 +66,9 @@ def token_near_an_edge(choose: Chooser, width: int) -> int:
     return spot if 0 <= spot < width else random.Random(choose(range(256))).randrange(width)
 
 
-def shape(choose: Chooser, size: Size, nightly: bool) -> tuple[int, int]:
+def shape(choose: Chooser, size: Size, domain: Mapping[str, str], nightly: bool) -> tuple[int, int]:
     rows, width = map(choose, _SHAPES[size])
+    rows = max(rows, 1) if domain["rows"] == "non-empty" else rows
     most = _MOST_CELLS.get(size, rows * width) * (4 if nightly else 1)
     return min(rows, max(1, most // width)), width
 
@@ -137,7 +138,7 @@ def draw_logits(
 ) -> Logits:
     """Logits for sampling: each row has a finite value, and the rest are finite or -inf."""
     choose, extreme = chooser(draw), domain["values"] == "extreme"
-    rows, width = shape(choose, size, nightly)
+    rows, width = shape(choose, size, domain, nightly)
     width += -width % multiple_of
     dtype, gap = layout(choose, domain)
     if size == "small":
