@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
@@ -165,6 +165,9 @@ class Contract(Generic[C]):
     conventions: Mapping[str, Option] = field(default_factory=dict)
     probes: Sequence[C] = ()
     """Cases whose right answers differ between conventions."""
+    moot: Callable[[C], Container[str]] = lambda case: ()
+    """Conventions that make no difference to a case. A wrong answer is judged under every
+    combination of the others."""
     domain: Mapping[str, Option] = field(default_factory=dict)
     adapt: Callable[[C, Scope], C | None] = lambda case, scope: case
     """Restates a probe, a stored case or a simpler case within the scope; None if it cannot be."""

@@ -194,6 +194,7 @@ CONTRACT = Contract(
     judge=judge,
     show=lambda case: [case.show()],
     conventions=mask_rows.CONVENTIONS,
+    moot=mask_rows.moot,
     probes=mask_rows.PROBES,
     domain=domain_options(domains.KEEP_MASK),
     adapt=adapt,

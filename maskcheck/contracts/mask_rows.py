@@ -45,6 +45,19 @@ CONVENTIONS = {
 }
 
 
+def moot(case: KeepMaskCase) -> list[str]:
+    width = case.logits.width
+    on = [name for name in FILTERS if not all(is_off(name, v, width) for v in case.values(name))]
+    cuts_at_p = case.top_p is not None  # Even at 1, it may cut within the band.
+    matters = {
+        "order": len({*on, *["top_p"] * cuts_at_p}) > 1,
+        "top-k-ties": "top_k" in on,
+        "top-p-ties": cuts_at_p,
+        "greedy": 0 in case.values("temperature"),
+    }
+    return [key for key, does in matters.items() if not does]
+
+
 def _probe(*logits: float, **params: Any) -> KeepMaskCase:
     return KeepMaskCase(Logits(len(logits), (logits,)), **params)
 

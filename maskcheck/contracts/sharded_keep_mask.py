@@ -273,6 +273,7 @@ CONTRACT = Contract(
     judge=judge,
     show=show,
     conventions=mask_rows.CONVENTIONS,
+    moot=lambda case: mask_rows.moot(case.whole),
     probes=tuple(map(ShardedCase, mask_rows.PROBES)),
     domain=keep_mask.domain_options(domains.SHARDED_KEEP_MASK),
     adapt=adapt,

@@ -41,13 +41,15 @@ def _known_text(result: Result, known: KnownResult) -> str:
 
 
 def _conventions(result: Result) -> Iterator[str]:
-    held = result.conventions
+    every = contracts.load(result.contract).conventions if result.inferred else {}
+    unsettled = [key for key in result.inferred if result.conventions[key] == every[key].values]
+    held = {key: values for key, values in result.conventions.items() if key not in unsettled}
     if held:
         yield "  conventions: " + ", ".join(f"{k}={' or '.join(v)}" for k, v in held.items())
+    if unsettled:
+        yield f"  any value is accepted for: {', '.join(unsettled)}"
     # Of several values that remain, any will do: they differ only in what the target lacks.
-    every = contracts.load(result.contract).conventions if result.inferred else {}
-    narrowed = [key for key in result.inferred if len(held[key]) < len(every[key].values)]
-    pins = [f"--convention {key}={held[key][0]}" for key in narrowed]
+    pins = [f"--convention {key}={held[key][0]}" for key in result.inferred if key in held]
     if pins and not result.findings:
         yield f"  They were inferred. To hold the target to them: {' '.join(pins)}"
 

@@ -29,8 +29,8 @@ def judge(
     if isinstance(outcome, Mishap):
         failure = Failure(RUNS.name, outcome.sentence, outcome.details, kind=outcome.kind)
         return [failure] if RUNS.name in scope.properties else []
-    verdicts = []
-    for under in _combinations(conventions):
+    verdicts, moot = [], contract.moot(case)
+    for under in _combinations({k: v[:1] if k in moot else v for k, v in conventions.items()}):
         verdicts.append(_failures(contract, case, outcome, scope, under))
         if not verdicts[-1]:
             return []

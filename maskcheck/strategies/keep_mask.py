@@ -52,7 +52,8 @@ def _parameters(
         return (value[row % len(value)] if value else None) if isinstance(value, tuple) else value
 
     def weights(row: int) -> NDArray[np.float64]:
-        return np.exp((finite(row) - finite(row)[0]) / (at("temperature", row) or 1.0))
+        scale: float = at("temperature", row) or 1.0
+        return np.asarray(np.exp((finite(row) - finite(row)[0]) / scale))
 
     def temperature(pick: Chooser, row: int, shared: bool) -> float:
         served = [finite(r) for r in (range(rows) if shared else [row])]
