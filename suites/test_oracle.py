@@ -141,6 +141,15 @@ def test_the_min_p_threshold_has_a_band_of_its_own():
         assert cuts([0.0, -1.0], min_p=math.exp(-1 + sign * edge * 1.03)) == outside
 
 
+def test_equal_logits_on_the_min_p_threshold_may_part_but_not_those_at_the_top():
+    # On a CPU, torch.exp2 gives 0.65071237 for this in its vector loop and 0.65071243 in its tail.
+    row = [0.0, 0.0, -0.4296875, -0.4296875]
+    assert cuts(row, min_p=exact(0.65071243)) == {2, 3, 4}
+    assert cuts(row, min_p=1.0) == {2}
+    first = Conventions(order="min-p-first")
+    assert cuts([0.0] + [-1.0] * 9, first, min_p=math.exp(-1), top_p=0.6) == {1, 2, 3, 4, 5, 6}
+
+
 def test_a_min_p_that_underflows_may_keep_or_drop_what_lies_near_it():
     row, tiny = [0.0, 0.0, -15.0, -40.0], 2.0**-24
     assert cuts(row, precision="float16", min_p=3.9 * tiny) == {2, 3, 4}

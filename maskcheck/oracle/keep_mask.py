@@ -115,16 +115,21 @@ def top_k_cuts(row: Ranking, k: int | None, ties: str) -> set[int]:
     return {k} if ties == "split" else row.whole_ties(k, k)
 
 
-def top_p_cuts(row: Ranking, p: float | None, ties: str, among: int) -> set[int]:
-    """The shortest prefix that reaches `p` of the mass of the first `among` tokens."""
+def top_p_cuts(row: Ranking, p: float | None, ties: str, earlier: set[int]) -> set[int]:
+    """The shortest prefix that reaches `p` of the mass that one of the `earlier` cuts left."""
     if p is None:
-        return {among}
-    band, total = row.band(among), row.mass[among]
-    fewest = bisect_left(row.mass, (p - band) * total, lo=1, hi=among)
-    most = bisect_right(row.mass, (p + band) * total, lo=1, hi=among)
-    if ties == "split":
-        return set(range(fewest, most + 1))
-    return {min(cut, among) for cut in row.whole_ties(fewest, most)}
+        return earlier
+    cuts: set[int] = set()
+    # One more token in the total moves the cut by one at most, so a run is done by its ends.
+    starts = sorted(cut for cut in earlier if cut - 1 not in earlier)
+    ends = sorted(cut for cut in earlier if cut + 1 not in earlier)
+    for first, last in zip(starts, ends, strict=True):
+        band = row.band(last)
+        fewest = bisect_left(row.mass, (p - band) * row.mass[first], lo=1, hi=first)
+        most = bisect_right(row.mass, (p + band) * row.mass[last], lo=1, hi=last)
+        found = set(range(fewest, most + 1)) if ties == "split" else row.whole_ties(fewest, most)
+        cuts |= both(found, set(range(first, last + 1)))
+    return cuts
 
 
 def min_p_cuts(row: Ranking, min_p: float | None) -> set[int]:
@@ -138,7 +143,8 @@ def min_p_cuts(row: Ranking, min_p: float | None) -> set[int]:
     low = math.log(min_p - underflow) - margin if min_p > underflow else -math.inf
     surely = bisect_left(row.logits, True, key=lambda x: row.exponent(x) - row.slack(x) < high)
     maybe = bisect_left(row.logits, True, key=lambda x: row.exponent(x) + row.slack(x) < low)
-    return {cut for cut in row.whole_ties(max(surely, 1), maybe) if cut <= maybe}
+    # Equal logits on the threshold may part: exp() can round by position. But exp(0) is exact.
+    return set(range(max(surely, row.tie_end(1)), maybe + 1))
 
 
 def overflow_cuts(row: Ranking) -> set[int]:
@@ -165,8 +171,7 @@ def right_cuts(row: Ranking, params: Params, conventions: Conventions) -> set[in
         return {1, row.tie_end(1)}
 
     def then_top_p(earlier: set[int]) -> set[int]:
-        ties = conventions.top_p_ties
-        return set().union(*(top_p_cuts(row, params.top_p, ties, among) for among in earlier))
+        return top_p_cuts(row, params.top_p, conventions.top_p_ties, earlier)
 
     top_k = both(overflow_cuts(row), top_k_cuts(row, params.top_k, conventions.top_k_ties))
     min_p = min_p_cuts(row, params.min_p)
