@@ -29,7 +29,7 @@ def assert_clean(result):
 @pytest.mark.parametrize(("contract", "name"), OURS)
 def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):
     bundled = engines.targets(contract)[name]
-    examples = Options().count(contracts.load(contract), bundled.effort) // 2
+    examples = Options().count(contracts.load(contract), min(0.5, bundled.effort))
     result = run_check(contract, name, Options(device="cpu", examples=examples))
     assert_clean(result)
     assert result.where == ("triton-interpreter" if bundled.triton else "cpu")

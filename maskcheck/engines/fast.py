@@ -36,7 +36,7 @@ def _both(contract: str, function: str, triton_effort: float, **pins: Any) -> tu
 
 TARGETS = (
     *_both(
-        "keep-mask", "sampling_keep_mask", 0.015, conventions=_KEEP, domain={"values": "extreme"}
+        "keep-mask", "sampling_keep_mask", 0.05, conventions=_KEEP, domain={"values": "extreme"}
     ),
     *_both("bitmask-valid", "row_has_valid_token", 0.3),
     *_both("bitmask-apply", "apply_token_bitmask_inplace", 0.3, conventions={"uncovered": "kept"}),
