@@ -167,6 +167,11 @@ def test_the_lowest_finite_value_may_overflow_when_scaled():
     assert overflow_cuts(ranking([lowest, lowest], 0.5)) == {2}
 
 
+def test_thousands_of_earlier_cuts_with_wide_bands_are_joined():
+    row = [-100 - (token // 2) / 1000 for token in range(40_000)]
+    assert cuts(row, precision="bfloat16", top_k=20_000, top_p=0.5) >= set(range(1, 20_001))
+
+
 def test_a_huge_top_logit_gives_a_full_band_and_no_overflow():
     assert cuts([3e38, 3e38, 0.0], top_p=0.1) == {1, 2, 3}
 

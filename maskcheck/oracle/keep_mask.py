@@ -119,17 +119,22 @@ def top_p_cuts(row: Ranking, p: float | None, ties: str, earlier: set[int]) -> s
     """The shortest prefix that reaches `p` of the mass that one of the `earlier` cuts left."""
     if p is None:
         return earlier
-    cuts: set[int] = set()
     # One more token in the total moves the cut by one at most, so a run is done by its ends.
     starts = sorted(cut for cut in earlier if cut - 1 not in earlier)
     ends = sorted(cut for cut in earlier if cut + 1 not in earlier)
+    spans = []
     for first, last in zip(starts, ends, strict=True):
         band = row.band(last)
         fewest = bisect_left(row.mass, (p - band) * row.mass[first], lo=1, hi=first)
         most = bisect_right(row.mass, (p + band) * row.mass[last], lo=1, hi=last)
-        found = set(range(fewest, most + 1)) if ties == "split" else row.whole_ties(fewest, most)
-        cuts |= both(found, set(range(first, last + 1)))
-    return cuts
+        spans.append((fewest, most if ties == "split" else min(last, row.merge_end(most))))
+    cuts, done = set[int](), 0
+    for fewest, most in sorted(spans):  # Wide bands overlap, and each cut is added once.
+        cuts.update(range(max(fewest, done + 1), most + 1))
+        done = max(done, most)
+    if ties == "split":
+        return cuts
+    return {cut for cut in cuts if cut in earlier or row.logits[cut - 1] != row.logits[cut]}
 
 
 def min_p_cuts(row: Ranking, min_p: float | None) -> set[int]:

@@ -27,6 +27,13 @@ def code_points(pending):
     return first, min((value + 1 << 6 * left) - 1, 0x10FFFF), left
 
 
+class Callers:
+    """The stacks under one use of a rule. Unshared, an ambiguous grammar has exponentially many."""
+
+    def __init__(self):
+        self.stacks = set()
+
+
 class Stacks:
     """A state is a set of stacks, each with a character class on top or empty, and loose bytes."""
 
@@ -39,8 +46,6 @@ class Stacks:
         self.parts, self.numbers = [], {}
         self.step = functools.cache(self.step)
         self.allowed = functools.cache(self.allowed)
-        for name in self.rules:
-            self.expand(self.push([Ref(name)], ()))
         self.states = [(self.expand(self.push([Ref("root")], ())), b"")]
 
     def push(self, parts, stack):
@@ -55,8 +60,6 @@ class Stacks:
         match part:
             case Text(text):
                 return [[Chars(((char, char),)) for char in text]]
-            case Ref(name):
-                return [[self.rules[name]]]
             case Seq(items):
                 return [items]
             case Alt(items):
@@ -66,15 +69,23 @@ class Stacks:
                 return again * (most != 0) + [[]] * (least == 0)
 
     def expand(self, *stacks):
-        seen, todo = set(), list(stacks)
-        deepest = max(map(len, stacks), default=0) + 40
+        seen, todo, entered, left = set(), list(stacks), {}, set()
         while todo:
-            stack = todo.pop()
-            if len(stack) > deepest or len(seen) > 2000 * len(stacks):
-                raise ValueError("left recursion is not supported")
-            if stack not in seen and stack and not isinstance(self.parts[stack[0]], Chars):
-                todo += [self.push(way, stack[1:]) for way in self.openings(self.parts[stack[0]])]
+            if (stack := todo.pop()) in seen:
+                continue
             seen.add(stack)
+            match top := self.parts[stack[0]] if stack else None:
+                case Ref(name):
+                    if name not in entered:
+                        entered[name] = Callers()
+                        todo.append(self.push([self.rules[name], entered[name]], ()))
+                    entered[name].stacks.add(stack[1:])
+                    todo += [stack[1:]] * (entered[name] in left)
+                case Callers():
+                    left.add(top)
+                    todo += top.stacks
+                case Text() | Seq() | Alt() | Repeat():
+                    todo += [self.push(way, stack[1:]) for way in self.openings(top)]
         return frozenset(s for s in seen if not s or isinstance(self.parts[s[0]], Chars))
 
     def matches(self, chars, first, last):
