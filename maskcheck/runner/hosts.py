@@ -30,6 +30,15 @@ def close_idle() -> None:
         _idle.popitem()[1].close()
 
 
+def _defaults(ranked: bool) -> dict[str, str]:
+    return {"OMP_NUM_THREADS": "1"} if ranked else {"OMP_WAIT_POLICY": "PASSIVE"}
+
+
+def _environment(ranked: bool) -> dict[str, str]:
+    local = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), _LOOPBACK)
+    return {**_defaults(ranked), **os.environ, **local}
+
+
 class InProcess:
     """Calls the target directly, so that closures and debuggers work."""
 
@@ -85,13 +94,11 @@ class Isolated:
 
     def _start_group(self) -> None:
         ranked, bundled = self._contract.ranked, self._bundled
-        defaults = {"OMP_NUM_THREADS": "1"} if ranked else {"OMP_WAIT_POLICY": "PASSIVE"}
         if ranked and launcher.size():
-            self._group = launcher.Launched(defaults)
+            self._group = launcher.Launched(_defaults(ranked))
         else:
-            local = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), _LOOPBACK)
             ranks = {rank: rank for rank in range(self.world_size)}
-            self._group = Processes(ranks, {**defaults, **os.environ, **local})
+            self._group = Processes(ranks, _environment(ranked))
         supported = bundled.devices if bundled else _ANY_DEVICE
         gpus = min(self._prepare("gpus"))
         device = session.pick_device(self._options.device, supported, gpus, self._group.local_size)
@@ -186,7 +193,7 @@ def gpu_lock() -> Iterator[None]:
 
 def identify(spec: str, names: Sequence[str]) -> str:
     """Which of these contracts a user's target is written for."""
-    with contextlib.closing(Processes({0: 0}, os.environ)) as worker:
+    with contextlib.closing(Processes({0: 0}, _environment(ranked=False))) as worker:
         (reply,) = worker.ask(("identify", (spec, names)), _IMPORT_SECONDS)
     if isinstance(reply, Lost):
         raise CannotCheck(f"{spec} does not import: it {reply.died or 'hung'}")

@@ -15,6 +15,8 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from maskcheck.runner.forks import fork_worker
+
 INSIDE_WORKER = "_MASKCHECK_WORKER"
 _START = (
     "import sys; sys.path[:] = sys.argv[4:]; numbers = map(int, sys.argv[1:4]); del sys.argv[1:]; "
@@ -42,10 +44,12 @@ class _Process:
         self.connection, theirs = Pipe()
         self.log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         numbers = [str(number) for number in (theirs.fileno(), rank, local_rank)]
+        env = {**env, INSIDE_WORKER: "1"}
+        forked = fork_worker(rank, local_rank, env, theirs.fileno(), self.log.fileno())
         # In a session of its own, Ctrl-C does not reach it and its children can be ended with it.
-        self.popen = subprocess.Popen(
+        self.popen = forked or subprocess.Popen(
             [sys.executable, "-c", _START, *numbers, *sys.path],
-            env={**env, INSIDE_WORKER: "1"},
+            env=env,
             stdin=subprocess.DEVNULL,
             stdout=self.log,
             stderr=self.log,
