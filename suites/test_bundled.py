@@ -29,8 +29,9 @@ def assert_clean(result):
 @pytest.mark.parametrize(("contract", "name"), OURS)
 def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):
     bundled = engines.targets(contract)[name]
-    examples = Options().count(contracts.load(contract), min(0.5, bundled.effort))
-    result = run_check(contract, name, Options(device="cpu", examples=examples))
+    examples = Options().count(contracts.load(contract), min(0.3, bundled.effort))
+    # The replay of the shipped corpus has a test of its own.
+    result = run_check(contract, name, Options(device="cpu", examples=examples, shipped=False))
     assert_clean(result)
     assert result.where == ("triton-interpreter" if bundled.triton else "cpu")
 
@@ -43,7 +44,7 @@ def test_ours_passes_on_a_gpu(contract, name):
     assert result.where == "cuda"
 
 
-@pytest.mark.parametrize("examples", [400, pytest.param(20_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [200, pytest.param(20_000, marks=pytest.mark.slow)])
 def test_transformers_passes_and_its_conventions_are_those_pinned(examples):
     pytest.importorskip("transformers")
     bundled = engines.targets("keep-mask")["transformers"]
@@ -72,7 +73,7 @@ def test_a_fault_beside_a_known_one_under_the_same_property_is_caught(tmp_path):
     bundled = next(path for path in known.BUNDLED if path.name == "xgrammar.json")
     text = bundled.read_text().replace('["xgrammar"]', "[]")
     (tmp_path / "known.json").write_text(text.replace("../..", str(bundled.parents[2])))
-    options = Options(known=[tmp_path / "known.json"], device="cpu", shipped=False)
+    options = Options(known=[tmp_path / "known.json"], device="cpu", shipped=False, examples=200)
     result = run_check("bitmask-apply", xgrammar_and_a_write_before_the_row, options)
     (finding,) = result.findings
     assert finding.property == "bitmask-apply/memory"

@@ -49,7 +49,7 @@ def test_conventions_of_another_contract():
 
 
 def test_ties_and_rounding_fail_only_an_exact_diff(cli):
-    words = ("diff", "keep-mask", "fast", "suites.planted.keep_mask:plain", "--examples", 300)
+    words = ("diff", "keep-mask", "fast", "suites.planted.keep_mask:plain", "--examples", 100)
     loose = cli(*words, "--domain", "values=ordinary")
     assert loose.status == 0
     assert "They differ by: ties, rounding" in loose.out

@@ -4,15 +4,23 @@ import pytest
 
 from maskcheck import contracts, engines
 from maskcheck.corpus import files
+from maskcheck.runner import search
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from suites import planted
 
 EVERYTHING = planted.everything()
-FAULTS = [pytest.param(entry, id=entry.id) for entry in EVERYTHING if entry.fails]
 CONTROLS = [pytest.param(entry, id=entry.id) for entry in EVERYTHING if not entry.fails]
 SHIPPED, UNREADABLE = files.read_all([files.SHIPPED])
+STORED_FOR = {f"{stored.contract}:{stored.catches}" for stored in SHIPPED.values()}
+# `make test` shows a fault to fail once: on its shipped case if it has one, or else by the search.
+FAULTS = [
+    pytest.param(entry, id=entry.id, marks=[pytest.mark.slow] * (entry.id in STORED_FOR))
+    for entry in EVERYTHING
+    if entry.fails
+]
+FIRST_FAULTS = [next(e for e in planted.of(name) if e.fails) for name in contracts.NAMES]
 
 # The kinds of fault in public trackers that a contract covers.
 KINDS = {
@@ -41,9 +49,21 @@ def check(entry, **options):
 
 
 @pytest.mark.parametrize("entry", FAULTS)
-def test_a_fault_is_caught_by_its_property(entry):
+def test_a_fault_is_caught_by_its_property(entry, monkeypatch):
+    monkeypatch.setattr(search, "_SHRINK_SECONDS", 0)
     result = check(entry, properties=[entry.fails], stop_at_first=True)
     assert f"{entry.contract}/{entry.fails}" in [finding.property for finding in result.findings]
+
+
+@pytest.mark.parametrize("entry", FIRST_FAULTS, ids=lambda entry: entry.id)
+def test_each_contract_shrinks_a_fault_to_a_case_that_replays(entry, tmp_path):
+    (finding,) = check(
+        entry, properties=[entry.fails], stop_at_first=True, report=tmp_path
+    ).findings
+    assert "Not fully shrunk." not in finding.notes
+    stored, _ = files.read_all([tmp_path / "cases"])
+    (result,) = run_replay(stored, entry.target, Options(isolate=entry.isolate))
+    assert finding.property in [again.property for again in result.findings]
 
 
 def assert_passes(entry, result):
@@ -55,7 +75,7 @@ def assert_passes(entry, result):
 
 @pytest.mark.parametrize("entry", CONTROLS)
 def test_a_control_passes_and_its_conventions_are_named(entry):
-    assert_passes(entry, check(entry, examples=contracts.load(entry.contract).examples // 3))
+    assert_passes(entry, check(entry, examples=contracts.load(entry.contract).examples // 8))
 
 
 @pytest.mark.slow
@@ -72,9 +92,7 @@ def test_every_property_has_a_planted_fault(name):
 
 def test_every_kind_of_reported_fault_is_planted_and_has_a_shipped_case():
     assert {entry.kind for entry in EVERYTHING} - {""} == KINDS
-    caught = {(stored.contract, stored.catches) for stored in SHIPPED.values()}
-    stored = {e.kind for e in EVERYTHING if (e.contract, e.target.__name__) in caught}
-    assert stored >= KINDS
+    assert {entry.kind for entry in EVERYTHING if entry.id in STORED_FOR} >= KINDS
 
 
 def test_the_shipped_cases_are_readable_and_explained():

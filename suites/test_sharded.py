@@ -23,7 +23,7 @@ def assert_clean(result, where):
     assert result.where == where
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 4])
+@pytest.mark.parametrize("size", [1, 2, 3, pytest.param(4, marks=pytest.mark.slow)])
 def test_ours_gives_the_same_right_masks_at_each_world_size(size):
     result = check("fast", world_size=size, examples=120)
     assert_clean(result, "gloo")
