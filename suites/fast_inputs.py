@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from maskcheck.fast import _chunk, _select, apply_token_bitmask_inplace
+from maskcheck.fast import _chunk, _cuts, _nucleus, _passes, _select, apply_token_bitmask_inplace
 
 DTYPES = [torch.float32, torch.float16, torch.bfloat16]
 
@@ -46,7 +46,12 @@ def choose_path(rng, assign):
     assign(_chunk, "SPARE", rng.choice([0, 32]))
     assign(_chunk, "LONGEST_LIST", rng.choice([6, 1024]))
     assign(_chunk, "NUCLEUS_LIST", rng.choice([2, 96]))
-    assign(_chunk, "WORTH_A_TRY", rng.choice([0, math.inf]))
+    assign(_chunk, "WORTH_A_TRY", rng.choice([0, 0, math.inf]))
+    assign(_cuts, "WORTH_A_ROUGH_ROUND", rng.choice([0, 0, math.inf]))
+    assign(_nucleus, "GROUPS", rng.choice([33, 4096]))
+    assign(_nucleus, "FLOOR_SHARE", rng.choice([6e-4, 0.3]))
+    assign(_passes, "HUGE_PAGE", rng.choice([64, 1 << 21]))
+    assign(_passes, "ELEMENTS_PER_THREAD", rng.choice([300, 1 << 17]))
     assign(_select, "FEW", rng.choice([1, 3, 512]))
     assign(_select, "SMALL", rng.choice([0, 0, 9, 1 << 16]))
 

@@ -10,7 +10,13 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from maskcheck.fast import _chunk, _mass, sampling_keep_mask, vocab_parallel_sampling_keep_mask
+from maskcheck.fast import (
+    _chunk,
+    _cuts,
+    _mass,
+    sampling_keep_mask,
+    vocab_parallel_sampling_keep_mask,
+)
 from maskcheck.fast._arguments import read_filters
 from suites.fast_inputs import awkward_call, choose_path, noise
 
@@ -116,15 +122,36 @@ def test_every_path_gives_the_same_bits(monkeypatch):
         assert torch.equal(sampling_keep_mask(x, **given), sorted_whole), (x, given)
 
 
-def test_a_cut_that_the_estimate_cannot_place_goes_to_selection(monkeypatch):
-    x = noise(1, 20_000)
-    x[0, :4] += 20
-    share = float(x.double().softmax(1).topk(2).values.sum())
-    top_p = [share + step * 6e-8 for step in range(-20, 21)]
-    listed = sampling_keep_mask(x.expand(41, -1), top_p=top_p)
+def around_a_cut(x, count):
+    """41 neighbouring float32 values of top_p, about the one that keeps just `count` tokens."""
+    share = x.double().softmax(1).topk(count).values.sum().float()
+    return (share.view(torch.int32) + torch.arange(-20, 21, dtype=torch.int32)).view(torch.float32)
+
+
+@pytest.mark.parametrize(("lead", "count"), [(20, 2), (9, 2), (9, 40), (0, 1500), (0, 6000)])
+@pytest.mark.parametrize("offset", [0, 60, 5000])
+def test_a_cut_that_float_sums_cannot_place_is_found_exactly(monkeypatch, lead, count, offset):
+    x = noise(1, 20_000) + offset
+    x[0, :60] += lead
+    top_p, x = around_a_cut(x, count), x.expand(41, -1)
+    quick = sampling_keep_mask(x, top_p=top_p)
     monkeypatch.setattr(_chunk, "WORTH_A_TRY", math.inf)
-    assert torch.equal(listed, sampling_keep_mask(x.expand(41, -1), top_p=top_p))
-    assert set(listed.sum(1).tolist()) == {2, 3}
+    monkeypatch.setattr(_cuts, "WORTH_A_ROUGH_ROUND", math.inf)
+    assert torch.equal(quick, sampling_keep_mask(x, top_p=top_p))
+    assert set(quick.sum(1).tolist()) >= {count, count + 1}
+
+
+def test_a_model_s_rows_need_no_selection_and_gaussian_ones_seldom_need_exact_weights(monkeypatch):
+    weighed = []
+    weights = _mass.weights
+    monkeypatch.setattr(
+        _mass, "weights", lambda x, *rest: weighed.append(x.numel()) or weights(x, *rest)
+    )
+    zipf = -torch.linspace(1.4, 3, 32)[:, None] * torch.arange(1, 50_001).log()
+    for x in (zipf[:, noise(1, 50_000)[0].argsort()], noise(32, 50_000)):
+        weighed.clear()
+        sampling_keep_mask(x, top_p=0.9)
+        assert 0 < sum(weighed) < x.numel() / 8
 
 
 def long_rows(vocab):
@@ -143,15 +170,26 @@ def test_the_cut_is_within_1e_4_of_the_mass(vocab):
             assert mass.sum() - mass.min() - 1e-4 < top_p < mass.sum() + 1e-4
 
 
-@pytest.mark.parametrize("temperature", [0.05, 1, 7])
-def test_the_estimate_is_well_inside_its_bound(temperature):
+@pytest.mark.parametrize("temperature", [0.05, 1, 7, [1, 1, 1, 1, 2]], ids=str)
+@pytest.mark.parametrize("offset", [0, 80, -5000])
+def test_float_sums_are_well_inside_their_bounds(temperature, offset, monkeypatch):
     x = long_rows(262_144)
+    x = x - x.amax(1, keepdim=True) + offset
     given = {"temperature": temperature, "top_k": None, "top_p": None, "min_p": None}
     filters, top = read_filters(given, *x.shape), x.amax(1, keepdim=True)
     slope = torch.from_numpy(_mass.slopes(filters))[:, None]
-    total = _mass.weights(x, top, slope, x.shape[1]).sum(1).double()
-    ratio = _mass.estimate(x, top, filters)[:, 0] * 2.0 ** _mass.weight_bits(x.shape[1]) / total
-    assert (ratio - 1).abs().max() < _mass.ESTIMATE_ERROR / 5
+    weight = _mass.weights(x, top, slope, x.shape[1])
+
+    rough = _mass.rough_weights(x, top, slope) * 2.0 ** _mass.weight_bits(x.shape[1])
+    assert ((rough - weight).abs() < 1 + rough * _mass.ROUGH_ERROR / 2).all()
+
+    monkeypatch.setattr(_mass, "ESTIMATE_ERROR", _mass.ESTIMATE_ERROR / 4)
+    listed = x.topk(96)
+    edge = listed.values[:, -1].numpy()
+    estimates = _mass.estimate(x, edge, filters).numpy()
+    least, most = _mass.unlisted(top[:, 0].numpy(), edge[:, None], 96, estimates, filters)
+    rest = weight.scatter(1, listed.indices, 0).sum(1).numpy()
+    assert ((least <= rest) & (rest <= most)).all()
 
 
 class PeakBytes(TorchDispatchMode):

@@ -11,18 +11,22 @@ import numpy as np
 import torch
 
 from maskcheck.fast._arguments import Array, Filters
-from maskcheck.fast._passes import blocks, column
+from maskcheck.fast._passes import column, tiles
 
 LOWEST = float(np.finfo(np.float32).min)
 ESTIMATE_ERROR = 3e-5
-"""Bounds `estimate`'s relative distance from the sum of `weights`, which is nearer 1e-6."""
+"""Bounds the relative error of `estimate`, which is nearer 1e-6."""
+ROUGH_ERROR = 1e-6
+"""Bounds the relative distance of a rough weight from the true one, before that is rounded down."""
 
-# 2**f on [0, 1], highest power first; exact at 0, and within 3e-9 before rounding.
+# 2**f on [-1/2, 1/2], highest power first; exact at 0, and within 1e-7 before rounding.
 _EXP2 = torch.tensor(
-    [0.000216129212, 0.00124678448, 0.00967545173, 0.0554852805, 0.240229306, 0.693147044, 1.0],
+    [0.00132647274, 0.00967151288, 0.0555073375, 0.240222421, 0.693146978, 1.0],
     dtype=torch.float32,
     device="cpu",
 ).unbind()
+# Near this number, float32 holds only integers, and its low bits count them.
+_ROUNDER = 1.5 * 2**23
 
 
 def weight_bits(vocab: int) -> int:
@@ -37,29 +41,69 @@ def slopes(filters: Filters) -> Array:
 
 def _powers(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
     # Halving is exact, fused or not, and keeps the gap between extreme logits finite.
-    return torch.add(top * -0.5, x, alpha=0.5).mul_(slope).clamp_min_(-64)
+    return torch.add(top * -0.5, x, alpha=0.5).mul_(slope).clamp_(-64, 0)
 
 
 def weights(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor, vocab: int) -> torch.Tensor:
     """exp((x - top) / temperature) in fixed point, for float32 x <= top. -inf weighs 0."""
     power = _powers(x, top, slope)
-    whole = power.floor()
-    fraction = power.sub_(whole)
-    value = fraction * _EXP2[0]
+    rounder = _ROUNDER + weight_bits(vocab)
+    exponent = power + rounder
+    value = exponent - rounder
+    fraction = power.sub_(value)
+    torch.mul(fraction, _EXP2[0], out=value)
     for coefficient in _EXP2[1:-1]:
         value.add_(coefficient).mul_(fraction)
     value.add_(_EXP2[-1])
-    # Adding to the exponent field multiplies by a power of two.
-    exponent = fraction.view(torch.int32).copy_(whole.add_(weight_bits(vocab)))
-    value.view(torch.int32).add_(exponent, alpha=1 << 23)
+    # Adding to the exponent field multiplies by a power of two. The high bits overflow away.
+    value.view(torch.int32).add_(exponent.view(torch.int32), alpha=1 << 23)
     return value.long()
 
 
-def estimate(x: torch.Tensor, top: torch.Tensor, filters: Filters) -> torch.Tensor:
-    """Each row's mass in units of its top token: quick, but not the same bits everywhere."""
-    slope = column(slopes(filters), x)
-    sums = [_powers(x[rows].float(), top[rows], slope[rows]).exp2_().sum(1) for rows in blocks(x)]
-    return torch.cat(sums)[:, None]
+def rough_weights(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
+    """`weights` in units of the top token, from the library's `exp2`, in half the passes."""
+    return _powers(x, top, slope).exp2_().double()
+
+
+def estimate(x: torch.Tensor, edge: Array, filters: Filters) -> torch.Tensor:
+    """Each row's mass in units of a token at its finite `edge`, as which all higher tokens count.
+
+    It is quick, but not the same bits everywhere.
+    """
+    slope = slopes(filters)
+    scale = float(slope[0]) / 2
+    shift = edge.astype(np.float64) * -scale
+    # One multiply-add saves a pass, and is accurate enough while its terms are small.
+    at_once = (slope == slope[0]).all() and scale > 1e-30 and abs(shift).max() < 128
+    origin, factor = column(shift.astype(np.float32) if at_once else edge, x), column(slope, x)
+    total = torch.zeros_like(origin)
+    # With a single temporary, larger tiles still fit the cache.
+    for rows, columns in tiles(x, scale=3):
+        block = x[rows, columns].float()
+        if at_once:
+            powers = torch.add(origin[rows], block, alpha=scale).clamp_(-64, 0)
+        else:
+            powers = _powers(block, origin[rows], factor[rows])
+        total[rows].add_(powers.exp2_().sum(1, keepdim=True))
+    return total
+
+
+def unlisted(
+    top: Array, edges: Array, listed: Array | int, estimates: Array, filters: Filters
+) -> Array:
+    """The least and the most that each row's `weights` outside its lists add up to.
+
+    The other arrays are `[rows, ranks]`. A rank has `listed` tokens, all from its edge up.
+    """
+    gaps = (edges - top.clip(min=LOWEST).astype(np.float64)[:, None]) / filters.temperature[:, None]
+    unit = np.exp(gaps) * 2.0 ** weight_bits(filters.vocab)
+    least, most = (
+        ((estimates * (1 + error) - listed) * unit).sum(1)
+        for error in (np.float64(-ESTIMATE_ERROR), np.float64(ESTIMATE_ERROR))
+    )
+    # Each weight is rounded down.
+    bounds: Array = np.stack([least - filters.vocab, np.ceil(most)]).clip(min=0).astype(np.int64)
+    return bounds
 
 
 def needed(total: Array, top_p: Array) -> Array:

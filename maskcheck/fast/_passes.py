@@ -9,7 +9,8 @@ import torch
 
 from maskcheck.fast._arguments import Array
 
-_ELEMENTS_PER_THREAD = 1 << 17
+ELEMENTS_PER_THREAD = 1 << 17
+HUGE_PAGE = 1 << 21
 
 
 def column(values: Array, like: torch.Tensor) -> torch.Tensor:
@@ -19,6 +20,15 @@ def column(values: Array, like: torch.Tensor) -> torch.Tensor:
 
 def host(x: torch.Tensor) -> Array:
     return x.cpu().numpy()
+
+
+def subset(x: torch.Tensor, rows: Array) -> torch.Tensor:
+    """The rows that are flagged."""
+    return x if rows.all() else x.index_select(0, column(np.flatnonzero(rows), x)[:, 0])
+
+
+def put(x: torch.Tensor, rows: Array, part: torch.Tensor) -> torch.Tensor:
+    return x.index_copy_(0, column(np.flatnonzero(rows), x)[:, 0], part)
 
 
 def finite(x: torch.Tensor) -> torch.Tensor:
@@ -32,19 +42,62 @@ def pad(x: torch.Tensor, width: int) -> torch.Tensor:
     return torch.cat([x, x.new_full((len(x), missing), -math.inf)], 1) if missing else x
 
 
+def new_bytes(like: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """An empty bool or uint8 tensor in the shape of `like`."""
+    size = like.numel()
+    if not like.is_cpu or size < HUGE_PAGE:
+        return like.new_empty(like.shape, dtype=dtype)
+    # Faulting in fresh small pages can take longer than the whole mask. NumPy asks for huge ones.
+    room = np.empty(size + 2 * HUGE_PAGE, np.uint8)
+    start = -room.ctypes.data % HUGE_PAGE
+    return torch.from_numpy(room[start : start + size]).view(dtype).view(like.shape)
+
+
 def blocks(x: torch.Tensor) -> list[slice]:
     """Runs of rows whose temporaries stay in a CPU's cache. Other devices take all at once."""
     rows, width = x.shape
     step = max(rows, 1)
     if x.is_cpu:
-        step = torch.get_num_threads() * max(1, _ELEMENTS_PER_THREAD // max(width, 1))
+        step = torch.get_num_threads() * max(1, ELEMENTS_PER_THREAD // max(width, 1))
     return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def tiles(x: torch.Tensor, scale: int = 1) -> list[tuple[slice, slice]]:
+    """Like `blocks`, but a row of over twice a thread's share is cut into runs of columns."""
+    rows, width = x.shape
+    if not x.is_cpu:
+        return [(slice(None), slice(None))]
+    threads, share = torch.get_num_threads(), scale * ELEMENTS_PER_THREAD
+    height = threads * max(1, share // width)
+    run = -(-width // max(1, width * min(rows, height) // (threads * share)))
+    return [
+        (slice(row, row + height), slice(start, start + run))
+        for row in range(0, rows, height)
+        for start in range(0, width, run)
+    ]
 
 
 def compare(how: Callable[[Any, Any], Any], x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """`how(x, y)`. On a CPU, NumPy vectorises a comparison and torch does not."""
     flags: torch.Tensor = torch.from_numpy(how(x.numpy(), y.numpy())) if x.is_cpu else how(x, y)
     return flags
+
+
+def flags_from(x: torch.Tensor, floor: torch.Tensor) -> torch.Tensor:
+    """A contiguous `x >= floor`, for a float32 column of floors."""
+    flags = new_bytes(x, torch.bool)
+    if not x.is_cpu:
+        return torch.ge(x, floor, out=flags)
+    for rows in [slice(None)] if x.dtype == torch.float32 else blocks(x):
+        np.greater_equal(x[rows].float().numpy(), floor[rows].numpy(), out=flags[rows].numpy())
+    return flags
+
+
+def float_keys(x: torch.Tensor) -> torch.Tensor:
+    """Integers in the order of the floats, in which both zeros are 0."""
+    bits = x.view(torch.int32)
+    sign = bits >> 31
+    return (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
 
 
 def positions(flags: torch.Tensor) -> tuple[torch.Tensor, list[int]]:

@@ -13,15 +13,26 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from maskcheck.fast._arguments import Array
-from maskcheck.fast._passes import blocks, column, compare, host, pad, positions
+from maskcheck.fast._passes import (
+    blocks,
+    column,
+    compare,
+    float_keys,
+    host,
+    new_bytes,
+    pad,
+    positions,
+    tiles,
+)
 from maskcheck.fast._ranks import Ranks
 
 FEW = 512
-"""When no rank has more tokens of a row left than this, they are gathered and sorted."""
+"""When a row has no more tokens left than this, they are sorted."""
 SMALL = 1 << 16
 """So are this many logits in all on a single rank, where a round's fixed cost outweighs a sort."""
-_BUCKET_BITS = 8
-_BUCKETS = 1 << _BUCKET_BITS
+_FIRST_BUCKETS = 256
+_LATER_BITS = 5
+_LATER_BUCKETS = 1 << _LATER_BITS
 
 PerBlock = Callable[[torch.Tensor, slice], torch.Tensor]
 """A function of some rows of logits, and of which rows they are."""
@@ -47,27 +58,20 @@ class Cut:
     dropped: Array
 
 
-def _keys(x: torch.Tensor) -> torch.Tensor:
-    """Integers in the order of the floats, in which both zeros are 0."""
-    bits = x.view(torch.int32)
-    sign = bits >> 31
-    return (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
-
-
 def _by_gap(high: Array, low: Array, reach: Array | float, like: torch.Tensor) -> PerBlock:
     """Even buckets from the top down; the last takes all the rest. One round suits most rows."""
     span = np.minimum(high.astype(np.float64) - low, reach).clip(1e-30, 1e30)
-    top, scale = column(high, like), column((_BUCKETS / span).astype(np.float32), like)
-    return lambda x, rows: (top[rows] - x).mul_(scale[rows]).clamp_max_(_BUCKETS - 1).int()
+    top, scale = column(high, like), column((_FIRST_BUCKETS / span).astype(np.float32), like)
+    return lambda x, rows: (top[rows] - x).mul_(scale[rows]).clamp_max_(_FIRST_BUCKETS - 1).int()
 
 
 def _by_key(high: Array, low: Array, like: torch.Tensor) -> PerBlock:
-    """Buckets of equally many floats, so that four rounds single out any value."""
-    first, last = _keys(torch.from_numpy(np.stack([high, low]))).numpy()
-    shifts = np.maximum(np.frexp(first - last)[1] - _BUCKET_BITS, 0).astype(np.int64)
+    """Buckets of equally many floats, so that seven rounds single out any value."""
+    first, last = float_keys(torch.from_numpy(np.stack([high, low]))).numpy()
+    shifts = np.maximum(np.frexp(first - last)[1] - _LATER_BITS, 0).astype(np.int64)
     top, shift = column(first, like), column(shifts, like)
     return lambda x, rows: (
-        (top[rows] - _keys(x)).bitwise_right_shift_(shift[rows]).clamp_max_(_BUCKETS - 1)
+        (top[rows] - float_keys(x)).bitwise_right_shift_(shift[rows]).clamp_max_(_LATER_BUCKETS - 1)
     )
 
 
@@ -94,15 +98,15 @@ def _in_bucket(x: torch.Tensor, buckets: torch.Tensor, chosen: Array) -> torch.T
 
 
 def _histogram(
-    x: torch.Tensor, bucket_of: PerBlock, weigh: PerBlock
-) -> tuple[torch.Tensor, torch.Tensor]:
-    histogram = x.new_zeros((len(x), _BUCKETS), dtype=torch.int64)
-    buckets = x.new_empty(x.shape, dtype=torch.uint8)
-    for rows in blocks(x):
-        block = x[rows].float()
-        buckets[rows] = bucket = bucket_of(block, rows)
+    x: torch.Tensor, histogram: torch.Tensor, bucket_of: PerBlock, weigh: PerBlock
+) -> torch.Tensor:
+    """Adds each logit's weight to its bucket, and returns the bucket of each."""
+    buckets = new_bytes(x, torch.uint8)
+    for rows, columns in tiles(x):
+        block = x[rows, columns].float()
+        buckets[rows, columns] = bucket = bucket_of(block, rows)
         histogram[rows].scatter_add_(1, bucket.long(), weigh(block, rows))
-    return histogram, buckets
+    return buckets
 
 
 def _extent(x: torch.Tensor, ranks: Ranks) -> tuple[Array, Array, Array]:
@@ -110,9 +114,11 @@ def _extent(x: torch.Tensor, ranks: Ranks) -> tuple[Array, Array, Array]:
     summary = []
     for rows in blocks(x):
         block = x[rows].float()
-        scratch = block.nan_to_num(neginf=math.inf)
-        low = scratch.amin(1)
-        count = torch.eq(scratch, block, out=scratch).sum(1)
+        low, count = block.amin(1), block.new_full((len(block),), x.shape[1])
+        if not x.is_cpu or low.min() == -math.inf:
+            scratch = block.nan_to_num(neginf=math.inf)
+            low = scratch.amin(1)
+            count = torch.eq(scratch, block, out=scratch).sum(1)
         summary.append(torch.stack([block.amax(1), low, count], 1))
     every = host(ranks.gather(torch.cat(summary)))
     return every[:, 0::3].max(1), every[:, 1::3].min(1), every[:, 2::3].astype(np.int64)
@@ -153,11 +159,15 @@ def find_cut(x: torch.Tensor, measure: Measure, ranks: Ranks) -> Cut:
                 left = count * host(measure.weigh(column(high, x), slice(None)))[:, 0]
                 need = measure.needed(left)
             return _split_tie(high, (left - need) // (left // count), counts, ranks)
-        if (most := int(counts.max())) <= FEW:
+        bucket_count = _FIRST_BUCKETS if need is None else _LATER_BUCKETS
+        # Ranks send a list only if it takes no more bytes than the histogram would.
+        few = FEW if ranks.size == 1 else min(FEW, 2 * bucket_count)
+        if (most := int(counts.max())) <= few:
             listed = pad(at_least(x, low) if x.shape[1] > most else x.float(), most)
             return _cut_among(ranks.gather(listed), need, measure, ranks)
         bucket_of = _by_gap(high, low, measure.reach, x) if need is None else _by_key(high, low, x)
-        histogram, buckets = _histogram(x, bucket_of, measure.weigh)
+        histogram = x.new_zeros((len(x), bucket_count), dtype=torch.int64)
+        buckets = _histogram(x, histogram, bucket_of, measure.weigh)
         weight = host(ranks.add(histogram))
         running = weight.cumsum(1)
         need = measure.needed(running[:, -1]) if need is None else need
@@ -165,3 +175,27 @@ def find_cut(x: torch.Tensor, measure: Measure, ranks: Ranks) -> Cut:
         left = weight[row, chosen]
         need = need - (running[row, chosen] - left)
         x = _in_bucket(x, buckets, chosen)
+
+
+def narrow_roughly(
+    x: torch.Tensor, top: Array, reach: Array, weigh: PerBlock, share: Array
+) -> tuple[torch.Tensor, Array, Array] | None:
+    """One round on one rank, with float64 weights.
+
+    Gives the logits of the bucket that takes each row to its `share` of the weight, and the weight
+    above and below that bucket. None if the first columns are mostly -inf: a sort may do then.
+    """
+    _, low, counts = _extent(x[:, : 4 * FEW], Ranks(x.shape[1]))
+    if counts.min() <= FEW:
+        return None
+    histogram = x.new_zeros((len(x), _FIRST_BUCKETS), dtype=torch.float64)
+    buckets = _histogram(x, histogram, _by_gap(top, low, reach, x), weigh)
+    weight = host(histogram)
+    running = weight.cumsum(1)
+    chosen = (running >= running[:, -1:] * share[:, None]).argmax(1)
+    place = np.arange(_FIRST_BUCKETS) - chosen[:, None]
+    return (
+        _in_bucket(x, buckets, chosen),
+        weight.sum(1, where=place < 0),
+        weight.sum(1, where=place > 0),
+    )

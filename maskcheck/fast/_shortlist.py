@@ -9,40 +9,46 @@ from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array, Filters
 from maskcheck.fast._passes import column
 
+_DEEPEST_GROUP = 12
 
-def _top_columns(x: torch.Tensor, count: int) -> torch.Tensor:
-    if not x.is_cpu:
-        return x.topk(count, sorted=False).indices
+
+def _partition(x: torch.Tensor, count: int) -> torch.Tensor:
     # NumPy's selection is vectorised, and torch's is not.
     return torch.from_numpy(x.float().numpy().argpartition(-count)[:, -count:])
 
 
+def _top_columns(x: torch.Tensor, count: int) -> torch.Tensor:
+    """On a CPU. The highest logits lie in the groups with the highest maxima, which are cheap."""
+    rows, width = x.shape
+    depth = min(math.isqrt(width // count), _DEEPEST_GROUP)
+    if depth < 4:
+        return _partition(x, count)
+    groups = width // depth
+    grouped = depth * groups
+    best = _top_columns(x[:, :grouped].view(rows, depth, groups).amax(1), count).numpy()
+    members = (best[:, None] + np.arange(0, grouped, groups)[:, None]).reshape(rows, -1)
+    rest = np.broadcast_to(np.arange(grouped, width), (rows, width - grouped))
+    columns = torch.from_numpy(np.concatenate([members, rest], 1))
+    return columns.gather(1, _partition(x.gather(1, columns), count))
+
+
 def highest(x: torch.Tensor, length: int) -> tuple[torch.Tensor, torch.Tensor]:
     """Each row's highest logits in float32, and their columns, in token order. NaN ranks first."""
-    rows, width = x.shape
-    depth = math.isqrt(width // length)
-    if depth < 4:
-        columns = _top_columns(x, min(length, width))
+    length = min(length, x.shape[1])
+    if x.is_cpu:
+        columns = torch.from_numpy(np.sort(_top_columns(x, length).numpy()))
     else:
-        # The highest logits lie in the groups with the highest maxima, and maxima are cheap.
-        groups = width // depth
-        maxima = x[:, : depth * groups].view(rows, depth, groups).amax(1)
-        best = _top_columns(maxima, length)
-        starts = torch.arange(0, depth * groups, groups, device=x.device)
-        rest = torch.arange(depth * groups, width, device=x.device).expand(rows, -1)
-        columns = torch.cat([(best[:, None] + starts[:, None]).flatten(1), rest], 1)
-        columns = columns.gather(1, _top_columns(x.gather(1, columns), length))
-    columns = columns.sort().values
+        columns = x.topk(length, sorted=False).indices.sort().values
     return x.gather(1, columns).float(), columns
 
 
 def keep_listed(
-    listed: Array, filters: Filters, estimate: Array | None = None
+    listed: Array, filters: Filters, unlisted: Array | None = None
 ) -> tuple[Array, Array]:
     """The mask over float32 logits in token order, and the logit down to which it relies on them.
 
-    Top-p takes the list for all the mass, unless a row has an `estimate` of its mass that is not
-    NaN. Where the estimate's error could move the cut, the mask relies on everything: -inf.
+    `unlisted` is the least and the most that each row weighs outside its list; 0 if not given.
+    Where the two give different cuts, the mask relies on everything: -inf.
     """
     row = np.arange(len(listed))
     order = listed.argsort(kind="stable")[:, ::-1]
@@ -58,16 +64,12 @@ def keep_listed(
         weight = _mass.weights(x, column(top, x), slope, filters.vocab).numpy() * left
         running = weight.cumsum(1)
         total, above = running[:, -1], running - weight
-        most = least = _mass.needed(total, filters.top_p)
-        if estimate is not None:
-            estimated = ~np.isnan(estimate)
-            guess = np.where(estimated, estimate, 0) * 2.0 ** _mass.weight_bits(filters.vocab)
-            least, most = (
-                np.where(estimated, _mass.needed(guess * (1 + error), filters.top_p), most)
-                for error in (-_mass.ESTIMATE_ERROR, _mass.ESTIMATE_ERROR)
-            )
+        if unlisted is None:
+            most = _mass.needed(total, filters.top_p)
+        else:
+            least, most = _mass.needed(total + unlisted, filters.top_p)
             count = (above < most[:, None]).sum(1)
-            sure = estimated & (above[row, count - 1] < least) & (total >= most)
+            sure = (filters.top_k == 0) & (above[row, count - 1] < least) & (total >= most)
             relied_on = np.where(sure, values[row, count - 1], relied_on)
         keep &= (above < most[:, None]) | (filters.top_p == 1)[:, None]
     mask = np.empty(listed.shape, bool)

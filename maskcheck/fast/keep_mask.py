@@ -11,6 +11,7 @@ from maskcheck.fast._arguments import (
     wants_triton,
 )
 from maskcheck.fast._chunk import keep_chunk
+from maskcheck.fast._passes import new_bytes
 from maskcheck.fast._ranks import Ranks
 
 _CHUNK_LOGITS = 1 << 23
@@ -48,7 +49,7 @@ def sampling_keep_mask(
     step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
     if rows <= step:
         return keep_chunk(logits, filters, ranks)
-    mask = logits.new_empty(logits.shape, dtype=torch.bool)
+    mask = new_bytes(logits, torch.bool)
     for start in range(0, rows, step):
         chunk = slice(start, start + step)
         mask[chunk] = keep_chunk(logits[chunk], filters[chunk], ranks)
