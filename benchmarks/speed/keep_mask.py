@@ -130,7 +130,7 @@ def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
                         rows == 32 and dtype == torch.float32 and kind in ("gaussian", "real")
                     )
                     x = logits[:rows]
-                    result = race(field, x, right, seconds=2 if headline else 0.2)
+                    result = race(field, x, right, seconds=0.2, rounds=15 if headline else None)
                     yield Race(work, kind, dtype_name(x), *x.shape, *result)
 
 
