@@ -172,16 +172,13 @@ def test_the_cut_is_within_1e_4_of_the_mass(vocab):
 
 @pytest.mark.parametrize("temperature", [0.05, 1, 7, [1, 1, 1, 1, 2]], ids=str)
 @pytest.mark.parametrize("offset", [0, 80, -5000])
-def test_float_sums_are_well_inside_their_bounds(temperature, offset, monkeypatch):
+def test_the_estimate_is_well_inside_its_bound(temperature, offset, monkeypatch):
     x = long_rows(262_144)
     x = x - x.amax(1, keepdim=True) + offset
     given = {"temperature": temperature, "top_k": None, "top_p": None, "min_p": None}
     filters, top = read_filters(given, *x.shape), x.amax(1, keepdim=True)
     slope = torch.from_numpy(_mass.slopes(filters))[:, None]
     weight = _mass.weights(x, top, slope, x.shape[1])
-
-    rough = _mass.rough_weights(x, top, slope) * 2.0 ** _mass.weight_bits(x.shape[1])
-    assert ((rough - weight).abs() < 1 + rough * _mass.ROUGH_ERROR / 2).all()
 
     monkeypatch.setattr(_mass, "ESTIMATE_ERROR", _mass.ESTIMATE_ERROR / 4)
     listed = x.topk(96)
@@ -190,6 +187,14 @@ def test_float_sums_are_well_inside_their_bounds(temperature, offset, monkeypatc
     least, most = _mass.unlisted(top[:, 0].numpy(), edge[:, None], 96, estimates, filters)
     rest = weight.scatter(1, listed.indices, 0).sum(1).numpy()
     assert ((least <= rest) & (rest <= most)).all()
+
+
+def test_rough_weights_are_inside_their_bound():
+    x = torch.cat([torch.linspace(-1, 0, 1 << 21), torch.linspace(-70, 0, 1 << 19)])
+    top, slope = torch.zeros(1), torch.tensor([2.0])
+    rough = _mass.rough_weights(x, top, slope) * 2.0 ** _mass.weight_bits(1)
+    distance = (rough - _mass.weights(x, top, slope, 1)).abs()
+    assert (distance < 1 + rough * (_mass.ROUGH_ERROR - 1.2e-7)).all()
 
 
 class PeakBytes(TorchDispatchMode):

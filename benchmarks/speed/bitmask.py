@@ -61,7 +61,9 @@ def apply_races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
             for dtype in inputs.DTYPES:
                 x = logits[:rows].to(device, dtype)
                 expected = x[-1].cpu().masked_fill(forbidden, -torch.inf)
-                result = race(field, x, functools.partial(_last_row_is, expected), seconds=0.2)
+                right = functools.partial(_last_row_is, expected)
+                # The shapes around the one that carries a target get a longer race.
+                result = race(field, x, right, seconds=0.2, rounds=15 if rows == 32 else None)
                 yield Race(APPLY, data, dtype_name(x), rows, vocab, *result)
 
 

@@ -134,12 +134,30 @@ def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
                     yield Race(work, kind, dtype_name(x), *x.shape, *result)
 
 
+def _on(x: torch.Tensor, contestant: Contestant) -> Contestant:
+    return Contestant(lambda _: contestant.run(x))
+
+
+def _judge_by_shape(batches: list[torch.Tensor], work: str) -> Callable[[torch.Tensor], bool]:
+    judges = {x.shape: judge(x[:1], work) for x in batches}
+    # The floor's answer has one value a row, and is not judged.
+    return lambda answer: answer.dim() == 1 or judges[answer.shape](answer)
+
+
 def scaling(device: str, not_run: dict[str, str]) -> Iterator[Race]:
-    """Ours alone, at ten times the rows and at ten times the vocabulary."""
-    for rows, vocab in ((32, 151_936), (320, 151_936), (32, 1_519_360)):
-        x = inputs.synthetic("gaussian", rows, vocab).to(device)
-        for work in WORK:
-            field = _contestants(work, device, not_run)
-            ours = {name: field[name] for name in field if name.startswith("fast") or name == FLOOR}
-            result = race(ours, x, judge(x[:1], work), seconds=1)
-            yield Race(f"scaling, {work}", "gaussian", dtype_name(x), rows, vocab, *result)
+    """Ours alone, at ten times the rows and ten times the vocabulary. The shapes take turns."""
+    shapes = ((32, 151_936), (320, 151_936), (32, 1_519_360))
+    batches = [inputs.synthetic("gaussian", *shape).to(device) for shape in shapes]
+    for work in WORK:
+        field = _contestants(work, device, not_run)
+        names = [name for name in field if name.startswith("fast") or name == FLOOR]
+        entries = {f"{name} {x.shape}": _on(x, field[name]) for name in names for x in batches}
+        ms, rounds, wrong = race(
+            entries, batches[0], _judge_by_shape(batches, work), seconds=0, rounds=9
+        )
+        for x in batches:
+            times = {name: ms[f"{name} {x.shape}"] for name in names}
+            refused = [name for name in names if f"{name} {x.shape}" in wrong]
+            yield Race(
+                f"scaling, {work}", "gaussian", dtype_name(x), *x.shape, times, rounds, refused
+            )

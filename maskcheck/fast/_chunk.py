@@ -10,7 +10,7 @@ import torch
 from maskcheck.fast import _mass, _nucleus
 from maskcheck.fast._arguments import Array, Filters
 from maskcheck.fast._cuts import keep_selected
-from maskcheck.fast._passes import finite, host, new_bytes, pad, put, subset
+from maskcheck.fast._passes import finite, host, pad, subset, writing
 from maskcheck.fast._ranks import Ranks
 from maskcheck.fast._shortlist import highest, keep_listed
 
@@ -25,12 +25,12 @@ WORTH_A_TRY = 1 << 17
 """With fewer logits in a chunk, trying a list for top-p alone costs about as much as selection."""
 
 
-def _keep_unlisted(x: torch.Tensor, filters: Filters, ranks: Ranks) -> torch.Tensor:
+def _keep_unlisted(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tensor) -> None:
     own_top = x.amax(1, keepdim=True).float()
     if not host(own_top).max() < np.inf:
-        return _keep_unlisted(finite(x), filters, ranks)
+        return _keep_unlisted(finite(x), filters, ranks, out)
     top = host(ranks.gather(own_top)).max(1)
-    return keep_selected(x, top, np.full_like(top, -np.inf), filters, ranks)
+    keep_selected(x, top, np.full_like(top, -np.inf), filters, ranks, out)
 
 
 def _nucleus_rows(filters: Filters, ranks: Ranks) -> Array:
@@ -39,15 +39,15 @@ def _nucleus_rows(filters: Filters, ranks: Ranks) -> Array:
     return rows
 
 
-def _keep_shortlisted(x: torch.Tensor, filters: Filters, ranks: Ranks) -> torch.Tensor:
+def _keep_shortlisted(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tensor) -> None:
     short = (filters.top_k > 0) & (2 * filters.top_k + SPARE <= LONGEST_LIST)
     nucleus = _nucleus_rows(filters, ranks)
     length = int(np.maximum(short * (2 * filters.top_k + SPARE), nucleus * NUCLEUS_LIST).max())
     if not length:
-        return _keep_unlisted(x, filters, ranks)
+        return _keep_unlisted(x, filters, ranks, out)
     values, columns = highest(x, length)
     if not host(values).max() < np.inf:
-        return _keep_shortlisted(finite(x), filters, ranks)
+        return _keep_shortlisted(finite(x), filters, ranks, out)
     summary = pad(values, length)
     if nucleus.any():
         own_edge = host(summary).min(1).clip(min=_mass.LOWEST)
@@ -62,51 +62,48 @@ def _keep_shortlisted(x: torch.Tensor, filters: Filters, ranks: Ranks) -> torch.
     edge = edges.max(1)
     rows = ~((short | nucleus) & ((relied_on > edge) | (edge == -np.inf)))
     kth = np.where(short, relied_on, -np.inf)
-    if rows.all():
-        return keep_selected(x, top, kth, filters, ranks)
-    own = torch.from_numpy(ranks.own(mask)[:, : columns.shape[1]]).to(x.device)
-    keep = new_bytes(x, torch.bool).zero_().scatter_(1, columns, own)
+    if not rows.all():
+        own = torch.from_numpy(ranks.own(mask)[:, : columns.shape[1]]).to(x.device)
+        out.zero_().scatter_(1, columns, own)
     if rows.any():
-        rest = keep_selected(subset(x, rows), top[rows], kth[rows], filters[rows], ranks)
-        put(keep, rows, rest)
-    return keep
+        with writing(out, rows) as part:
+            keep_selected(subset(x, rows), top[rows], kth[rows], filters[rows], ranks, part)
 
 
-def _keep_nuclei(x: torch.Tensor, filters: Filters, ranks: Ranks) -> torch.Tensor:
+def _keep_nuclei(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tensor) -> None:
     """The mask of rows with top-p and no top-k, on a single rank."""
     maxima = _nucleus.group_maxima(x)
     top = maxima.max(1)
     if not top.max() < np.inf:
-        return _keep_nuclei(finite(x), filters, ranks)
+        return _keep_nuclei(finite(x), filters, ranks, out)
     floor, tried = _nucleus.choose_floor(maxima, top, filters)
-    kth, rows = np.full_like(top, -np.inf), ~tried
-    if rows.all():
-        return keep_selected(x, top, kth, filters, ranks)
-    keep, sure = _nucleus.keep_likely(subset(x, tried), top[tried], floor[tried], filters[tried])
+    rows = ~tried
+    if tried.any():
+        with writing(out, tried) as part:
+            rows[tried] = ~_nucleus.keep_likely(
+                subset(x, tried), top[tried], floor[tried], filters[tried], part
+            )
     if rows.any():
-        keep = put(new_bytes(x, torch.bool), tried, keep)
-    rows[tried] = ~sure
-    if rows.any():
-        rest = keep_selected(subset(x, rows), top[rows], kth[rows], filters[rows], ranks)
-        put(keep, rows, rest)
-    return keep
+        kth = np.full_like(top[rows], -np.inf)
+        with writing(out, rows) as part:
+            keep_selected(subset(x, rows), top[rows], kth, filters[rows], ranks, part)
 
 
-def _keep_wide(x: torch.Tensor, filters: Filters, ranks: Ranks) -> torch.Tensor:
-    rows = _nucleus_rows(filters, ranks)
-    if ranks.size > 1 or not rows.any():
-        return _keep_shortlisted(x, filters, ranks)
-    nuclei = _keep_nuclei(subset(x, rows), filters[rows], ranks)
-    if rows.all():
-        return nuclei
-    keep = put(new_bytes(x, torch.bool), rows, nuclei)
-    return put(keep, ~rows, _keep_shortlisted(subset(x, ~rows), filters[~rows], ranks))
+def _keep_wide(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tensor) -> None:
+    nuclei = _nucleus_rows(filters, ranks) & (ranks.size == 1)
+    for rows, route in ((nuclei, _keep_nuclei), (~nuclei, _keep_shortlisted)):
+        if rows.any():
+            with writing(out, rows) as part:
+                route(subset(x, rows), filters[rows], ranks, part)
 
 
-def keep_chunk(x: torch.Tensor, filters: Filters, ranks: Ranks) -> torch.Tensor:
-    """The mask of this rank's real columns, of which there may be none."""
+def keep_chunk(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tensor) -> None:
+    """Writes the mask of this rank's real columns, if it has any, to the contiguous `out`."""
     width = x.shape[1]
-    if ranks.width > NARROW:
-        return _keep_wide(x if width else pad(x, 1), filters, ranks)[:, :width]
-    mask, _ = keep_listed(host(ranks.gather(pad(finite(x.float()), ranks.width))), filters)
-    return torch.from_numpy(ranks.own(mask)[:, :width]).to(x.device)
+    if ranks.width <= NARROW:
+        mask, _ = keep_listed(host(ranks.gather(pad(finite(x.float()), ranks.width))), filters)
+        out.copy_(torch.from_numpy(ranks.own(mask)[:, :width]))
+    elif width:
+        _keep_wide(x, filters, ranks, out)
+    else:  # The other ranks still wait for this one's summaries.
+        _keep_wide(pad(x, 1), filters, ranks, out.new_empty((len(x), 1)))

@@ -8,7 +8,7 @@ import torch
 
 from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array, Filters
-from maskcheck.fast._passes import blocks, column, compare, flags_from, positions, subset
+from maskcheck.fast._passes import blocks, column, compare, flag_from, positions, subset
 from maskcheck.fast._ranks import Ranks
 from maskcheck.fast._select import Cut, Measure, at_least, find_cut, narrow_roughly
 
@@ -84,21 +84,20 @@ def _top_p_cut(x: torch.Tensor, top: Array, filters: Filters, ranks: Ranks) -> C
     return cut
 
 
-def _keep_above(x: torch.Tensor, cut: Cut) -> torch.Tensor:
+def _keep_above(x: torch.Tensor, cut: Cut, keep: torch.Tensor) -> None:
     floor = column(cut.value, x)
-    keep = flags_from(x, floor)
+    flag_from(x, floor, keep)
     for rows in blocks(x):
         if cut.dropped[rows].any():
             found, counts = positions(compare(operator.eq, x[rows].float(), floor[rows]))
             ties = zip(found.split_with_sizes(counts), cut.dropped[rows].tolist(), strict=True)
             keep[rows].view(-1).index_fill_(0, torch.cat([ids[:n] for ids, n in ties]), False)
-    return keep
 
 
 def keep_selected(
-    x: torch.Tensor, top: Array, kth: Array, filters: Filters, ranks: Ranks
-) -> torch.Tensor:
-    """The mask of rows that no shortlist settles. `kth` is -inf where it is not known."""
+    x: torch.Tensor, top: Array, kth: Array, filters: Filters, ranks: Ranks, out: torch.Tensor
+) -> None:
+    """Writes the mask of rows that no list settles. `kth` is -inf where it is not known."""
     floor, dropped = np.maximum(kth, _mass.LOWEST), np.zeros(len(x), np.int64)
     by_count, by_mass = (top > -np.inf) & [filters.top_k > 0, filters.top_p < 1]
     if (rows := by_count & (kth == -np.inf)).any():
@@ -109,4 +108,4 @@ def keep_selected(
             cut = _top_p_cut(left, top[rows], filters[rows], ranks)
             floor[rows], dropped[rows] = cut.value, cut.dropped
     least = _mass.min_p_floor(top, filters)
-    return _keep_above(x, Cut(np.maximum(floor, least), dropped * (floor >= least)))
+    _keep_above(x, Cut(np.maximum(floor, least), dropped * (floor >= least)), out)

@@ -16,8 +16,11 @@ from maskcheck.fast._passes import column, tiles
 LOWEST = float(np.finfo(np.float32).min)
 ESTIMATE_ERROR = 3e-5
 """Bounds the relative error of `estimate`, which is nearer 1e-6."""
-ROUGH_ERROR = 1e-6
-"""Bounds the relative distance of a rough weight from the true one, before that is rounded down."""
+ROUGH_ERROR = 4e-7
+"""Bounds a rough weight's relative distance from the true one, before that is rounded down.
+
+The polynomial is within 2e-7 of an `exp2` that is good to one unit in the last place, 1.2e-7.
+"""
 
 # 2**f on [-1/2, 1/2], highest power first; exact at 0, and within 1e-7 before rounding.
 _EXP2 = torch.tensor(

@@ -9,7 +9,7 @@ import torch
 
 from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array, Filters
-from maskcheck.fast._passes import column, flags_from, float_keys, host
+from maskcheck.fast._passes import column, flag_from, host
 
 GROUPS = 4096
 _COARSE_GROUPS = 1024
@@ -48,17 +48,18 @@ def _ascending(row: Array, values: Array) -> Array:
     if int(row[-1]).bit_length() + place_bits > 31:
         return np.lexsort((values, row))
     # NumPy sorts plain integers ten times as fast.
-    keys = (row << 32) + float_keys(torch.from_numpy(values)).numpy()
+    bits = values.view(np.int32)
+    keys = (row << 32) + np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
     order: Array = np.sort((keys << place_bits) + np.arange(len(row))) & ((1 << place_bits) - 1)
     return order
 
 
 def keep_likely(
-    x: torch.Tensor, top: Array, floor: Array, filters: Filters
-) -> tuple[torch.Tensor, Array]:
-    """The mask, and the rows on which it is sure. Each row has a finite logit from its floor up."""
+    x: torch.Tensor, top: Array, floor: Array, filters: Filters, keep: torch.Tensor
+) -> Array:
+    """Writes the mask, and returns the rows where it is sure. Every `top` is finite."""
     estimates = host(_mass.estimate(x, floor, filters))
-    keep = flags_from(x, column(floor, x))
+    flag_from(x, column(floor, x), keep)
     found = np.flatnonzero(keep.numpy()) if x.is_cpu else host(keep.view(-1).nonzero()[:, 0])
     values = host(x.take(torch.from_numpy(found).to(x.device)).float())
     row = found // x.shape[1]
@@ -74,8 +75,8 @@ def keep_likely(
     unlisted = _mass.unlisted(top, floor[:, None], counts[:, None], estimates, filters)
     least, most = _mass.needed(total + unlisted, filters.top_p)
     dropped = above >= most[row]
-    sure = total >= most
+    sure: Array = total >= most
     sure[row[(above >= least[row]) & ~dropped]] = False
     dropped |= values < _mass.min_p_floor(top, filters)[row]
     keep.view(-1).index_fill_(0, torch.from_numpy(found[dropped]).to(x.device), False)
-    return keep, sure
+    return sure

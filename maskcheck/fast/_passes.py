@@ -1,7 +1,8 @@
 """Passes over whole rows, shaped by what is quick on a CPU. Per-row values live on the host."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,15 @@ def subset(x: torch.Tensor, rows: Array) -> torch.Tensor:
     return x if rows.all() else x.index_select(0, column(np.flatnonzero(rows), x)[:, 0])
 
 
-def put(x: torch.Tensor, rows: Array, part: torch.Tensor) -> torch.Tensor:
-    return x.index_copy_(0, column(np.flatnonzero(rows), x)[:, 0], part)
+@contextlib.contextmanager
+def writing(out: torch.Tensor, rows: Array) -> Iterator[torch.Tensor]:
+    """A contiguous mask to fill in for the flagged rows of `out`."""
+    if rows.all():
+        yield out
+        return
+    part = new_bytes(out[: int(rows.sum())], torch.bool)
+    yield part
+    out.index_copy_(0, column(np.flatnonzero(rows), out)[:, 0], part)
 
 
 def finite(x: torch.Tensor) -> torch.Tensor:
@@ -83,21 +91,13 @@ def compare(how: Callable[[Any, Any], Any], x: torch.Tensor, y: torch.Tensor) ->
     return flags
 
 
-def flags_from(x: torch.Tensor, floor: torch.Tensor) -> torch.Tensor:
-    """A contiguous `x >= floor`, for a float32 column of floors."""
-    flags = new_bytes(x, torch.bool)
+def flag_from(x: torch.Tensor, floor: torch.Tensor, out: torch.Tensor) -> None:
+    """Writes `x >= floor`, for a float32 column of floors."""
     if not x.is_cpu:
-        return torch.ge(x, floor, out=flags)
+        torch.ge(x, floor, out=out)
+        return
     for rows in [slice(None)] if x.dtype == torch.float32 else blocks(x):
-        np.greater_equal(x[rows].float().numpy(), floor[rows].numpy(), out=flags[rows].numpy())
-    return flags
-
-
-def float_keys(x: torch.Tensor) -> torch.Tensor:
-    """Integers in the order of the floats, in which both zeros are 0."""
-    bits = x.view(torch.int32)
-    sign = bits >> 31
-    return (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
+        np.greater_equal(x[rows].float().numpy(), floor[rows].numpy(), out=out[rows].numpy())
 
 
 def positions(flags: torch.Tensor) -> tuple[torch.Tensor, list[int]]:

@@ -17,7 +17,6 @@ from maskcheck.fast._passes import (
     blocks,
     column,
     compare,
-    float_keys,
     host,
     new_bytes,
     pad,
@@ -58,6 +57,13 @@ class Cut:
     dropped: Array
 
 
+def _keys(x: torch.Tensor) -> torch.Tensor:
+    """Integers in the order of the floats, in which both zeros are 0."""
+    bits = x.view(torch.int32)
+    sign = bits >> 31
+    return (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
+
+
 def _by_gap(high: Array, low: Array, reach: Array | float, like: torch.Tensor) -> PerBlock:
     """Even buckets from the top down; the last takes all the rest. One round suits most rows."""
     span = np.minimum(high.astype(np.float64) - low, reach).clip(1e-30, 1e30)
@@ -67,11 +73,11 @@ def _by_gap(high: Array, low: Array, reach: Array | float, like: torch.Tensor) -
 
 def _by_key(high: Array, low: Array, like: torch.Tensor) -> PerBlock:
     """Buckets of equally many floats, so that seven rounds single out any value."""
-    first, last = float_keys(torch.from_numpy(np.stack([high, low]))).numpy()
+    first, last = _keys(torch.from_numpy(np.stack([high, low]))).numpy()
     shifts = np.maximum(np.frexp(first - last)[1] - _LATER_BITS, 0).astype(np.int64)
     top, shift = column(first, like), column(shifts, like)
     return lambda x, rows: (
-        (top[rows] - float_keys(x)).bitwise_right_shift_(shift[rows]).clamp_max_(_LATER_BUCKETS - 1)
+        (top[rows] - _keys(x)).bitwise_right_shift_(shift[rows]).clamp_max_(_LATER_BUCKETS - 1)
     )
 
 

@@ -81,7 +81,7 @@ def _forbid(logits: torch.Tensor, words: torch.Tensor, skip: int) -> None:
         # masked_fill_ branches on each token. Here a forbidden logit becomes all ones, and then
         # loses its significand, which leaves -inf.
         integer, significand = _BITS[logits.dtype]
-        spread = _spread(integer.itemsize).take(_bytes(words).numpy(), 0)
+        spread = _spread(integer.itemsize).take(_bytes(words).numpy(), 0, mode="wrap")
         forbidden = torch.from_numpy(spread.reshape(rows, -1)[:, skip : skip + width])
         logits.view(integer).bitwise_or_(forbidden).add_(forbidden, alpha=significand)
 

@@ -44,13 +44,13 @@ def sampling_keep_mask(
 
         return keep_mask(logits, given)
     filters, ranks = read_filters(given, rows, vocab), Ranks(vocab)
-    if not logits.numel():
-        return logits.new_empty(logits.shape, dtype=torch.bool)
-    step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
-    if rows <= step:
-        return keep_chunk(logits, filters, ranks)
     mask = new_bytes(logits, torch.bool)
+    if not logits.numel():
+        return mask
+    step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
+    if step > (threads := torch.get_num_threads()):
+        step -= step % threads  # Some passes give each thread whole rows.
     for start in range(0, rows, step):
         chunk = slice(start, start + step)
-        mask[chunk] = keep_chunk(logits[chunk], filters[chunk], ranks)
+        keep_chunk(logits[chunk], filters[chunk], ranks, mask[chunk])
     return mask

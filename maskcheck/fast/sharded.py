@@ -17,6 +17,7 @@ from maskcheck.fast._arguments import (
     whole_number,
 )
 from maskcheck.fast._chunk import keep_chunk
+from maskcheck.fast._passes import new_bytes
 from maskcheck.fast._ranks import join
 
 
@@ -75,7 +76,10 @@ def vocab_parallel_sampling_keep_mask(
     for start in range(0, len(active), chunk_size):
         chunk = slice(start, start + chunk_size)
         index = _index(active[chunk], mask.device)
-        mask[index, :real] = keep_chunk(logits[index], filters[chunk], ranks)
+        x = logits[index]
+        part = new_bytes(x, torch.bool)
+        keep_chunk(x, filters[chunk], ranks, part)
+        mask[index, :real] = part
         if real < width:
             mask[index, real:] = False
     return mask
