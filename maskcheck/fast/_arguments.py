@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -117,6 +118,20 @@ def read_filters(
     given: dict[str, Parameter | None], rows: int, vocab: int, active: Array | None = None
 ) -> Filters:
     """The filters of the active rows. The values of other rows may be anything."""
+    if active is None and all(type(v) in (int, float, type(None)) for v in given.values()):
+        return _scalar_filters(rows, vocab, **given)
+    return _filters(given, rows, vocab, active)
+
+
+@functools.lru_cache(maxsize=16)
+def _scalar_filters(rows: int, vocab: int, **given: float | None) -> Filters:
+    """A decoding loop passes the same few numbers at every step."""
+    return _filters(dict(given), rows, vocab, None)
+
+
+def _filters(
+    given: dict[str, Parameter | None], rows: int, vocab: int, active: Array | None
+) -> Filters:
     values = {name: on_host(name, value, rows) for name, value in given.items()}
     if active is not None:
         values = {name: value[active] for name, value in values.items()}

@@ -9,7 +9,7 @@ import torch
 
 from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array, Filters
-from maskcheck.fast._passes import column, flag_from, host
+from maskcheck.fast._passes import column, flag_from, host, true_places
 
 GROUPS = 4096
 _COARSE_GROUPS = 1024
@@ -60,7 +60,7 @@ def keep_likely(
     """Writes the mask, and returns the rows where it is sure. Every `top` is finite."""
     estimates = host(_mass.estimate(x, floor, filters))
     flag_from(x, column(floor, x), keep)
-    found = np.flatnonzero(keep.numpy()) if x.is_cpu else host(keep.view(-1).nonzero()[:, 0])
+    found = true_places(keep)
     values = host(x.take(torch.from_numpy(found).to(x.device)).float())
     row = found // x.shape[1]
     order = _ascending(row, values)

@@ -100,11 +100,26 @@ def flag_from(x: torch.Tensor, floor: torch.Tensor, out: torch.Tensor) -> None:
         np.greater_equal(x[rows].float().numpy(), floor[rows].numpy(), out=out[rows].numpy())
 
 
+def true_places(flags: torch.Tensor) -> Array:
+    """The flat indices of the true flags, in order."""
+    if not flags.is_cpu:
+        return host(flags.reshape(-1).nonzero()[:, 0])
+    # NumPy skips runs of zeros, where torch visits each twice. Eight at a time is quicker still.
+    flat = flags.numpy().ravel()
+    if len(flat) % 8 == 0:
+        words = flat.view(np.uint64)
+        hit = np.flatnonzero(words != 0)
+        if 8 * len(hit) < len(words):
+            places = np.flatnonzero(words[hit].view(bool))
+            found: Array = (hit[places >> 3] << 3) + (places & 7)
+            return found
+    return np.flatnonzero(flat)
+
+
 def positions(flags: torch.Tensor) -> tuple[torch.Tensor, list[int]]:
     """The flat indices of the true flags of `[rows, n]` in order, and how many each row has."""
     if not flags.is_cpu:
         return flags.reshape(-1).nonzero()[:, 0], flags.sum(1).tolist()
-    # NumPy skips runs of zeros; torch visits each of them twice.
-    found = np.flatnonzero(flags.numpy())
+    found = true_places(flags)
     edges = found.searchsorted(np.arange(len(flags) + 1) * flags.shape[1])
     return torch.from_numpy(found), (edges[1:] - edges[:-1]).tolist()
