@@ -14,9 +14,9 @@ from maskcheck.runner.processes import Processes
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
 
 PROBE = """
-import os, random, numpy, torch
+import random, numpy, torch
 with open("seen", "a") as file:
-    print(random.random(), numpy.random.rand(), torch.rand(1).item(), os.getpid(), file=file)
+    print(random.random(), numpy.random.rand(), torch.rand(1).item(), hash("a"), file=file)
 def valid(row, vocab_size): ...
 """
 IDENTIFY = ("identify", ("probe.py:valid", ["bitmask-valid"]))
@@ -30,10 +30,10 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("template_starts", [True, False])
-def test_ranks_run_in_the_callers_folder_with_their_own_random_numbers(
+def test_ranks_run_in_the_callers_folder_with_their_own_random_numbers_and_hashes(
     folder, monkeypatch, template_starts
 ):
-    env = dict(os.environ)
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONHASHSEED"}
     if not template_starts:
         monkeypatch.setattr(forks, "_START", "raise SystemExit(1)")
         env["ANOTHER_TEMPLATE"] = "1"
@@ -52,6 +52,26 @@ def test_a_worker_whose_template_was_killed_is_lost_and_the_next_one_starts(fold
         assert worker.ask(IDENTIFY, 180)[0].died == "died of SIGKILL"
     with contextlib.closing(Processes({0: 0}, os.environ)) as worker:
         assert worker.ask(IDENTIFY, 180) == ["bitmask-valid"]
+
+
+FORKING_CALLER = """
+import multiprocessing, maskcheck
+def check():
+    maskcheck.check("bitmask-valid", "fast", examples=40, device="cpu")
+check()
+children = [multiprocessing.get_context("fork").Process(target=check) for _ in range(2)]
+for child in children:
+    child.start()
+for child in children:
+    child.join()
+check()
+print([child.exitcode for child in children])
+"""
+
+
+def test_forks_of_the_caller_do_not_share_its_idle_worker(spawn):
+    out, err = spawn("-c", FORKING_CALLER).communicate()
+    assert out.endswith("[0, 0]\n"), err
 
 
 def running(pid):

@@ -15,7 +15,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from multiprocessing import Pipe, reduction
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -26,7 +26,7 @@ _START = (
     "from maskcheck.runner.forks import serve; serve(descriptor)"
 )
 _IMPORT_SECONDS = 180.0
-_SPARE_TEMPLATES = 2
+_SPARE_TEMPLATES = 3
 _GPU_FILES = ("/dev/nvidia", "/dev/kfd", "/dev/dri")
 
 
@@ -63,6 +63,9 @@ class _Template:
 
     def alive(self) -> bool:
         return self._popen.poll() is None
+
+    def disown(self) -> None:
+        self._connection.close()
 
     def close(self) -> None:
         self._popen.kill()
@@ -101,8 +104,8 @@ class Forked:
             os.kill(self.pid, number)
 
 
-_templates: dict[frozenset[tuple[str, str]], _Template] = {}
-"""By environment, the least recently used first."""
+_templates: dict[Hashable, _Template] = {}
+"""The least recently used come first."""
 
 
 @atexit.register
@@ -111,16 +114,30 @@ def _close_templates() -> None:
         _templates.popitem()[1].close()
 
 
-os.register_at_fork(after_in_child=_templates.clear)
+def _disown_templates() -> None:
+    """To a fork of the caller, the caller's workers look dead, so it starts its own."""
+    while _templates:
+        _templates.popitem()[1].disown()
 
 
-def _template_for(env: Mapping[str, str]) -> _Template:
-    key = frozenset(item for item in env.items() if item[0] != "PYTEST_CURRENT_TEST")
+os.register_at_fork(after_in_child=_disown_templates)
+
+
+def _template_for(rank: int, env: Mapping[str, str]) -> _Template:
+    # Forks share a seed for string hashes. Real ranks disagree on the order of a set, so ours must.
+    key = rank > 0, frozenset(item for item in env.items() if item[0] != "PYTEST_CURRENT_TEST")
     template = _templates.pop(key, None)
     for spare in [k for k, other in _templates.items() if not other.children][:-_SPARE_TEMPLATES]:
         _templates.pop(spare).close()
     _templates[key] = template if template and template.alive() else _Template(env)
     return _templates[key]
+
+
+def warm_up(ranks: Iterable[int], env: Mapping[str, str]) -> None:
+    """Lets the templates of these ranks import torch side by side."""
+    if sys.platform == "linux":
+        for rank in ranks:
+            _template_for(rank, env)
 
 
 def fork_worker(
@@ -129,7 +146,7 @@ def fork_worker(
     """A worker, or None where it must be started afresh. Only on Linux is a fork safe."""
     if sys.platform == "linux":
         with contextlib.suppress(OSError, EOFError):
-            template = _template_for(env)
+            template = _template_for(rank, env)
             request = (rank, local_rank, dict(env), os.getcwd(), sys.path)
             if pid := template.ask(request, [connection, log]):
                 return Forked(template, pid)

@@ -30,6 +30,18 @@ def close_idle() -> None:
         _idle.popitem()[1].close()
 
 
+# A fork of this process must neither use nor end them. They stay referenced, to keep their files.
+_inherited: list[Processes] = []
+
+
+def _disown_idle() -> None:
+    _inherited.extend(_idle.values())
+    _idle.clear()
+
+
+os.register_at_fork(after_in_child=_disown_idle)
+
+
 def _defaults(ranked: bool) -> dict[str, str]:
     return {"OMP_NUM_THREADS": "1"} if ranked else {"OMP_WAIT_POLICY": "PASSIVE"}
 

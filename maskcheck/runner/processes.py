@@ -15,7 +15,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from maskcheck.runner.forks import fork_worker
+from maskcheck.runner.forks import fork_worker, warm_up
 
 INSIDE_WORKER = "_MASKCHECK_WORKER"
 _START = (
@@ -44,7 +44,6 @@ class _Process:
         self.connection, theirs = Pipe()
         self.log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         numbers = [str(number) for number in (theirs.fileno(), rank, local_rank)]
-        env = {**env, INSIDE_WORKER: "1"}
         forked = fork_worker(rank, local_rank, env, theirs.fileno(), self.log.fileno())
         # In a session of its own, Ctrl-C does not reach it and its children can be ended with it.
         self.popen = forked or subprocess.Popen(
@@ -96,6 +95,8 @@ class Processes:
         self.local_size = len(ranks)
         self._folder = tempfile.TemporaryDirectory(prefix="maskcheck-")
         self.store = str(Path(self._folder.name, "store"))
+        env = {**env, INSIDE_WORKER: "1"}
+        warm_up(ranks, env)
         self._all = [_Process(rank, local, env) for rank, local in ranks.items()]
 
     def alive(self) -> bool:
