@@ -13,7 +13,7 @@ PY := $(PYTHON)
 endif
 export DEVICE
 
-.PHONY: run test test-all lint wheel-check engines bench score gpu nightly
+.PHONY: run test test-all oldest-numpy lint wheel-check engines bench score gpu nightly
 
 run: $(READY)
 	$(PY) -m maskcheck run --report reports/latest
@@ -23,6 +23,12 @@ test: $(READY)
 
 test-all: $(READY)
 	$(PY) -m pytest -n auto
+
+# NumPy 1 has other rules for mixing float32 and Python numbers.
+oldest-numpy: $(READY)
+	$(PY) -m pip install --quiet --upgrade --target build/oldest-numpy "numpy==1.26.*"
+	PYTHONPATH=build/oldest-numpy $(PY) -m pytest -q -n auto -m "not slow" \
+		suites/test_fast_keep_mask.py suites/test_fast_bitmask.py
 
 lint: $(READY)
 	ruff check .

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import weakref
 
+import numpy as np
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -112,6 +113,7 @@ def test_bad_arguments(given, message):
         sampling_keep_mask(**{"logits": torch.zeros(2, 4), **given})
 
 
+@np.errstate(all="raise")
 def test_every_path_gives_the_same_bits(monkeypatch):
     rng = random.Random(0)
     for _ in range(400):

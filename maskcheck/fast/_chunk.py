@@ -100,10 +100,11 @@ def _keep_wide(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tenso
 def keep_chunk(x: torch.Tensor, filters: Filters, ranks: Ranks, out: torch.Tensor) -> None:
     """Writes the mask of this rank's real columns, if it has any, to the contiguous `out`."""
     width = x.shape[1]
-    if ranks.width <= NARROW:
-        mask, _ = keep_listed(host(ranks.gather(pad(finite(x.float()), ranks.width))), filters)
-        out.copy_(torch.from_numpy(ranks.own(mask)[:, :width]))
-    elif width:
-        _keep_wide(x, filters, ranks, out)
-    else:  # The other ranks still wait for this one's summaries.
-        _keep_wide(pad(x, 1), filters, ranks, out.new_empty((len(x), 1)))
+    with np.errstate(under="ignore"):
+        if ranks.width <= NARROW:
+            mask, _ = keep_listed(host(ranks.gather(pad(finite(x.float()), ranks.width))), filters)
+            out.copy_(torch.from_numpy(ranks.own(mask)[:, :width]))
+        elif width:
+            _keep_wide(x, filters, ranks, out)
+        else:  # The other ranks still wait for this one's summaries.
+            _keep_wide(pad(x, 1), filters, ranks, out.new_empty((len(x), 1)))

@@ -13,7 +13,8 @@ import torch
 from maskcheck.fast._arguments import Array, Filters
 from maskcheck.fast._passes import column, tiles
 
-LOWEST = float(np.finfo(np.float32).min)
+LOWEST = np.finfo(np.float32).min
+"""As a Python float, NumPy 1 would widen the arrays that it meets."""
 ESTIMATE_ERROR = 3e-5
 """Bounds the relative error of `estimate`, which is nearer 1e-6."""
 ROUGH_ERROR = 4e-7

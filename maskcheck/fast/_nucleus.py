@@ -31,7 +31,7 @@ def choose_floor(maxima: Array, top: Array, filters: Filters) -> tuple[Array, Ar
     """The lowest logit to list, and the rows worth listing. Only speed depends on either."""
     fold = -(-maxima.shape[1] // _COARSE_GROUPS)
     maxima = maxima[:, maxima.shape[1] % fold :].reshape(len(maxima), fold, -1).max(1)
-    with np.errstate(over="ignore", under="ignore"):
+    with np.errstate(over="ignore"):
         gaps = maxima - top.clip(min=_mass.LOWEST)[:, None]
         gaps /= filters.temperature.astype(np.float32)[:, None]
         mass = np.exp(gaps, out=gaps).sum(1).clip(min=1)
