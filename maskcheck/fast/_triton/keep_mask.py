@@ -11,7 +11,7 @@ from maskcheck.fast import _arguments, _mass
 from maskcheck.fast._triton import launch
 
 _GREEDY_BELOW = tl.constexpr(_arguments.GREEDY_BELOW)
-_LOWEST = tl.constexpr(_mass.LOWEST)
+_LOWEST = tl.constexpr(float(_mass.LOWEST))
 _LARGEST_KEY = tl.constexpr(0x7F7FFFFF)
 _NO_KEY = tl.constexpr(-0x7F800000)
 
