@@ -26,7 +26,15 @@ def assert_clean(result):
     assert {p.status for p in result.properties} == {"pass"}
 
 
-@pytest.mark.parametrize(("contract", "name"), OURS)
+@pytest.mark.parametrize(
+    ("contract", "name"),
+    [
+        pytest.param(
+            *pair, marks=[pytest.mark.slow, pytest.mark.ci] * (pair == ("keep-mask", "fast-triton"))
+        )
+        for pair in OURS
+    ],
+)
 def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):
     bundled = engines.targets(contract)[name]
     examples = Options().count(contracts.load(contract), min(0.3, bundled.effort))
@@ -58,6 +66,8 @@ def test_transformers_passes_and_its_conventions_are_those_pinned(examples):
     )
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_the_search_finds_xgrammars_stray_write_and_nothing_else():
     pytest.importorskip("xgrammar")
     result = run_check("bitmask-apply", "xgrammar", Options(known=known.BUNDLED, shipped=False))

@@ -48,6 +48,8 @@ def test_conventions_of_another_contract():
     assert kinds(diff(first, second, "bitmask-apply", examples=20)) == [("convention", "uncovered")]
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_ties_and_rounding_fail_only_an_exact_diff(cli):
     words = ("diff", "keep-mask", "fast", "suites.planted.keep_mask:plain", "--examples", 100)
     loose = cli(*words, "--domain", "values=ordinary")

@@ -85,6 +85,8 @@ def test_the_tests_of_one_parametrize_are_one_row(run, pytester):
     assert (pytester.path / finding.path).is_file()
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_workers_are_merged_and_one_that_dies_loses_only_its_test(run, pytester):
     dies = "\ndef test_dies():\n    os._exit(1)\n"
     outcome = run(CHECKS + dies, "-n", "2", "--maskcheck-report=out")

@@ -133,6 +133,8 @@ def test_a_changed_parameter_tensor_is_a_finding():
     assert finding.sentence == "It changed the temperature that it was passed."
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_finding_names_the_domain_key_that_would_leave_its_case_out():
     def on_probabilities(logits, temperature, top_k):
         probs = (logits.float() / temperature).softmax(-1)

@@ -116,6 +116,8 @@ def test_two_groups_never_hold_the_gpus_at_once():
     assert entered.wait(600)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_two_torchrun_agents_report_a_fault_once(spawn):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -69,6 +69,8 @@ print([child.exitcode for child in children])
 """
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_forks_of_the_caller_do_not_share_its_idle_worker(spawn):
     out, err = spawn("-c", FORKING_CALLER).communicate()
     assert out.endswith("[0, 0]\n"), err
