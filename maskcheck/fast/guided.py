@@ -97,8 +97,7 @@ class GuidedDecoder:
         cls, tokenizer: Any, *, stop_tokens: Sequence[int] | None = None, **options: Any
     ) -> GuidedDecoder:
         """A decoder for a Hugging Face tokenizer. Its special tokens never count as text."""
-        import xgrammar
-
+        xgrammar = matchers.import_backend("xgrammar")
         stops = None if stop_tokens is None else list(stop_tokens)
         info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, stop_token_ids=stops)
         special = {

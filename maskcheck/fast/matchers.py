@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+import importlib
+import importlib.metadata
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import torch
+from packaging.specifiers import SpecifierSet
 
 KINDS = ("ebnf", "json-schema", "regex")
+SUPPORTED = {
+    # The oldest release that has been run. From it on, a matcher can roll back any distance.
+    "xgrammar": ">=0.1.23",
+    # Earlier releases take only one stop token.
+    "llguidance": ">=1.7",
+}
 
 
 class Matcher(Protocol):
@@ -26,11 +35,26 @@ Compiler = Callable[[str, str], Matcher]
 """From a grammar and its kind to a new matcher. Raises if the grammar does not compile."""
 
 
+def import_backend(name: str) -> Any:
+    """The back end's module. Raises ImportError if it is missing, or is not a supported release."""
+    wanted = SUPPORTED[name]
+    try:
+        installed = importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:
+        message = f"GuidedDecoder needs {name}{wanted}, which is not installed"
+        raise ModuleNotFoundError(message, name=name) from None
+    if not SpecifierSet(wanted).contains(installed, prereleases=True):
+        raise ImportError(f"GuidedDecoder needs {name}{wanted}, and {installed} is installed")
+    return importlib.import_module(name)
+
+
 def xgrammar_compiler(tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> Compiler:
-    import xgrammar
+    xgrammar = import_backend("xgrammar")
 
     # xgrammar lets a stop token's spelling finish a sentence, but that text is never output.
     spelled = [b"" if token in stop_tokens else text for token, text in enumerate(tokens)]
+    # Before 0.2.5, xgrammar crashes the process when it is offered an id past the tokens.
+    spelled += [b""] * (size - len(tokens))
     info = xgrammar.TokenizerInfo(spelled, vocab_size=size, stop_token_ids=list(stop_tokens))
     compiler = xgrammar.GrammarCompiler(info, cache_limit_bytes=2**28)
     by_kind = {
@@ -56,8 +80,7 @@ class XgrammarMatcher:
 
 
 def llguidance_compiler(tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> Compiler:
-    import llguidance
-
+    llguidance = import_backend("llguidance")
     tokenizer = llguidance_tokenizer(tokens, stop_tokens, size)
 
     def build(grammar: str, kind: str) -> Matcher:
