@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import score_baseline
-from maskcheck import contracts
+from maskcheck import registry
 from maskcheck.corpus import jsonfile
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
@@ -57,7 +57,7 @@ def _size(case: Any) -> int:
 
 def _score(job: tuple[str, int, int]) -> Score:
     name, index, seeds = job
-    entry, contract = planted.of(name)[index], contracts.load(name)
+    entry, contract = planted.of(name)[index], registry.contract(name)
 
     def runs(contract: Any, seeds: int) -> list[Result]:
         options = Options(shipped=False, stop_at_first=True, isolate=entry.isolate, **entry.options)
@@ -69,14 +69,17 @@ def _score(job: tuple[str, int, int]) -> Score:
         # With no probes, open conventions would hide faults. The faulty targets follow ours.
         ours = {
             key: dataclasses.replace(o, values=o.values[:1])
-            for key, o in contract.conventions.items()
+            for key, o in contract.conventions.options.items()
         }
         plain = dataclasses.replace(
             contract,
-            stages=lambda scope: score_baseline.stages(name),
-            probes=(),
-            conventions=ours,
-            simpler=lambda case: (),
+            cases=dataclasses.replace(
+                contract.cases,
+                stages=lambda scope: score_baseline.stages(name),
+                aimed=lambda scope: (),
+                simpler=lambda case: (),
+            ),
+            conventions=dataclasses.replace(contract.conventions, options=ours, probes=()),
         )
         baseline = sum(bool(result.findings) for result in runs(plain, BASELINE_SEEDS))
     first = [
@@ -172,7 +175,9 @@ def _write(scores: list[Score], seeds: int, folder: Path) -> None:
     rerun = {score.contract for score in scores}
     if earlier.get("seeds") == seeds:
         scores = scores + [Score(**s) for s in earlier["scores"] if s["contract"] not in rerun]
-    scores = sorted(scores, key=lambda score: contracts.NAMES.index(score.contract))
+    scores = sorted(
+        scores, key=lambda score: [one.name for one in registry.contracts()].index(score.contract)
+    )
     rows = ",\n".join(json.dumps(dataclasses.asdict(score)) for score in scores)
     jsonfile.write_text(data, f'{{"seeds": {seeds}, "scores": [\n{rows}\n]}}\n')
     jsonfile.write_text(folder / "detection.md", _markdown(scores, seeds))
@@ -181,12 +186,14 @@ def _write(scores: list[Score], seeds: int, folder: Path) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--contract", action="append", choices=contracts.NAMES)
+    parser.add_argument(
+        "--contract", action="append", choices=[one.name for one in registry.contracts()]
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--publish", action="store_true", help="write to reports/")
     args = parser.parse_args()
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    names = args.contract or contracts.NAMES
+    names = args.contract or [one.name for one in registry.contracts()]
     jobs = [(name, index, args.seeds) for name in names for index in range(len(planted.of(name)))]
     scores, bad = [], 0
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:

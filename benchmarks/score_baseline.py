@@ -15,7 +15,7 @@ from maskcheck.cases.bitmask import BitmaskApplyCase, BitmaskValidCase, BitRecip
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.cases.logits import Logits, Recipe, exact
 from maskcheck.cases.sharded_keep_mask import ShardedCase
-from maskcheck.contracts.base import Stage
+from maskcheck.kit import Stage
 
 SHAPES = ((1, 128), (4, 128), (8, 100), (1, 1000))
 REAL_SHAPE, REAL_SHARE = (1, 32_000), 0.02

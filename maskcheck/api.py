@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from maskcheck import contracts, plugin
-from maskcheck.contracts.base import RUNS, Profile, Target
-from maskcheck.errors import CannotCheck, NotApplicable, Violation, unknown
-from maskcheck.report import text
+import pytest
+
+from maskcheck import plugin, pytest_items, registry
+from maskcheck.errors import CannotCheck, Violation, unknown
+from maskcheck.kit import RUNS, Profile, Target
+from maskcheck.report import files, text
 from maskcheck.runner import targets
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import DEFAULT_REPORT, Options
@@ -51,7 +53,10 @@ def check(
     """
     __tracebackhide__ = True
     given = {name: value for name, value in locals().items() if name in _KEYWORDS}
-    _conclude(run_check(contract, target, _options(given)), given["report"])
+    folder = None if report is None else Path(report)
+    with files.under_way(folder):
+        result = run_check(contract, target, _options(given))
+    _conclude(result, folder)
 
 
 _KEYWORDS = frozenset(check.__kwdefaults__ or ())
@@ -61,45 +66,27 @@ def parametrize(contract: str, target: Target | str, **options: Any) -> Callable
     """A pytest decorator that gives one test for each property.
 
     The options are those of `check`, but for `report`. The test takes an argument named `check`,
-    and calls it. A property whose keywords the target lacks is skipped.
+    and must call it. The tests share one search. A property that did not run is skipped.
     """
-    import pytest
-
     for name in options.keys() - _KEYWORDS:
         raise unknown("option", name, sorted(_KEYWORDS))
     if "report" in options:
         raise CannotCheck("for one report of all the tests, run pytest with --maskcheck-report=DIR")
-    loaded, parsed = contracts.load(contract), _options(options)
-    bundled, named = targets.bundled(contract, target), parsed.named(loaded)
-    strict = bool(bundled and bundled.ours)
-    items = [
-        pytest.param(
-            functools.partial(_check_one, contract, target, parsed, p.name),
-            id=f"{contract}/{p.name}",
-        )
-        for p in loaded.properties
-        if p is RUNS or (p.name in named if named else strict or not p.strict)
-    ]
-    return cast(Callable[[F], F], pytest.mark.parametrize("check", items))
+    loaded, parsed = registry.contract(contract), _options(options)
+    named, strict = parsed.named(loaded), targets.resolve(contract, target).ours
+    if named:
+        chosen = [claim for claim in loaded.properties if claim is RUNS or claim.name in named]
+    else:
+        chosen = [claim for claim in loaded.properties if strict or not claim.strict]
+    search = pytest_items.SharedSearch(functools.partial(run_check, contract, target, parsed))
+    ids = [loaded.property_id(claim.name) for claim in chosen]
+    checks = [pytest_items.PropertyCheck(id_, search, _conclude) for id_ in ids]
+    mark = pytest.mark.parametrize("check", checks, ids=ids)
 
+    def decorate(test: F) -> F:
+        return cast(F, mark(pytest_items.insisting_on_the_call(test)))
 
-def _check_one(contract: str, target: Target | str, options: Options, name: str) -> None:
-    import pytest
-
-    __tracebackhide__ = True
-    own = f"{contract}/{name}"
-    try:
-        result = run_check(contract, target, dataclasses.replace(options, properties=[name]))
-    except NotApplicable as error:
-        pytest.skip(str(error))
-    # A crash is reported once, by the test of `runs`.
-    (verdict,) = (p for p in result.properties if p.id == own)
-    findings = tuple(finding for finding in result.findings if finding.property == own)
-    result = dataclasses.replace(result, properties=(verdict,), findings=findings)
-    if verdict.status == "not-run" and not result.interrupted:
-        plugin.record(result)
-        pytest.skip(f"{name} did not run: {verdict.reason}")
-    _conclude(result, None)
+    return decorate
 
 
 def _options(given: Mapping[str, Any]) -> Options:
@@ -122,17 +109,11 @@ def _options(given: Mapping[str, Any]) -> Options:
     return Options(**{"report": plugin.report_folder() or DEFAULT_REPORT, **fields})
 
 
-def _conclude(result: Result, report: AnyPath | None) -> None:
+def _conclude(result: Result, report: Path | None = None) -> None:
     __tracebackhide__ = True
     plugin.record(result)
-    if report is not None:
-        from maskcheck.report.files import write_reports
-
-        try:
-            write_reports([result], Path(report))
-        except OSError as error:
-            unwritten = f"the report could not be written to {report}: {error.strerror}"
-            result = dataclasses.replace(result, problems=(*result.problems, unwritten))
+    unwritten = files.finish([result], report)
+    result = dataclasses.replace(result, problems=(*result.problems, *unwritten))
     if result.interrupted:
         print(text.full(result))
         raise KeyboardInterrupt

@@ -13,6 +13,10 @@ class NotApplicable(CannotCheck):
     """The target lacks the keywords that the named properties need."""
 
 
+class Unavailable(CannotCheck):
+    """A package, toolchain or device is missing, so the target is not run. It is not to blame."""
+
+
 class Violation(AssertionError):
     """The target broke its contract. The message holds each finding."""
 
@@ -33,11 +37,12 @@ def explain(error: BaseException) -> str:
 
 def origin(error: BaseException) -> str:
     """Where an exception left the target's own code, as " (file:line)"."""
-    ours = str(Path(__file__).parent)
+    package = Path(__file__).parent
+    checker = ("<", *(str(package / folder) for folder in ("runner", "contracts", "kit")))
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(("<", f"{ours}/runner", f"{ours}/contracts"))
+        if not frame.filename.startswith(checker)
         and "/torch/" not in frame.filename
         and "/importlib/" not in frame.filename
     ]

@@ -52,8 +52,17 @@ def pytest_configure(config: pytest.Config) -> None:
             raise pytest.UsageError(f"--maskcheck-report takes a folder, and {given} is a file")
         gatherer = _Gatherer(folder)
         config.pluginmanager.register(gatherer)
+        if _writes_the_report(config):
+            from maskcheck.report.files import mark_unfinished
+
+            mark_unfinished(folder)
     _sessions.append(gatherer)
     config.add_cleanup(functools.partial(_sessions.remove, gatherer))
+
+
+def _writes_the_report(config: pytest.Config) -> bool:
+    """Under xdist, only the controller does."""
+    return not hasattr(config, "workerinput") and not config.getoption("collectonly")
 
 
 class _Gatherer:
@@ -88,7 +97,7 @@ class _Gatherer:
                 self.problems[test] = "its worker died"
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if hasattr(session.config, "workerinput") or session.config.getoption("collectonly"):
+        if not _writes_the_report(session.config):
             return
         from maskcheck.report.files import write_reports
 
@@ -110,7 +119,7 @@ class _Gatherer:
     def _results(self) -> list[Result]:
         """In an order that does not depend on which worker was quicker."""
         from maskcheck.cases import codec
-        from maskcheck.report.combine import combine
+        from maskcheck.report.pytest_rows import combine
         from maskcheck.runner.results import Result
 
         rows: dict[tuple[str, ...], list[Result]] = {}

@@ -5,8 +5,9 @@ import shlex
 from pathlib import Path
 
 import pytest
+import torch
 
-from maskcheck import contracts
+from maskcheck import registry
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,10 +52,14 @@ def test_links_lead_somewhere(page):
         assert (page.parent / link).exists()
 
 
-@pytest.mark.parametrize("name", contracts.NAMES)
+@pytest.mark.parametrize("name", [one.name for one in registry.contracts()])
 def test_every_property_and_option_is_in_the_manual(name):
-    manual, contract = "".join(page.read_text() for page in PAGES), contracts.load(name)
-    words = [*(p.name for p in contract.properties), *contract.conventions, *contract.domain]
+    manual, contract = "".join(page.read_text() for page in PAGES), registry.contract(name)
+    words = [
+        *(p.name for p in contract.properties),
+        *contract.conventions.options,
+        *contract.domain.options,
+    ]
     assert [word for word in words if not re.search(rf"[` ]{word}[`=]", manual)] == []
 
 
@@ -77,7 +82,10 @@ def test_the_recipes_pass_on_stand_ins(cli, tmp_path):
     assert [(run.status, run.err) for run in runs] == [(0, "")] * 4
 
 
-def test_the_strategy_example_runs():
+def test_the_strategy_example_passes_and_fails_on_an_empty_mask():
     names = {}
     exec(blocks("docs/checking-your-code.md", "python")[-1], names)
-    assert names["test_sampling_never_sees_nan"]() is None
+    names["test_sampling_never_sees_nan"]()
+    names["sampling_keep_mask"] = lambda logits, **filters: logits > torch.inf
+    with pytest.raises(AssertionError):
+        names["test_sampling_never_sees_nan"]()

@@ -10,7 +10,7 @@ SCRIPT = Path(__file__).parents[1] / ".ci" / "nightly"
 PYTHON = """#!/bin/sh
 case "$*" in
   *device_count*) [ "$GPUS" -ge 2 ] && echo "$GPUS" ;;
-  *NAMES*) echo --contract=keep-mask ;;
+  *registry.contracts*) echo --contract=keep-mask ;;
   *) echo "$*" >>"$CALLS"; case "$*" in *"$FAILING"*) exit 1 ;; esac ;;
 esac
 """

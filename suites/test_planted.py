@@ -2,17 +2,18 @@
 
 import pytest
 
-from maskcheck import contracts, engines
+from maskcheck import registry
 from maskcheck.corpus import files
-from maskcheck.runner import search
+from maskcheck.runner import shrinking
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from suites import planted
 
+NAMES = [contract.name for contract in registry.contracts()]
 EVERYTHING = planted.everything()
 CONTROLS = [pytest.param(entry, id=entry.id) for entry in EVERYTHING if not entry.fails]
-SHIPPED, UNREADABLE = files.read_all([files.SHIPPED])
+SHIPPED, UNREADABLE = files.read_all(files.shipped(registry.contracts()))
 STORED_FOR = {f"{stored.contract}:{stored.catches}" for stored in SHIPPED.values()}
 # `make test` shows a fault to fail once: on its shipped case if it has one, or else by the search.
 FAULTS = [
@@ -20,7 +21,7 @@ FAULTS = [
     for entry in EVERYTHING
     if entry.fails
 ]
-FIRST_FAULTS = [next(e for e in planted.of(name) if e.fails) for name in contracts.NAMES]
+FIRST_FAULTS = [next(e for e in planted.of(name) if e.fails) for name in NAMES]
 
 # The kinds of fault in public trackers that a contract covers.
 KINDS = {
@@ -50,7 +51,7 @@ def check(entry, **options):
 
 @pytest.mark.parametrize("entry", FAULTS)
 def test_a_fault_is_caught_by_its_property(entry, monkeypatch):
-    monkeypatch.setattr(search, "_SHRINK_SECONDS", 0)
+    monkeypatch.setattr(shrinking, "_SECONDS", 0)
     result = check(entry, properties=[entry.fails], stop_at_first=True)
     assert f"{entry.contract}/{entry.fails}" in [finding.property for finding in result.findings]
 
@@ -75,7 +76,9 @@ def assert_passes(entry, result):
 
 @pytest.mark.parametrize("entry", CONTROLS)
 def test_a_control_passes_and_its_conventions_are_named(entry):
-    assert_passes(entry, check(entry, examples=contracts.load(entry.contract).examples // 8))
+    assert_passes(
+        entry, check(entry, examples=registry.contract(entry.contract).cases.examples // 8)
+    )
 
 
 @pytest.mark.slow
@@ -84,10 +87,10 @@ def test_a_control_passes_20_000_cases(entry):
     assert_passes(entry, check(entry, examples=20_000, seed=1))
 
 
-@pytest.mark.parametrize("name", contracts.NAMES)
+@pytest.mark.parametrize("name", NAMES)
 def test_every_property_has_a_planted_fault(name):
     covered = {entry.fails for entry in planted.of(name)}
-    assert covered == {None, *(p.name for p in contracts.load(name).properties)}
+    assert covered == {None, *(p.name for p in registry.contract(name).properties)}
 
 
 def test_every_kind_of_reported_fault_is_planted_and_has_a_shipped_case():
@@ -108,11 +111,11 @@ def test_the_shipped_cases_are_readable_and_explained():
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_a_shipped_case_fails_on_what_it_stands_for(path):
     stored = SHIPPED[path]
-    bundled = engines.targets(stored.contract).get(stored.catches)
-    if bundled and bundled.package not in ("xgrammar", "llguidance"):
-        pytest.skip(f"`make engines` replays it on {bundled.package}")
+    bundled = registry.bundled(stored.contract).get(stored.catches)
+    if bundled and bundled.engine.package not in ("xgrammar", "llguidance"):
+        pytest.skip(f"`make engines` replays it on {bundled.engine.package}")
     if bundled or stored.contract in ("grammar-matcher", "guided-decoder"):
-        pytest.importorskip(bundled.package if bundled else "xgrammar")
+        pytest.importorskip(bundled.engine.package if bundled else "xgrammar")
     faults = {entry.target.__name__: entry for entry in planted.of(stored.contract)}
     target = stored.catches if bundled else faults[stored.catches].target
     options = Options(isolate=not bundled and faults[stored.catches].isolate)

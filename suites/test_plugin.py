@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import maskcheck
-from maskcheck import contracts
+from maskcheck import registry
 from maskcheck.report.files import read_report
 
 CHECKS = """
@@ -27,7 +27,7 @@ def test_whole(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     maskcheck.check("bitmask-valid", maskcheck.fast.row_has_valid_token, examples=5)
 """
-IDS = [f"bitmask-valid/{p.name}" for p in contracts.load("bitmask-valid").properties]
+IDS = [f"bitmask-valid/{p.name}" for p in registry.contract("bitmask-valid").properties]
 
 
 @pytest.fixture
@@ -78,7 +78,7 @@ def test_the_tests_of_one_parametrize_are_one_row(run, pytester):
     each, whole = read_report(pytester.path / "out").results
     assert [p.id for p in each.properties] == IDS
     assert [name for name, status in statuses(each).items() if status != "pass"] == ["dead-row"]
-    assert each.cases >= 20 * len(IDS)
+    assert 20 <= each.cases < 40, "the tests share one search"
     assert whole.status == "pass"
     (finding,) = each.findings
     assert finding.path.startswith("out/cases/")

@@ -1,52 +1,83 @@
 """The `maskcheck` command."""
 
 import argparse
+import contextlib
 import io
-import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from maskcheck.cli.arguments import build_parser
-from maskcheck.errors import CannotCheck, printable
+from maskcheck.cli import output
+from maskcheck.cli.arguments import build_parser, report_folder_in
+from maskcheck.errors import CannotCheck
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit status: 0 nothing new found; 1 a finding; 2 could not check."""
-    args = build_parser().parse_args(argv)
+    args = _parse(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A CI job is cancelled with SIGTERM, and should keep its findings as Ctrl-C does.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with _endings_as_ctrl_c(), contextlib.suppress(KeyboardInterrupt):
         if args.command != "check":
             return _run(args)
-        from maskcheck.runner import launcher
+        from maskcheck.runner.workers import launcher
 
         rank = launcher.join()
         if rank is None:
             return _run(args)
         return launcher.follow() if rank else launcher.dismiss(_run(args))
-    except KeyboardInterrupt:
-        return 2
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    return 2
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    try:
+        return build_parser().parse_args(argv)
+    except SystemExit as leaving:
+        # Even a mistyped option must not leave an earlier run's report to speak for this one.
+        folder = report_folder_in(argv)
+        if leaving.code and folder is not None and (folder / "report.json").exists():
+            from maskcheck.report import files
+
+            files.finish([], folder, ["the command line was not understood"])
+        raise
+
+
+@contextlib.contextmanager
+def _endings_as_ctrl_c() -> Iterator[None]:
+    """A cancelled CI job and a closed terminal should keep their findings, as Ctrl-C does."""
+    with contextlib.ExitStack() as undo:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                before = signal.signal(number, signal.default_int_handler)
+                undo.callback(signal.signal, number, before)
+        yield
 
 
 def _run(args: argparse.Namespace) -> int:
     try:
         if args.command == "config":
-            from maskcheck.config.command import run
-
-            return run(args)
+            return _config(args)
         from maskcheck.cli.commands import COMMANDS
+        from maskcheck.report import files
 
-        return COMMANDS[args.command](args)
+        folder: Path | None = getattr(args, "report", None)
+        with files.under_way(folder):
+            return COMMANDS[args.command](args)
     except CannotCheck as error:
-        message = "\n".join(map(printable, str(error).split("\n")))
-        print(f"maskcheck: {message}", file=sys.stderr, flush=True)
+        output.complain(str(error))
     except KeyboardInterrupt:
-        print("maskcheck: interrupted", file=sys.stderr, flush=True)
-    except BrokenPipeError:  # As under `| head`. Python flushes once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        output.complain("interrupted")
     return 2
+
+
+def _config(args: argparse.Namespace) -> int:
+    from maskcheck.config.command import run
+
+    try:
+        status = run(args)
+        sys.stdout.flush()
+    except OSError as error:  # It reads its files with errors of its own, so this is printing.
+        output.give_up_on_stdout(error)
+        return 2
+    return status

@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -52,6 +52,7 @@ _OPTIONS = {
     "seed": _one("S", int, "default: 0, or a fresh one under --profile nightly"),
     "profile": _one("quick|nightly", str, "nightly runs 20 times the cases, and larger ones"),
     "budget": _one("SECONDS", float, "stop searching after about this long"),
+    "jobs": _one("N", int, "checks to run at once (default: one for each core, up to 8)"),
     "device": _one("DEVICE", str, "cpu, cuda or cuda:N (default: cuda if there are enough GPUs)"),
     "world-size": _one("N", int, "ranks of a sharded contract (default: 2); NCCL on cuda"),
     "timeout": _one("SECONDS", float, "the longest that one call may take (default: 60)"),
@@ -72,6 +73,14 @@ _STORED = ("known", "corpus", "no-corpus")
 _RECORDED = ("logits", "tensor", "at")
 
 
+def report_folder_in(argv: Sequence[str]) -> Path | None:
+    """The value of --report, in a command line that may be wrong in other ways."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--report", type=Path, nargs="?")
+    folder: Path | None = parser.parse_known_args(argv)[0].report
+    return folder
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="maskcheck",
@@ -88,7 +97,9 @@ def build_parser() -> argparse.ArgumentParser:
             sub.add_argument(f"--{option}", **_OPTIONS[option])
         return sub
 
-    run = command("run", "check ours and each installed engine", *_SEARCH, *_EVERY, *_STORED)
+    run = command(
+        "run", "check maskcheck.fast and each installed engine", *_SEARCH, "jobs", *_EVERY, *_STORED
+    )
     for flag, what in (("--contract", "contract"), ("--target", "bundled target")):
         text = f"only this {what}; may be repeated"
         run.add_argument(flag, metavar="NAME", action="append", default=[], help=text)
@@ -101,7 +112,7 @@ def build_parser() -> argparse.ArgumentParser:
     replay = command("replay", "run stored cases", *judged, *_EVERY, "known")
     text = "case files or folders (default: the shipped corpus)"
     replay.add_argument("paths", metavar="PATH", nargs="*", type=Path, help=text)
-    replay.add_argument("--target", help=f"{_TARGET} (default: ours)")
+    replay.add_argument("--target", help=f"{_TARGET} (default: maskcheck.fast)")
     text = "only the cases of this contract; may be repeated"
     replay.add_argument("--contract", metavar="NAME", action="append", default=[], help=text)
 

@@ -1,1 +1,1 @@
-"""Stored cases and known findings: their file formats, and the shipped regression cases."""
+"""Stored cases and known findings: their file formats."""

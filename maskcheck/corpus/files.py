@@ -3,18 +3,19 @@
 import dataclasses
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from maskcheck import contracts
+from maskcheck import registry
 from maskcheck.cases import codec
 from maskcheck.corpus import jsonfile
 from maskcheck.errors import CannotCheck, unknown
+from maskcheck.kit import Option
+from maskcheck.registry import AnyContract
 
 FORMAT, VERSION = "maskcheck-case", 1
-SHIPPED = Path(__file__).parent / "cases"
 MAX_WORLD_SIZE = 1024
 MAX_EARLIER_CALLS = 8
 MAX_ID = 200
@@ -50,6 +51,35 @@ class Stored:
             raise ValueError(f"after should hold at most {MAX_EARLIER_CALLS} cases")
 
 
+def check_conventions(contract: AnyContract, chosen: Mapping[str, Sequence[str]]) -> None:
+    _refuse_unknown(f"{contract.name} convention", contract.conventions.options, chosen)
+
+
+def check_domain(contract: AnyContract, chosen: Mapping[str, str]) -> None:
+    options = contract.domain.options
+    listed = {key: str(value).split(",") for key, value in chosen.items()}
+    _refuse_unknown(f"{contract.name} domain key", options, listed)
+    for key, values in listed.items():
+        if len(values) > 1 and not options[key].many:
+            raise CannotCheck(f"{key} takes one value, not {len(values)}")
+
+
+def _refuse_unknown(
+    what: str, options: Mapping[str, Option], chosen: Mapping[str, Sequence[str]]
+) -> None:
+    for key, values in chosen.items():
+        if key not in options:
+            raise unknown(what, key, options)
+        for value in values or ("",):
+            if value not in options[key].values:
+                raise unknown(f"{key} value", value, options[key].values)
+
+
+def shipped(contracts: Iterable[AnyContract]) -> list[Path]:
+    """The folders of the cases that come with these contracts."""
+    return [contract.cases.shipped for contract in contracts if contract.cases.shipped]
+
+
 def name_for(stored: Stored) -> str:
     """An id that follows from the content, so that a file is only ever replaced by its equal."""
     content = jsonfile.dumps(codec.encode(dataclasses.replace(stored, id="")))
@@ -58,7 +88,7 @@ def name_for(stored: Stored) -> str:
 
 def to_json(stored: Stored) -> dict[str, Any]:
     data = {key: value for key, value in codec.encode(stored).items() if value not in ("", [], {})}
-    digest = contracts.load(stored.contract).digest(stored.case)
+    digest = registry.contract(stored.contract).cases.digest(stored.case)
     return {"format": FORMAT, "version": VERSION, **data, **({"digest": digest} if digest else {})}
 
 
@@ -67,21 +97,21 @@ def from_json(data: Mapping[str, Any]) -> Stored:
     fields = {key: value for key, value in data.items() if key != "digest"}
     stored = codec.decode(fields, Stored, codec.WHOLE_FILE)
     try:
-        contract = contracts.load(stored.contract)
-        contract.check_options("convention", stored.conventions)
-        contract.check_options("domain key", {k: v.split(",") for k, v in stored.domain.items()})
-        ids = [f"{contract.name}/{p.name}" for p in contract.properties]
+        contract = registry.contract(stored.contract)
+        check_conventions(contract, stored.conventions)
+        check_domain(contract, stored.domain)
+        ids = [contract.property_id(p.name) for p in contract.properties]
         if stored.property and stored.property not in ids:
             raise unknown("property", stored.property, ids)
     except CannotCheck as error:
         raise ValueError(str(error)) from None
     if not stored.id:
         raise ValueError("id should not be empty")
-    case = codec.decode(stored.case, contract.case_type)
-    after = tuple(codec.decode(item, contract.case_type, "after") for item in stored.after)
+    case = codec.decode(stored.case, contract.cases.type)
+    after = tuple(codec.decode(item, contract.cases.type, "after") for item in stored.after)
     # A case keeps what it expands to. Hashing a copy keeps a corpus small in memory.
-    copy = codec.decode(stored.case, contract.case_type) if "digest" in data else None
-    if copy is not None and data["digest"] != contract.digest(copy):
+    copy = codec.decode(stored.case, contract.cases.type) if "digest" in data else None
+    if copy is not None and data["digest"] != contract.cases.digest(copy):
         raise ValueError(
             'its recipe does not expand to its "digest"; if you edited the case, remove that key'
         )

@@ -7,7 +7,6 @@
 """
 
 import dataclasses
-import importlib.metadata
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -17,14 +16,13 @@ from typing import Any
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from maskcheck import contracts, engines
+from maskcheck import registry
 from maskcheck.cases import codec
-from maskcheck.contracts.base import Failure, Mishap
 from maskcheck.corpus import files, jsonfile
 from maskcheck.errors import CannotCheck, unknown
+from maskcheck.kit import Fault
 
 FORMAT, VERSION = "maskcheck-known", 1
-BUNDLED = tuple(sorted(Path(engines.__file__).with_name("known").glob("*.json")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,29 +51,22 @@ class Known:
             return False
         if not self.package:
             return True
-        version = version_of(self.package)
-        return bool(version) and SpecifierSet(self.versions).contains(version, prereleases=True)
+        version = registry.version_of(self.package)
+        return bool(version) and registry.in_range(version, self.versions)
 
-    def excuses(self, case: Any, outcome: Any, failure: Failure) -> bool:
-        if f"{self.case.contract}/{failure.property}" not in self.properties:
+    def excuses(self, case: Any, outcome: Any, fault: Fault) -> bool:
+        """`outcome` is None if the call did not return."""
+        if f"{self.case.contract}/{fault.property}" not in self.properties:
             return False
         name, _, argument = self.symptom.partition(":")
         if name == "same-case":
             return repr(case) == repr(self.case.case)
         if name == "says":
-            return argument in failure.sentence
+            return argument in fault.sentence
         if name == "reaches":
-            contract = contracts.load(self.case.contract)
-            return not isinstance(outcome, Mishap) and argument in contract.reached(case, outcome)
-        return engines.symptoms()[name](case, outcome, failure)
-
-
-def version_of(package: str) -> str:
-    """The installed version, or an empty string."""
-    try:
-        return importlib.metadata.version(package)
-    except importlib.metadata.PackageNotFoundError:
-        return ""
+            contract = registry.contract(self.case.contract)
+            return outcome is not None and argument in contract.tags(case, outcome)
+        return registry.symptoms()[name](case, outcome, fault)
 
 
 @dataclass(frozen=True)
@@ -110,10 +101,10 @@ def _resolve(known: Known, path: Path) -> Known:
     else:
         stored = files.from_json(jsonfile.without_header(known.case, files.FORMAT, files.VERSION))
     name, _, argument = known.symptom.partition(":")
-    plain = ["same-case", *engines.symptoms()]
+    plain = ["same-case", *registry.symptoms()]
     if known.symptom not in plain and not (name in ("says", "reaches") and argument):
         raise unknown("symptom", known.symptom, ["says:TEXT", "reaches:TAG", *plain])
-    ids = [f"{stored.contract}/{p.name}" for p in contracts.load(stored.contract).properties]
+    ids = [f"{stored.contract}/{p.name}" for p in registry.contract(stored.contract).properties]
     for property_id in known.properties or ("",):
         if property_id not in ids:
             raise unknown("property", property_id, ids)

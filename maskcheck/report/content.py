@@ -1,13 +1,19 @@
 """What a report says, worked out once for all of its formats."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from maskcheck import contracts
+from maskcheck import registry
+from maskcheck.report.text import count as count
 from maskcheck.report.text import place
 from maskcheck.runner.results import Finding, PropertyResult, Result, Status, exit_status
 
+OTHER_CASES = (
+    "Other runs stored these files in cases/. This report does not say whether they still fail; "
+    "maskcheck replay does."
+)
 MARKS: dict[Status, str] = {"pass": "✓", "fail": "✗", "known": "!", "not-run": "\N{EN DASH}"}
 MEANINGS: dict[Status, str] = {
     "pass": "passed",
@@ -44,13 +50,14 @@ class Report:
     results: tuple[Result, ...]
     problems: tuple[str, ...] = ()
     """Those that belong to no result."""
+    other_cases: tuple[str, ...] = ()
+    """The files in cases/ that other runs wrote. This report says nothing about them."""
 
     @property
     def ran(self) -> list[Result]:
         """By contract, in the order of `maskcheck list`."""
-        order = list(dict.fromkeys([*contracts.NAMES, *(r.contract for r in self.results)]))
         ran = (result for result in self.results if not result.not_run)
-        return sorted(ran, key=lambda result: order.index(result.contract))
+        return sorted(ran, key=lambda result: _position(result.contract))
 
     @property
     def troubles(self) -> list[str]:
@@ -61,8 +68,10 @@ class Report:
 
     @property
     def status(self) -> Status:
-        outcomes: tuple[Status, ...] = ("not-run" if self.problems else "pass", "fail", "not-run")
-        return outcomes[exit_status(self.results)]
+        status = exit_status(self.results)
+        if status == 1:
+            return "fail"
+        return "not-run" if status or self.problems else "pass"
 
     @property
     def verdict(self) -> str:
@@ -77,9 +86,12 @@ class Report:
         ran = self.ran
         known = {known.id for result in ran for known in result.known if known.excused}
         parts = [f"{count(sum(r.cases for r in ran), 'case')} in {count(len(ran), 'check')}"]
-        parts += [f"{count(len(known), 'known finding')} excused"] * bool(known)
+        if known:
+            parts.append(f"{count(len(known), 'known finding')} excused")
         if absent := len(self.results) - len(ran):
             parts.append(f"{count(absent, 'more check')} did not run")
+        if self.other_cases:
+            parts.append(f"cases/ also holds {count(len(self.other_cases), 'file')} of other runs")
         return "; ".join(parts) + "."
 
     @property
@@ -108,13 +120,14 @@ class Report:
         return sorted(gaps, key=lambda gap: bool(gap.properties))
 
 
+def _position(name: str) -> tuple[float, str]:
+    """A report may hold contracts that are not installed here. They come last."""
+    return registry.contract(name).position if registry.has_contract(name) else math.inf, name
+
+
 def _cells(result: Result, ids: tuple[str, ...]) -> tuple[PropertyResult, ...]:
     own = {p.id: p for p in result.properties}
     return tuple(own.get(id_, PropertyResult(id_, "not-run", "not asked for")) for id_ in ids)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def short(property_id: str) -> str:

@@ -4,11 +4,14 @@ python -m maskcheck.report.files OUT DIR... [--new-cases FOLDER]
 """
 
 import argparse
+import contextlib
 import dataclasses
+import fcntl
 import functools
+import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from maskcheck.cases import codec
@@ -18,20 +21,96 @@ from maskcheck.report import junit, markdown, page
 from maskcheck.report.content import Report, with_findings
 from maskcheck.report.paths import without_absolute_paths
 from maskcheck.report.text import printable
+from maskcheck.runner.options import DEFAULT_REPORT
 from maskcheck.runner.results import Finding, Result
 
 FORMAT, VERSION = "maskcheck-report", 1
 _MAX_BYTES = 1 << 30
 
 
+def _as_json(report: Report) -> str:
+    return jsonfile.dumps({"format": FORMAT, "version": VERSION, **codec.encode(report)}) + "\n"
+
+
+_FILES: dict[str, Callable[[Report], str]] = {
+    "report.json": _as_json,
+    "junit.xml": junit.render,
+    "summary.md": markdown.render,
+    "report.html": page.render,
+}
+
+
 def write_reports(results: Sequence[Result], folder: Path, problems: Sequence[str] = ()) -> None:
     """`problems` are those that belong to no result. Raises OSError if it cannot write."""
-    report = without_absolute_paths(Report(tuple(results), tuple(problems)))
-    data = {"format": FORMAT, "version": VERSION, **codec.encode(report)}
-    jsonfile.write_text(folder / "report.json", jsonfile.dumps(data) + "\n")
-    jsonfile.write_text(folder / "junit.xml", junit.render(report))
-    jsonfile.write_text(folder / "summary.md", markdown.render(report))
-    jsonfile.write_text(folder / "report.html", page.render(report))
+    with _sole_writer(folder):
+        _write(Report(tuple(results), tuple(problems)), folder)
+
+
+@contextlib.contextmanager
+def under_way(folder: Path | None) -> Iterator[None]:
+    """Around a run that ends in `finish`. However it ends, no earlier report speaks for it."""
+    if folder is not None:
+        if folder.exists() and not folder.is_dir():
+            raise CannotCheck(f"--report takes a folder, and {folder} is a file")
+        mark_unfinished(folder)
+    try:
+        yield
+    except CannotCheck as error:
+        finish([], folder, [str(error)])
+        raise
+
+
+def mark_unfinished(folder: Path) -> None:
+    """This is the report that a killed run leaves."""
+    with contextlib.suppress(OSError):  # `finish` will meet the same error, and say so.
+        write_reports([], folder, ["the run has not finished; its findings so far are in cases/"])
+
+
+def finish(
+    results: Sequence[Result], folder: Path | None, problems: Sequence[str] = ()
+) -> list[str]:
+    """Write the report, if one was asked for. Gives a message if that could not be done."""
+    if folder is None:
+        # The cases went to the default folder, where an earlier run's report may stand.
+        if _case_paths(results) and (DEFAULT_REPORT / "report.json").exists():
+            with contextlib.suppress(OSError, CannotCheck), _sole_writer(DEFAULT_REPORT):
+                _write(read_report(DEFAULT_REPORT), DEFAULT_REPORT)
+        return []
+    try:
+        write_reports(results, folder, problems)
+    except OSError as error:
+        for name in _FILES:  # Some may be this run's and some the last one's.
+            with contextlib.suppress(OSError):
+                (folder / name).unlink()
+        return [f"the report could not be written to {folder}: {error.strerror}"]
+    return []
+
+
+@contextlib.contextmanager
+def _sole_writer(folder: Path) -> Iterator[None]:
+    """Two runs that end together must not leave some files from each."""
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with contextlib.suppress(OSError):  # Some network file systems cannot lock a folder.
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _write(report: Report, folder: Path) -> None:
+    own = {path.name for path in _case_paths(report.results)}
+    others = sorted(path.name for path in folder.glob("cases/*.json") if path.name not in own)
+    report = without_absolute_paths(dataclasses.replace(report, other_cases=tuple(others)))
+    for name, render in _FILES.items():
+        jsonfile.write_text(folder / name, render(report))
+
+
+def _case_paths(results: Sequence[Result]) -> list[Path]:
+    findings = [finding for result in results for finding in result.findings]
+    findings += [known.smallest for r in results for known in r.known if known.smallest]
+    return [Path(finding.path) for finding in findings if finding.path]
 
 
 def read_report(path: Path) -> Report:

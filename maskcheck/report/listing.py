@@ -2,29 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from textwrap import indent
-from typing import Any
 
-from maskcheck import contracts, engines
-from maskcheck.contracts.base import Contract
-from maskcheck.corpus.known import version_of
-from maskcheck.engines.base import Bundled
+from maskcheck import registry
+from maskcheck.registry import AnyContract, Bundled
 from maskcheck.report.text import table
-from maskcheck.runner.matrix import absent
 
 
 def listing(names: Sequence[str]) -> str:
-    return "\n\n".join("\n".join(_lines(contracts.load(name))) for name in names or contracts.NAMES)
+    contracts = list(map(registry.contract, names)) or registry.contracts()
+    return "\n\n".join("\n".join(_lines(contract)) for contract in contracts)
 
 
 def _target(target: Bundled) -> tuple[str, str, str]:
-    version = "ours" if target.ours else f"{target.package} {version_of(target.package)}"
-    pins = {**({} if target.ours else target.conventions), **target.domain}
-    return target.name, absent(target) or version, " ".join(f"{k}={v}" for k, v in pins.items())
+    adapter = target.adapter
+    pins = {**({} if target.ours else adapter.conventions), **adapter.domain}
+    state = target.why_unavailable() or target.version
+    return adapter.name, state, " ".join(f"{key}={value}" for key, value in pins.items())
 
 
-def _lines(contract: Contract[Any]) -> Iterator[str]:
+def _lines(contract: AnyContract) -> Iterator[str]:
     signature = contract.signature
-    arguments = [*signature.positional, *(("*", *signature.keywords) * bool(signature.keywords))]
+    arguments = list(signature.positional)
+    if signature.keywords:
+        arguments += ["*", *signature.keywords]
     yield f"{contract.name}: {contract.summary}"
     yield f"  f({', '.join(arguments)})"
     sections: dict[str, Sequence[Sequence[str]]] = {
@@ -33,10 +33,13 @@ def _lines(contract: Contract[Any]) -> Iterator[str]:
             for p in contract.properties
         ],
         "conventions": [
-            (f"{k}={'|'.join(o.values)}", o.summary) for k, o in contract.conventions.items()
+            (f"{k}={'|'.join(o.values)}", o.summary)
+            for k, o in contract.conventions.options.items()
         ],
-        "domain": [(f"{k}={'|'.join(o.values)}", o.summary) for k, o in contract.domain.items()],
-        "targets": [_target(target) for target in engines.targets(contract.name).values()],
+        "domain": [
+            (f"{k}={'|'.join(o.values)}", o.summary) for k, o in contract.domain.options.items()
+        ],
+        "targets": [_target(target) for target in registry.bundled(contract.name).values()],
     }
     for title, rows in sections.items():
         if rows:

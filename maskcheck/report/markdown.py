@@ -64,6 +64,10 @@ def _blocks(report: Report) -> Iterator[str]:
     if any(result.known for result in report.ran):
         yield "## Known findings"
         yield from _known(report)
+    if report.other_cases:
+        yield "## Cases of other runs"
+        yield content.OTHER_CASES
+        yield "\n".join(f"- {_code(name)}" for name in report.other_cases[:_MOST_FINDINGS])
     if report.gaps:
         yield "## Not run"
         rows = (

@@ -1,5 +1,6 @@
 """report.html: one page with no script and nothing to fetch."""
 
+import contextlib
 import functools
 from pathlib import Path
 from typing import Any
@@ -7,16 +8,19 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from maskcheck import contracts
-from maskcheck.contracts.base import BitsPicture, MassPicture
+from maskcheck import registry
+from maskcheck.cases import codec
 from maskcheck.corpus import jsonfile
-from maskcheck.report import content, pictures
-from maskcheck.report.text import printable
+from maskcheck.report import content
+from maskcheck.report.text import count, printable
+from maskcheck.runner.results import Finding
+
+_PAGE = Path(__file__).with_name("templates") / "page.html"
 
 
 def render(report: content.Report) -> str:
     anchors = {id(result): f"check-{number}" for number, result in enumerate(report.ran, 1)}
-    return _template().render(report=report, anchor=lambda result: anchors[id(result)])
+    return _template(_PAGE).render(report=report, anchor=lambda result: anchors[id(result)])
 
 
 def _visible(value: Any) -> Any:
@@ -29,17 +33,31 @@ def _visible(value: Any) -> Any:
 def _summary(name: str) -> str:
     """What a contract or a property claims. A report may name some that this release lacks."""
     contract_name = name.partition("/")[0]
-    if contract_name not in contracts.NAMES:
+    if not registry.has_contract(contract_name):
         return ""
-    contract = contracts.load(contract_name)
-    summaries = {f"{contract.name}/{p.name}": p.summary for p in contract.properties}
+    contract = registry.contract(contract_name)
+    summaries = {contract.property_id(p.name): p.summary for p in contract.properties}
     return {contract.name: contract.summary, **summaries}.get(name, "")
 
 
+def _draw(finding: Finding) -> Markup:
+    """The finding's picture, by its contract's template. Nothing if that is not installed."""
+    contract_name = finding.property.partition("/")[0]
+    if not isinstance(finding.picture, dict) or not registry.has_contract(contract_name):
+        return Markup()
+    fields = dict(finding.picture)
+    type_name = fields.pop("type", None)
+    for kind in registry.contract(contract_name).pictures:
+        if kind.__name__ == type_name:
+            with contextlib.suppress(codec.DecodeError):
+                return Markup(_template(kind.template).render(picture=codec.decode(fields, kind)))
+    return Markup()
+
+
 @functools.cache
-def _template() -> jinja2.Template:
+def _template(path: Path) -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=jinja2.FileSystemLoader(path.parent),
         autoescape=True,
         finalize=_visible,
         undefined=jinja2.StrictUndefined,
@@ -47,11 +65,6 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals.update(
-        content=content, pictures=pictures, summary=_summary, dumps=jsonfile.dumps
-    )
-    environment.tests.update(
-        mass=lambda picture: isinstance(picture, MassPicture),
-        bits=lambda picture: isinstance(picture, BitsPicture),
-    )
-    return environment.get_template("page.html")
+    environment.globals.update(content=content, draw=_draw, summary=_summary, dumps=jsonfile.dumps)
+    environment.filters.update(counted=count)
+    return environment.get_template(path.name)

@@ -13,7 +13,11 @@ _FOLDER = re.compile(_START + r"/[^\s'\"/]+/")
 
 
 def without_absolute_paths(report: Report) -> Report:
-    return Report(tuple(map(_result, report.results)), tuple(map(_message, report.problems)))
+    return dataclasses.replace(
+        report,
+        results=tuple(map(_result, report.results)),
+        problems=tuple(map(_message, report.problems)),
+    )
 
 
 def _relative(text: str) -> str:

@@ -3,160 +3,207 @@
 import dataclasses
 import functools
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from maskcheck import contracts
-from maskcheck.contracts.base import Contract, Target
+from maskcheck import registry
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
+from maskcheck.kit import Ending, Target
+from maskcheck.registry import AnyContract
 from maskcheck.runner import recorded, targets
+from maskcheck.runner.examiner import Examiner, open_examiner
+from maskcheck.runner.findings import Drafts, from_counterexample
 from maskcheck.runner.options import Options
-from maskcheck.runner.results import Finding, KnownResult, Result
-from maskcheck.runner.search import Key, Search, Sighting
-from maskcheck.runner.subject import Subject, open_subject
+from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
+from maskcheck.runner.search import Search
+from maskcheck.runner.verdicts import FaultId, Tally
 
 Progress = Callable[[int, int], None]
 """Told the cases run so far, and the cases planned."""
 
 
 def run_check(
-    contract: str | Contract[Any],
+    contract: str | AnyContract,
     target: str | Target,
     options: Options,
     progress: Progress = lambda done, planned: None,
 ) -> Result:
-    contract = contracts.load(contract) if isinstance(contract, str) else contract
-    name = targets.name_of(target)
-    excuses = [k for k in known.read_all(options.known) if k.applies(contract.name, name)]
-    stored, problems = _stored_cases(contract.name, options)
+    if isinstance(contract, str):
+        contract = registry.contract(contract)
+    resolved = targets.resolve(contract.name, target)
+    # Files are read first, since a worker takes seconds to start.
+    excuses = known.read_all(options.known)
+    own_cases, problems = read_corpus(options)
+    shipped, unreadable = files.read_all(files.shipped([contract]) if options.shipped else [])
+    problems += unreadable
     rows = recorded.open_rows(contract, options)
     started, seed = time.monotonic(), options.pick_seed()
 
-    with open_subject(contract, target, options) as subject:
-        examples = subject.examples
-        stored_cases = list(_adapted(subject, stored))
-        probes = list(_adapted(subject, (("probe", probe) for probe in contract.probes)))
-        planned = len(stored_cases) + len(probes) + examples
-        search = Search(
-            contract,
-            subject.scope,
-            options,
-            examine=functools.partial(subject.examine, known=excuses),
-            lost=lambda: subject.host.lost,
-            progress=lambda done: progress(done, planned),
-        )
-        findings: dict[Key, Finding] = {}
+    with open_examiner(contract, resolved, options, excuses) as examiner:
+        stored = _within_domain(examiner, [*own_cases, *shipped.values()])
+        probes = [(PROBE, probe) for probe in contract.conventions.probes]
+        planned = len(stored) + len(probes) + examiner.examples
+        drafts = Drafts()
+        keep = functools.partial(drafts.keep, examiner)
+        search = Search(examiner, options, lambda done: progress(done, planned), keep)
+        confirmed: dict[FaultId, Finding] = {}
         reproduced: dict[str, bool] = {}
         interrupted = False
         try:
-            for excuse in excuses:
-                if (case := contract.adapt(excuse.case.case, subject.scope)) is not None:
-                    verdict = subject.examine(case, [excuse])
-                    reproduced[excuse.id] = Key(known=excuse.id) in verdict.failures
-            search.run_cases([*stored_cases, *probes])
+            reproduced = _try_known_cases(examiner)
+            search.run_cases([*stored, *probes])
             if rows is None:
-                search.run_stages(contract.stages(subject.scope), examples, seed)
+                search.run_generated(examiner.examples, seed)
             else:
-                search.run_cases(recorded.sample(rows, contract, subject.scope, options, examples))
-            findings.update(_confirmed(subject, search, excuses))
+                search.run_cases(recorded.sample(rows, examiner))
+            confirmed.update(_confirm(examiner, search))
         except KeyboardInterrupt:
             interrupted = True
         except CannotCheck as error:
-            if all(key.known for key in search.sightings):
+            if all(fault_id.known for fault_id in search.counterexamples):
                 raise
-            problems.append(str(error))
-        for key, seen in search.sightings.items():
-            if not key.known and key not in findings:
-                findings[key] = to_finding(subject, seen)
-        if not search.cases and not interrupted:
-            raise CannotCheck("no case ran: the domain leaves none")
+            problems.append(str(error))  # The findings so far still stand.
 
-        failed = {key.property for key in findings}
-        for untested in sorted(options.named(contract) - search.judged - failed):
-            if not interrupted:
-                problems.append(f"{untested} was asked for, but no answer put it to the test")
-        order = [p.name for p in contract.properties]
+        findings = _in_order(examiner, search, confirmed)
+        drafts.discard()
+        if not interrupted:
+            problems += what_was_not_judged(examiner, search.tally, findings)
+        notes = (search.stopped, _unused_corpus(examiner, own_cases))
         return dataclasses.replace(
-            subject.blank_result(),
+            examiner.blank_result(),
             seed=seed,
-            cases=search.cases,
-            stored_cases=min(len(stored_cases), search.cases),
+            cases=search.tally.cases,
+            stored_cases=min(len(stored), search.tally.cases),
             seconds=time.monotonic() - started,
-            properties=subject.verdicts(search.judged, failed, search.excused_under),
-            findings=tuple(findings[k] for k in sorted(findings, key=lambda k: order.index(k[0]))),
-            known=tuple(_known_results(subject, search, excuses, reproduced)),
-            reached=dict(sorted(search.reached.items())),
-            notes=(search.stopped,) if search.stopped else (),
+            properties=examiner.statuses(search.tally, findings),
+            findings=findings,
+            known=tuple(_known_results(examiner, search, reproduced)),
+            reached=dict(sorted(search.tally.tags.items())),
+            notes=tuple(filter(None, notes)),
             problems=tuple(problems),
             interrupted=interrupted,
         )
 
 
-def _stored_cases(contract: str, options: Options) -> tuple[list[tuple[str, Any]], list[str]]:
+def read_corpus(options: Options) -> tuple[list[files.Stored], list[str]]:
+    """The cases under `--corpus`, and a message for each file that cannot be read."""
+    cases: list[files.Stored] = []
+    problems: list[str] = []
     for path in options.corpus:
         if not path.exists():
             raise CannotCheck(f"there is no corpus at {path}")
-    cases, problems = files.read_all([*options.corpus, *([files.SHIPPED] * options.shipped)])
-    ours = [stored for stored in cases.values() if stored.contract == contract]
-    return [(stored.id, case) for stored in ours for case in (*stored.after, stored.case)], problems
+        found, unreadable = files.read_all([path])
+        if not found and not unreadable:
+            raise CannotCheck(f"the corpus {path} holds no case file")
+        cases += found.values()
+        problems += unreadable
+    return cases, problems
 
 
-def _adapted(subject: Subject, cases: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-    for origin, case in cases:
-        if (adapted := subject.contract.adapt(case, subject.scope)) is not None:
-            yield origin, adapted
+def what_was_not_judged(
+    examiner: Examiner, tally: Tally, findings: tuple[Finding, ...]
+) -> list[str]:
+    """A problem for each named property that no case exercised. Raises if nothing was judged."""
+    if not tally.cases:
+        raise CannotCheck(f"no case ran: each is outside the domain of {examiner.target.name}")
+    named = examiner.options.named(examiner.contract)
+    if not named and not findings and tally.judged_nothing:
+        raise CannotCheck(
+            f"nothing was judged: {examiner.target.name} gave no answer that exercised a property"
+        )
+    failed = {finding.property for finding in findings}
+    return [
+        f"{name} was asked for, but {examiner.left_out.get(name, NOT_EXERCISED)}"
+        for name in sorted(named - tally.tested)
+        if examiner.contract.property_id(name) not in failed
+    ]
 
 
-def to_finding(
-    subject: Subject, seen: Sighting, after: tuple[Any, ...] = (), notes: tuple[str, ...] = ()
-) -> Finding:
-    finding = subject.finding(subject.store(seen.case, seen.failure, after), seen.failure)
-    return dataclasses.replace(
-        finding,
-        notes=(*notes, *(() if seen.fully_shrunk else ("Not fully shrunk.",)), *finding.notes),
-        origin=seen.origin,
-        after_cases=seen.after_cases,
-        after_seconds=seen.after_seconds,
+def _within_domain(examiner: Examiner, corpus: list[files.Stored]) -> list[tuple[str, Any]]:
+    """The cases that this target can be given, each with the id of its file."""
+    return [
+        (stored.id, case)
+        for stored in corpus
+        if stored.contract == examiner.contract.name
+        for case in (*stored.after, stored.case)
+        if examiner.fit(case) is not None
+    ]
+
+
+def _unused_corpus(examiner: Examiner, corpus: list[files.Stored]) -> str:
+    """A pass must not seem to cover stored cases that never ran."""
+    name = examiner.contract.name
+    relevant = [stored for stored in corpus if stored.contract == name]
+    if corpus and not relevant:
+        return f"the corpus holds no {name} case"
+    outside = sum(examiner.fit(stored.case) is None for stored in relevant)
+    if outside:
+        return f"{outside} of the corpus's {len(relevant)} cases are outside the target's domain"
+    return ""
+
+
+def _try_known_cases(examiner: Examiner) -> dict[str, bool]:
+    """Whether each known finding's own case still fails in the known way."""
+    reproduced = {}
+    for excuse in examiner.known:
+        case = examiner.fit(excuse.case.case)
+        if case is not None:
+            verdict = dataclasses.replace(examiner, known=[excuse]).examine(case)
+            reproduced[excuse.id] = FaultId(known=excuse.id) in verdict.faults
+    return reproduced
+
+
+def _confirm(examiner: Examiner, search: Search) -> Iterator[tuple[FaultId, Finding]]:
+    """Try each fault as a replay would, so that the printed command can be trusted."""
+    restart_first = not examiner.options.stop_at_first
+
+    def last_case_shows(fault_id: FaultId, *cases: Any) -> bool:
+        if restart_first:
+            examiner.host.restart()
+        verdicts = [examiner.examine(case) for case in cases]
+        return fault_id in verdicts[-1].faults
+
+    for fault_id, found in list(search.counterexamples.items()):
+        if fault_id.known or fault_id.kind == Ending.HUNG:
+            continue
+        earlier = found.first_seen.earlier
+        if last_case_shows(fault_id, found.case):
+            restart_first = False  # One fault that needs no history is enough to stop paying.
+            yield fault_id, from_counterexample(examiner, found)
+        elif last_case_shows(fault_id, *earlier, found.case):
+            note = "It fails only after earlier calls. The case file has them."
+            yield fault_id, from_counterexample(examiner, found, earlier, note)
+        else:
+            note = "The target answered differently on a second try, so a replay may pass."
+            yield fault_id, from_counterexample(examiner, found, note=note)
+
+
+def _in_order(
+    examiner: Examiner, search: Search, confirmed: Mapping[FaultId, Finding]
+) -> tuple[Finding, ...]:
+    """Every new finding, confirmed or not, in the order of the contract's properties."""
+    names = [claim.name for claim in examiner.contract.properties]
+    new = [fault_id for fault_id in search.counterexamples if not fault_id.known]
+    return tuple(
+        confirmed.get(fault_id) or from_counterexample(examiner, search.counterexamples[fault_id])
+        for fault_id in sorted(new, key=lambda fault_id: names.index(fault_id.property))
     )
 
 
-def _confirmed(
-    subject: Subject, search: Search, excuses: Sequence[known.Known]
-) -> Iterator[tuple[Key, Finding]]:
-    """Try each fault as a replay would, so that the printed command can be trusted."""
-    afresh = not subject.options.stop_at_first
-
-    def shows(key: Key, *cases: Any) -> bool:
-        if afresh:
-            subject.host.forget()
-        return key in [subject.examine(case, excuses) for case in cases][-1].failures
-
-    for key, seen in list(search.sightings.items()):
-        if key.known or key.kind == "hung":
-            continue
-        if shows(key, seen.case):
-            afresh = False  # One fault that needs no history is enough to stop paying for restarts.
-            yield key, to_finding(subject, seen)
-        elif shows(key, *seen.earlier, seen.case):
-            note = "It fails only after earlier calls. The case file has them."
-            yield key, to_finding(subject, seen, seen.earlier, (note,))
-        else:
-            note = "The target answered differently on a second try, so a replay may pass."
-            yield key, to_finding(subject, seen, notes=(note,))
-
-
 def _known_results(
-    subject: Subject, search: Search, excuses: Sequence[known.Known], reproduced: dict[str, bool]
+    examiner: Examiner, search: Search, reproduced: Mapping[str, bool]
 ) -> Iterator[KnownResult]:
-    for excuse in excuses:
-        checked = any(p.partition("/")[2] in subject.scope.properties for p in excuse.properties)
-        if search.excused[excuse.id] or (checked and excuse.id in reproduced):
-            seen = search.sightings.get(Key(known=excuse.id))
+    in_scope = set(map(examiner.contract.property_id, examiner.scope.properties))
+    for excuse in examiner.known:
+        was_tried = excuse.id in reproduced and not in_scope.isdisjoint(excuse.properties)
+        excused = search.tally.excused[excuse.id]
+        if excused or was_tried:
+            found = search.counterexamples.get(FaultId(known=excuse.id))
             yield KnownResult(
                 id=excuse.id,
                 reason=excuse.reason,
                 reproduces=reproduced.get(excuse.id, True),
-                excused=search.excused[excuse.id],
-                smallest=to_finding(subject, seen) if seen else None,
+                excused=excused,
+                smallest=from_counterexample(examiner, found) if found else None,
             )

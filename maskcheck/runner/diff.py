@@ -1,31 +1,35 @@
 """Two targets on the same cases: the smallest input on which they differ, and why."""
 
 import dataclasses
-import functools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from maskcheck import contracts
+from maskcheck import registry
 from maskcheck.cases.logits_file import LogitsFile
-from maskcheck.contracts.base import Contract, Failure, Mishap, Scope, Target
 from maskcheck.errors import CannotCheck
-from maskcheck.runner import judging, recorded
-from maskcheck.runner.check import Progress, to_finding
-from maskcheck.runner.options import Conventions, Options, ordinary
-from maskcheck.runner.results import Finding, Result
-from maskcheck.runner.search import Key, Search, Verdict
-from maskcheck.runner.subject import Subject, open_subject
+from maskcheck.kit import DifferenceKind, Fault, Scope, Target
+from maskcheck.registry import AnyContract
+from maskcheck.runner import recorded, targets
+from maskcheck.runner.check import Progress
+from maskcheck.runner.examiner import Examiner, open_examiner
+from maskcheck.runner.findings import Drafts, from_counterexample
+from maskcheck.runner.options import Options, without_strict
+from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, Result
+from maskcheck.runner.search import Search
+from maskcheck.runner.shrinking import Counterexample
+from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 
-KINDS = ("fault", "convention", "ties", "rounding")
-"""From the gravest. The first two change what is sampled."""
+# Every contract has these two kinds. It may add its own, for outcomes that are both right.
+FAULT = DifferenceKind("fault", "a fault", harmless=False)
+CONVENTION = DifferenceKind("convention", "a convention", harmless=False)
 
 
 @dataclass(frozen=True)
 class Difference:
-    kind: str
+    kind: DifferenceKind
     about: str
-    """The target at fault, or the conventions that explain it."""
+    """The target at fault, or the convention that explains it."""
     finding: Finding
 
 
@@ -44,6 +48,8 @@ class Diff:
     sides: tuple[Result, Result]
     cases: int
     differences: tuple[Difference, ...]
+    not_compared: Mapping[str, str]
+    """The properties that no case exercised on both targets, each with the reason."""
     surveys: tuple[Survey, ...]
     notes: tuple[str, ...]
     interrupted: bool
@@ -56,26 +62,27 @@ def run_diff(
     options: Options,
     progress: Progress,
 ) -> Diff:
-    contract = contracts.load(contract_name)
+    contract = registry.contract(contract_name)
+    both = [targets.resolve(contract.name, target) for target in (first, second)]
     rows = recorded.open_rows(contract, options)
-    with open_subject(contract, first, options) as a, open_subject(contract, second, options) as b:
-        pair = _Pair(contract, a, b, _shared_scope(contract, a, b))
-        examples = min(a.examples, b.examples)
+    with (
+        open_examiner(contract, both[0], options) as a,
+        open_examiner(contract, both[1], options) as b,
+    ):
+        pair, drafts = _Pair(a, b), Drafts()
+        planned, seed = min(a.examples, b.examples), options.pick_seed()
         search = Search(
-            contract,
-            pair.scope,
+            pair,
             options,
-            examine=pair.examine,
-            lost=lambda: a.host.lost + b.host.lost,
             progress=lambda done: progress(done, planned),
+            keep=lambda fault_id, found: drafts.keep(pair.side_of(fault_id), fault_id, found),
         )
         surveys: list[Survey] = []
-        planned, interrupted = examples, False
+        interrupted = False
         try:
             if rows is None:
-                probes = (contract.adapt(probe, pair.scope) for probe in contract.probes)
-                search.run_cases(("probe", case) for case in probes if case is not None)
-                search.run_stages(contract.stages(pair.scope), examples, options.pick_seed())
+                search.run_cases((PROBE, probe) for probe in contract.conventions.probes)
+                search.run_generated(planned, seed)
             else:
                 settings = recorded.settings(contract, pair.scope, options)
                 indices = recorded.spread(rows.count, options.examples or rows.count)
@@ -83,108 +90,159 @@ def run_diff(
                 surveys.extend(_survey(pair, search, rows, indices, at) for at in settings)
         except KeyboardInterrupt:
             interrupted = True
-        if not search.cases and not interrupted:
-            raise CannotCheck("no case ran: the two domains share none")
-        differences = []
-        for key, seen in search.sightings.items():
-            kind, _, about = key.kind.partition(":")
-            side = b if (kind, about) == ("fault", b.name) else a
-            if (case := contract.adapt(seen.case, side.scope)) is not None:
-                seen.case = case
-            finding = to_finding(side, seen)
-            if kind != "fault":
-                finding = dataclasses.replace(finding, replay="")
-            differences.append(Difference(kind, about, finding))
-        differences.sort(key=lambda difference: KINDS.index(difference.kind))
-        sides, notes = (
-            (a.blank_result(), b.blank_result()),
-            (search.stopped,) * bool(search.stopped),
+        differences = [pair.difference(*item) for item in search.counterexamples.items()]
+        differences.sort(key=lambda difference: pair.kinds.index(difference.kind))
+        drafts.discard()
+        if search.tally.judged_nothing and not differences and not interrupted:
+            raise CannotCheck("nothing was compared: no case got an answer from both targets")
+        return Diff(
+            sides=(dataclasses.replace(a.blank_result(), seed=seed), b.blank_result()),
+            cases=search.tally.cases,
+            differences=tuple(differences),
+            not_compared=pair.not_compared(search.tally),
+            surveys=tuple(surveys),
+            notes=(search.stopped,) if search.stopped else (),
+            interrupted=interrupted,
         )
-        return Diff(sides, search.cases, tuple(differences), tuple(surveys), notes, interrupted)
 
 
-def _shared_scope(contract: Contract[Any], a: Subject, b: Subject) -> Scope:
-    """The narrower of the two domains, key by key. Each side then restates a case in its own."""
-    domain = {}
-    for key, option in contract.domain.items():
-        ours, theirs = a.scope.domain[key], b.scope.domain[key]
-        domain[key] = theirs if ours == option.values[0] else ours
-        if option.widens and ours != theirs:
-            domain[key] = option.values[0]
-        elif option.values[0] not in (ours, theirs):
-            common = [value for value in ours.split(",") if value in theirs.split(",")]
-            if option.many and not common:
-                raise CannotCheck(f"{a.name} takes {key}={ours}, but {b.name} takes {theirs}")
-            domain[key] = ",".join(common) or min(ours, theirs, key=option.values.index)
-    scope = dataclasses.replace(
-        a.scope, domain=domain, keywords=a.scope.keywords & b.scope.keywords
-    )
-    for group in contract.signature.required:
-        if scope.keywords.isdisjoint(group):
-            raise CannotCheck(f"{a.name} and {b.name} share none of: {', '.join(group)}")
-    return ordinary(contract, scope)
-
-
-@dataclass
 class _Pair:
-    contract: Contract[Any]
-    a: Subject
-    b: Subject
-    scope: Scope
-    last: tuple[Any, ...] = ()
-    """The two outcomes of the last case."""
+    """Examines a case on two targets. Its "faults" are the differences between them."""
+
+    def __init__(self, a: Examiner, b: Examiner) -> None:
+        self.contract = contract = a.contract
+        self.scope = _shared_scope(contract, a, b)
+        self.sides = [
+            dataclasses.replace(side, scope=without_strict(contract, side.scope)) for side in (a, b)
+        ]
+        self.kinds = [
+            FAULT,
+            CONVENTION,
+            *(contract.comparison.kinds if contract.comparison else ()),
+        ]
+        self.last_outcomes: list[Any] = []
+        """Those of the last case. Empty if one side could not be given it."""
+
+    @property
+    def restarts(self) -> float:
+        return sum(side.restarts for side in self.sides)
 
     def examine(self, case: Any) -> Verdict:
-        sides = [
-            dataclasses.replace(side, scope=ordinary(self.contract, side.scope))
-            for side in (self.a, self.b)
-        ]
-        cases = [self.contract.adapt(case, side.scope) for side in sides]
-        self.last = ()
-        if any(case is None for case in cases):
+        self.last_outcomes = []
+        cases = [side.fit(case) for side in self.sides]
+        if any(own is None for own in cases):
             return Verdict({})
-        self.last = tuple(s.host.call(c, s.scope) for s, c in zip(sides, cases, strict=True))
-        return Verdict(dict(self._explain(sides, cases)))
+        runs = [
+            (side, own, side.host.call(own, side.scope))
+            for side, own in zip(self.sides, cases, strict=True)
+        ]
+        self.last_outcomes = [outcome for _, _, outcome in runs]
+        rulings = [side.judge(own, outcome) for side, own, outcome in runs]
+        found = {
+            FaultId(fault.property, FAULT.name, about=side.target.name): fault
+            for side, ruling in zip(self.sides, rulings, strict=True)
+            for fault in ruling.faults
+        }
+        if not found:
+            found = dict(_by_convention(*runs[0], self.sides[1]))
+        if not found:
+            found = dict(_by_convention(*runs[1], self.sides[0]))
+        if not found and self.contract.comparison is not None:
+            fault = self.contract.comparison.differ(cases[0], *self.last_outcomes)
+            found = {FaultId(kind=fault.kind): fault} if fault else {}
+        return Verdict(found, rulings[0].tested & rulings[1].tested)
 
-    def _explain(self, sides: list[Subject], cases: list[Any]) -> Iterator[tuple[Key, Failure]]:
-        runs = list(zip(sides, cases, self.last, strict=True))
-        faults = [(side, f) for side, case, outcome in runs for f in side.judge(case, outcome)]
-        for side, failure in faults:
-            yield Key(failure.property, f"fault:{side.name}"), failure
-        if faults:
-            return
-        for (side, case, outcome), other in zip(runs, reversed(sides), strict=True):
-            under = functools.partial(judging.judge, self.contract, case, outcome, side.scope)
-            if failures := under(other.conventions):
-                # Blame one convention, if it alone makes the difference.
-                alone: list[Conventions] = [
-                    {**side.conventions, key: other.conventions[key]} for key in side.conventions
+    def side_of(self, fault_id: FaultId) -> Examiner:
+        """The target under whose name a difference is stored."""
+        first, second = self.sides
+        return (
+            second
+            if fault_id.kind == FAULT.name and fault_id.about == second.target.name
+            else first
+        )
+
+    def difference(self, fault_id: FaultId, found: Counterexample) -> Difference:
+        side = self.side_of(fault_id)
+        as_given = side.fit(found.case) or found.case
+        finding = from_counterexample(side, dataclasses.replace(found, case=as_given))
+        (kind,) = (kind for kind in self.kinds if kind.name == fault_id.kind)
+        if kind is not FAULT:  # Each side would pass a replay.
+            finding = dataclasses.replace(finding, replay="")
+        return Difference(kind, fault_id.about, finding)
+
+    def not_compared(self, tally: Tally) -> dict[str, str]:
+        reasons = {}
+        for claim in self.contract.properties:
+            if not claim.strict and claim.name not in tally.tested:
+                lacking = [
+                    f"{side.target.name}: {side.left_out[claim.name]}"
+                    for side in self.sides
+                    if claim.name in side.left_out
                 ]
-                keys = [k for k, c in zip(side.conventions, alone, strict=True) if under(c)]
-                for key in keys:
-                    sentence = f"{side.name}, by the rules of {other.name}: {failures[0].sentence}"
-                    failure = dataclasses.replace(failures[0], sentence=sentence)
-                    yield Key(kind=f"convention:{key}"), failure
-                return
-        differ = self.contract.differ
-        if differ is not None and (found := differ(cases[0], *self.last)):
-            yield Key(kind=found.kind), found
+                reasons[claim.name] = "; ".join(dict.fromkeys(lacking)) or NOT_EXERCISED
+        return reasons
+
+
+def _by_convention(
+    side: Examiner, case: Any, outcome: Any, other: Examiner
+) -> Iterator[tuple[FaultId, Fault]]:
+    """Each convention of the other target that, alone, makes this right outcome wrong."""
+
+    def faults_under(keys: list[str]) -> list[Fault]:
+        conventions = {**side.conventions, **{key: other.conventions[key] for key in keys}}
+        return dataclasses.replace(side, conventions=conventions).judge(case, outcome).faults
+
+    if side.conventions == other.conventions:
+        return
+    faults = faults_under(list(side.conventions))
+    for key in side.conventions:
+        if faults and faults_under([key]):
+            by_rules = f"{side.target.name}, by the rules of {other.target.name}"
+            fault = dataclasses.replace(faults[0], sentence=f"{by_rules}: {faults[0].sentence}")
+            yield FaultId(kind=CONVENTION.name, about=key), fault
+
+
+def _shared_scope(contract: AnyContract, a: Examiner, b: Examiner) -> Scope:
+    """The narrower of the two domains, key by key. Each side then restates a case in its own."""
+    names = a.target.name, b.target.name
+    domain = {}
+    for key, option in contract.domain.options.items():
+        default, first, second = option.values[0], a.scope.domain[key], b.scope.domain[key]
+        common = [value for value in first.split(",") if value in second.split(",")]
+        if option.widens and first != second:
+            domain[key] = default
+        elif default in (first, second):
+            domain[key] = second if first == default else first
+        elif common:
+            domain[key] = ",".join(common)
+        elif option.many:
+            raise CannotCheck(f"{names[0]} takes {key}={first}, but {names[1]} takes {second}")
+        else:
+            domain[key] = min(first, second, key=option.values.index)
+    keywords = a.scope.keywords & b.scope.keywords
+    for group in contract.signature.required:
+        if keywords.isdisjoint(group):
+            raise CannotCheck(f"{names[0]} and {names[1]} share none of: {', '.join(group)}")
+    return without_strict(contract, dataclasses.replace(a.scope, domain=domain, keywords=keywords))
 
 
 def _survey(
     pair: _Pair, search: Search, rows: LogitsFile, indices: list[int], at: Mapping[str, float]
 ) -> Survey:
-    assert pair.contract.recorded is not None
-    masses, ran = [], 0
+    comparison = pair.contract.comparison
+    if comparison is None or comparison.mass_between is None:
+        raise CannotCheck(f"{pair.contract.name} cannot compare targets on recorded logits")
+    masses, compared = [], 0
     for index in indices:
         case = recorded.case_at(rows, index, pair.contract, pair.scope, at)
-        search.try_case(case, f"{recorded.ORIGIN}, row {index}")
-        if pair.last:
-            ran += 1
-            failed = any(isinstance(outcome, Mishap) for outcome in pair.last)
-            mass = 1.0 if failed else pair.contract.recorded.mass_between(case, *pair.last)
-            masses += [] if mass is None else [mass]
-        search.finish(known=False)
-        if search.over():
+        search.try_case(case, recorded.origin(index))
+        if pair.last_outcomes:
+            compared += 1
+            crashed = any(isinstance(outcome, Fault) for outcome in pair.last_outcomes)
+            mass = 1.0 if crashed else comparison.mass_between(case, *pair.last_outcomes)
+            if mass is not None:
+                masses.append(mass)
+        search.shrink_new_faults()
+        if search.is_over():
             break
-    return Survey(at, ran, tuple(masses))
+    return Survey(at, compared, tuple(masses))

@@ -1,56 +1,86 @@
 """Judging under conventions that may not be settled, and settling them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from maskcheck.contracts.base import RUNS, Contract, Failure, Mishap, Scope
-from maskcheck.runner.hosts import Host
-from maskcheck.runner.options import Conventions, ordinary
+from maskcheck.kit import RUNS, Fault, Scope
+from maskcheck.registry import AnyContract
+from maskcheck.runner.options import OpenConventions, without_strict
+from maskcheck.runner.workers.hosts import Host
 
 
-def _combinations(conventions: Conventions) -> Iterator[dict[str, str]]:
+@dataclass(frozen=True)
+class Ruling:
+    """What a contract's judge said of one outcome, for the properties in scope."""
+
+    faults: list[Fault]
+    tested: frozenset[str]
+
+
+def judge(
+    contract: AnyContract, case: Any, outcome: Any, scope: Scope, conventions: OpenConventions
+) -> Ruling:
+    """An outcome has faults only if it is wrong under every convention that remains."""
+    if isinstance(outcome, Fault):  # The call did not return.
+        return Ruling([outcome], frozenset([RUNS.name]))
+    irrelevant = contract.conventions.irrelevant(case)
+    to_try = {
+        key: values[:1] if key in irrelevant else values for key, values in conventions.items()
+    }
+    rulings = []
+    for under in _combinations(to_try):
+        ruling = _judge_under(contract, case, outcome, scope, under)
+        if not ruling.faults:
+            return ruling
+        rulings.append(ruling)
+    # Blame what is broken whichever convention the target follows, where something is.
+    mildest = min(rulings, key=lambda ruling: len(ruling.faults))
+    broken = [{fault.property for fault in ruling.faults} for ruling in rulings]
+    always_broken = set.intersection(*broken)
+    faults = [fault for fault in mildest.faults if fault.property in always_broken]
+    return Ruling(faults or mildest.faults, mildest.tested)
+
+
+def infer(
+    contract: AnyContract, host: Host, scope: Scope, pinned: OpenConventions
+) -> OpenConventions:
+    """The values of each convention that explain the target's answers to the probes best."""
+    options = contract.conventions.options
+    remaining = list(_combinations({k: pinned.get(k, options[k].values) for k in options}))
+    scope = without_strict(contract, scope)
+    for probe in contract.conventions.probes:
+        if len(remaining) == 1 or host.restarts:
+            break
+        case = contract.domain.fit(probe, scope)
+        if case is None:
+            continue
+        outcome = host.call(case, scope)
+        if isinstance(outcome, Fault):
+            continue
+        # A fault that has nothing to do with conventions adds the same count under each.
+        counts = [
+            len(_judge_under(contract, case, outcome, scope, under).faults) for under in remaining
+        ]
+        fewest = min(counts)
+        remaining = [under for under, n in zip(remaining, counts, strict=True) if n == fewest]
+    return {key: tuple(dict.fromkeys(under[key] for under in remaining)) for key in options}
+
+
+def _combinations(conventions: OpenConventions) -> Iterator[dict[str, str]]:
     for values in itertools.product(*conventions.values()):
         yield dict(zip(conventions, values, strict=True))
 
 
-def _failures(
-    contract: Contract[Any], case: Any, outcome: Any, scope: Scope, under: dict[str, str]
-) -> list[Failure]:
-    return [
-        f for f in contract.judge(case, outcome, scope, under) if f.property in scope.properties
-    ]
-
-
-def judge(
-    contract: Contract[Any], case: Any, outcome: Any, scope: Scope, conventions: Conventions
-) -> list[Failure]:
-    """The failures of an outcome that is wrong under every remaining convention."""
-    if isinstance(outcome, Mishap):
-        failure = Failure(RUNS.name, outcome.sentence, outcome.details, kind=outcome.kind)
-        return [failure] if RUNS.name in scope.properties else []
-    verdicts, moot = [], contract.moot(case)
-    for under in _combinations({k: v[:1] if k in moot else v for k, v in conventions.items()}):
-        verdicts.append(_failures(contract, case, outcome, scope, under))
-        if not verdicts[-1]:
-            return []
-    mildest = min(verdicts, key=len)
-    always = set.intersection(*({f.property for f in verdict} for verdict in verdicts))
-    return [failure for failure in mildest if failure.property in always] or mildest
-
-
-def infer(contract: Contract[Any], host: Host, scope: Scope, pinned: Conventions) -> Conventions:
-    """The values of each convention that explain the target's answers to the probes best."""
-    conventions = {k: pinned.get(k, option.values) for k, option in contract.conventions.items()}
-    remaining, scope = list(_combinations(conventions)), ordinary(contract, scope)
-    for probe in contract.probes:
-        if len(remaining) == 1 or host.lost:
-            break
-        if (case := contract.adapt(probe, scope)) is None:
-            continue
-        if isinstance(outcome := host.call(case, scope), Mishap):
-            continue
-        # A fault that has nothing to do with conventions adds the same count under each.
-        counts = [len(_failures(contract, case, outcome, scope, under)) for under in remaining]
-        remaining = [under for under, n in zip(remaining, counts, strict=True) if n == min(counts)]
-    return {key: tuple(dict.fromkeys(under[key] for under in remaining)) for key in conventions}
+def _judge_under(
+    contract: AnyContract, case: Any, outcome: Any, scope: Scope, under: Mapping[str, str]
+) -> Ruling:
+    faults, tested = [], {RUNS.name}
+    for said in contract.judge(case, outcome, scope, under):
+        if not isinstance(said, Fault):
+            tested.update(said.properties)
+        elif said.property in scope.properties:
+            faults.append(said)
+            tested.add(said.property)
+    return Ruling(faults, scope.properties & tested)

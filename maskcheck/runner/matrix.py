@@ -1,22 +1,17 @@
 """Every contract on every bundled target."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Sequence
 
-from maskcheck import contracts, engines
+from maskcheck import registry
 from maskcheck.corpus import known
-from maskcheck.engines.base import Bundled
-from maskcheck.errors import CannotCheck, unknown
-from maskcheck.runner import session
-from maskcheck.runner.check import Progress, run_check
+from maskcheck.errors import CannotCheck, Unavailable, unknown
+from maskcheck.runner import jobs
+from maskcheck.runner.check import Progress, read_corpus, run_check
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import Result, not_run
-
-
-def absent(target: Bundled) -> str:
-    """Why a target's engine cannot be here, as far as can be told without importing it."""
-    missing = not target.ours and not known.version_of(target.package)
-    return f"{target.package} is not installed" if missing else ""
+from maskcheck.runner.workers import devices
 
 
 def run_matrix(
@@ -25,33 +20,60 @@ def run_matrix(
     options: Options,
     progress_of: Callable[[str, str], Progress],
 ) -> Iterator[Result]:
-    chosen = [contracts.load(name) for name in dict.fromkeys(contract_names or contracts.NAMES)]
-    every = [target for contract in chosen for target in engines.targets(contract.name).values()]
-    for name in set(target_names) - {target.name for target in every}:
-        raise unknown("bundled target", name, dict.fromkeys(target.name for target in every))
-    targets = [target for target in every if target.name in (target_names or [target.name])]
+    """The results come in the same order, and are the same, for any number of jobs."""
+    contracts = [registry.contract(name) for name in dict.fromkeys(contract_names)]
+    contracts = contracts or registry.contracts()
+    every = [one for contract in contracts for one in registry.bundled(contract.name).values()]
+    names = dict.fromkeys(target.adapter.name for target in every)
+    for name in target_names:
+        if name not in names:
+            raise unknown("bundled target", name, names)
+    chosen = [target for target in every if target.adapter.name in (target_names or names)]
+
+    # Bad input must end the run, and not become a column of things that did not run.
     if options.device.startswith("cuda"):
         import torch
 
-        # A missing GPU must end the run, and not become a row of things that did not run.
-        ranks = (options.world_size or 2) if any(contract.ranked for contract in chosen) else 1
-        session.pick_device(options.device, ("cuda",), torch.cuda.device_count(), ranks)
+        ranks = (options.world_size or 2) if any(one.ranked for one in contracts) else 1
+        devices.pick(options.device, ("cuda",), torch.cuda.device_count(), ranks)
     known.read_all(options.known)
-    options = dataclasses.replace(options, known=(*known.BUNDLED, *options.known))
-    slow_allowed = options.profile == "nightly" or target_names
-    present = sum(not absent(target) for target in targets)
-    options = dataclasses.replace(options, budget=options.budget / max(1, present))
+    read_corpus(options)
 
-    for target in targets:
-        reason = absent(target)
-        if target.nightly_only and not slow_allowed:
-            reason = reason or f"left to --profile nightly: {target.nightly_only}"
-        if reason:
-            yield not_run(target.contract, target.name, reason, ours=False)
-            continue
-        try:
-            progress = progress_of(target.contract, target.name)
-            yield run_check(target.contract, target.name, options, progress)
-        except CannotCheck as error:
-            ours = target.ours and options.device.partition(":")[0] in ("auto", *target.devices)
-            yield not_run(target.contract, target.name, str(error), ours=ours)
+    slow_allowed = options.profile == "nightly" or bool(target_names)
+    runnable = sum(not _why_left_out(target, slow_allowed) for target in chosen)
+    at_once = max(1, min(options.jobs or jobs.default_count(options.device), runnable))
+    options = dataclasses.replace(
+        options,
+        known=(*registry.known_files(), *options.known),
+        budget=options.budget * at_once / max(1, runnable),
+    )
+    tasks = [
+        jobs.Task(
+            target.adapter.contract,
+            target.adapter.name,
+            functools.partial(_check, target, options, slow_allowed),
+        )
+        for target in chosen
+    ]
+    return jobs.run_all(tasks, at_once, progress_of)
+
+
+def _why_left_out(target: registry.Bundled, slow_allowed: bool) -> str:
+    if reason := target.why_unavailable():
+        return reason
+    if target.adapter.nightly_only and not slow_allowed:
+        return f"left to --profile nightly: {target.adapter.nightly_only}"
+    return ""
+
+
+def _check(
+    target: registry.Bundled, options: Options, slow_allowed: bool, progress: Progress
+) -> Result:
+    contract, name = target.adapter.contract, target.adapter.name
+    try:
+        if reason := _why_left_out(target, slow_allowed):
+            raise Unavailable(reason)
+        return run_check(contract, name, options, progress)
+    except CannotCheck as error:
+        # An engine may have moved on. maskcheck.fast has no such excuse.
+        return not_run(contract, name, error, must_run=target.ours)

@@ -1,22 +1,22 @@
 """What the caller asks of a check, and the scope that follows from it."""
 
+import dataclasses
 import math
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from maskcheck.contracts.base import RUNS, Contract, Profile, Scope
-from maskcheck.corpus.files import MAX_WORLD_SIZE
-from maskcheck.engines.base import Bundled
+from maskcheck.corpus.files import MAX_WORLD_SIZE, check_conventions, check_domain
 from maskcheck.errors import CannotCheck, NotApplicable, unknown
+from maskcheck.kit import RUNS, Adapter, Profile, Scope
+from maskcheck.registry import AnyContract
 
 DEFAULT_REPORT = Path("reports/latest")
 _NIGHTLY_FACTOR = 20
 _SECONDS, _SLOW_SECONDS = 60.0, 300.0
 
-Conventions = Mapping[str, tuple[str, ...]]
+OpenConventions = Mapping[str, tuple[str, ...]]
 """For each convention, the values that remain."""
 
 
@@ -41,6 +41,8 @@ class Options:
     timeout: float | None = None
     budget: float = math.inf
     """Seconds after which the search stops."""
+    jobs: int | None = None
+    """How many checks `maskcheck run` runs at once."""
     report: Path | None = None
     """Each finding's case is written under it."""
     isolate: bool = False
@@ -54,7 +56,7 @@ class Options:
         kind, _, index = self.device.partition(":")
         if self.device not in ("auto", "cpu", "cuda") and not (kind == "cuda" and index.isdigit()):
             raise unknown("device", self.device, ("auto", "cpu", "cuda", "cuda:N"))
-        for name in ("examples", "world_size", "timeout", "budget"):
+        for name in ("examples", "world_size", "timeout", "budget", "jobs"):
             value = getattr(self, name)
             if value is not None and not value > 0:
                 raise CannotCheck(f"{name.replace('_', ' ')} must be above 0, not {value}")
@@ -70,47 +72,58 @@ class Options:
             return self.seed
         return secrets.randbelow(10**9) if self.profile == "nightly" else 0
 
-    def count(self, contract: Contract[Any], effort: float) -> int:
+    def count(self, contract: AnyContract, effort: float) -> int:
         """The number of cases to generate."""
-        usual = contract.examples * (_NIGHTLY_FACTOR if self.profile == "nightly" else 1)
+        usual = contract.cases.examples * (_NIGHTLY_FACTOR if self.profile == "nightly" else 1)
         return self.examples or math.ceil(usual * effort)
 
-    def call_limit(self, bundled: Bundled | None) -> float:
+    def call_limit(self, adapter: Adapter | None) -> float:
         """The seconds that one call may take. A target that is known to be slow gets longer."""
-        return self.timeout or (_SLOW_SECONDS if bundled and bundled.effort < 0.5 else _SECONDS)
+        return self.timeout or (_SLOW_SECONDS if adapter and adapter.effort < 0.5 else _SECONDS)
 
-    def pinned(self, contract: Contract[Any], bundled: Bundled | None) -> Conventions:
-        chosen = {**(bundled.conventions if bundled else {}), **self.conventions}
+    def pinned(self, contract: AnyContract, adapter: Adapter | None) -> OpenConventions:
+        chosen = {**(adapter.conventions if adapter else {}), **self.conventions}
         pinned = {key: (value,) for key, value in chosen.items()}
-        contract.check_options("convention", pinned)
+        check_conventions(contract, pinned)
         return pinned
 
-    def full_domain(self, contract: Contract[Any], bundled: Bundled | None) -> dict[str, str]:
-        chosen = {**(bundled.domain if bundled else {}), **self.domain}
-        contract.check_options("domain key", {k: str(v).split(",") for k, v in chosen.items()})
-        return {key: chosen.get(key, option.values[0]) for key, option in contract.domain.items()}
+    def full_domain(self, contract: AnyContract, adapter: Adapter | None) -> dict[str, str]:
+        chosen = {**(adapter.domain if adapter else {}), **self.domain}
+        check_domain(contract, chosen)
+        defaults = {key: option.values[0] for key, option in contract.domain.options.items()}
+        return {**defaults, **chosen}
 
-    def named(self, contract: Contract[Any]) -> set[str]:
+    def named(self, contract: AnyContract) -> set[str]:
         """The names of the properties that were asked for."""
         names = [p.name for p in contract.properties]
         asked = {given.removeprefix(f"{contract.name}/") for given in self.properties}
         for name in sorted(asked.difference(names)):
-            raise unknown("property", name, (f"{contract.name}/{n}" for n in names))
+            raise unknown("property", name, map(contract.property_id, names))
         return asked
 
 
 def left_out(
-    contract: Contract[Any], named: set[str], keywords: frozenset[str], ours: bool
+    contract: AnyContract,
+    named: set[str],
+    keywords: frozenset[str],
+    spellings: Mapping[str, str],
+    *,
+    strict: bool,
 ) -> dict[str, str]:
-    """The properties that will not run, each with the reason."""
+    """The properties that will not run, each with the reason.
+
+    `spellings` holds the target's own names for keywords that it lacks.
+    """
     reasons = {}
-    for p in contract.properties:
-        if p.needs and keywords.isdisjoint(p.needs):
-            reasons[p.name] = f"the target takes no {' or '.join(p.needs)}"
-        elif named and p.name not in named and p is not RUNS:
-            reasons[p.name] = "not asked for"
-        elif not named and p.strict and not ours:
-            reasons[p.name] = "strict; name it with --property"
+    for claim in contract.properties:
+        if claim.needs and keywords.isdisjoint(claim.needs):
+            reasons[claim.name] = f"the target takes no {' or '.join(claim.needs)}"
+            for keyword in spellings.keys() & claim.needs:
+                reasons[claim.name] += f"; if its {spellings[keyword]} is that, rename or wrap it"
+        elif named and claim.name not in named and claim is not RUNS:
+            reasons[claim.name] = "not asked for"
+        elif not named and claim.strict and not strict:
+            reasons[claim.name] = "strict; name it with --property"
     if named and named <= reasons.keys():
         raise NotApplicable(
             "; ".join(f"{name} cannot run: {reasons[name]}" for name in sorted(named))
@@ -118,7 +131,7 @@ def left_out(
     return reasons
 
 
-def ordinary(contract: Contract[Any], scope: Scope) -> Scope:
+def without_strict(contract: AnyContract, scope: Scope) -> Scope:
     """The same scope, with every property that is not strict."""
-    names = frozenset(p.name for p in contract.properties if not p.strict)
-    return Scope(scope.domain, scope.keywords, names, scope.profile, scope.world_size)
+    names = frozenset(claim.name for claim in contract.properties if not claim.strict)
+    return dataclasses.replace(scope, properties=names)

@@ -4,14 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from maskcheck.cases.logits_file import LogitsFile, open_logits
-from maskcheck.contracts.base import Contract, Scope
 from maskcheck.errors import CannotCheck, unknown
+from maskcheck.kit import Scope
+from maskcheck.registry import AnyContract
+from maskcheck.runner.examiner import Examiner
 from maskcheck.runner.options import Options
 
-ORIGIN = "recorded logits"
+_GENERATED_COST = 4
+"""The cost of an average generated case, in the units of `Cases.cost`."""
 
 
-def open_rows(contract: Contract[Any], options: Options) -> LogitsFile | None:
+def origin(index: int) -> str:
+    return f"recorded logits, row {index}"
+
+
+def open_rows(contract: AnyContract, options: Options) -> LogitsFile | None:
     if options.logits is None:
         return None
     if contract.recorded is None:
@@ -27,7 +34,7 @@ def open_rows(contract: Contract[Any], options: Options) -> LogitsFile | None:
 
 
 def settings(
-    contract: Contract[Any], scope: Scope, options: Options
+    contract: AnyContract, scope: Scope, options: Options
 ) -> Sequence[Mapping[str, float]]:
     """The parameter values to run each row at: those given, or the common ones that bind."""
     assert contract.recorded is not None
@@ -44,7 +51,7 @@ def spread(count: int, most: int) -> list[int]:
 
 
 def case_at(
-    rows: LogitsFile, index: int, contract: Contract[Any], scope: Scope, at: Mapping[str, float]
+    rows: LogitsFile, index: int, contract: AnyContract, scope: Scope, at: Mapping[str, float]
 ) -> Any:
     assert contract.recorded is not None
     try:
@@ -53,13 +60,15 @@ def case_at(
         raise CannotCheck(f"{rows.path}, row {index}: {error}") from None
 
 
-def sample(
-    rows: LogitsFile, contract: Contract[Any], scope: Scope, options: Options, examples: int
-) -> Iterator[tuple[str, Any]]:
+def sample(rows: LogitsFile, examiner: Examiner) -> Iterator[tuple[str, Any]]:
     """Rows from all over the file, each at every setting."""
+    contract, scope, options = examiner.contract, examiner.scope, examiner.options
     chosen = settings(contract, scope, options)
-    # A real row costs as much as many generated ones.
-    cost = 1 if options.examples else contract.cost(case_at(rows, 0, contract, scope, chosen[0]))
-    for index in spread(rows.count, max(examples * 4 // (cost + 3), len(chosen)) // len(chosen)):
+    cases = examiner.examples
+    if options.examples is None:
+        # A real row costs as much as many generated ones, so fewer fit in the usual time.
+        cost = contract.cases.cost(case_at(rows, 0, contract, scope, chosen[0]))
+        cases = cases * _GENERATED_COST // (_GENERATED_COST + cost - 1)
+    for index in spread(rows.count, cases // len(chosen)):
         for at in chosen:
-            yield f"{ORIGIN}, row {index}", case_at(rows, index, contract, scope, at)
+            yield origin(index), case_at(rows, index, contract, scope, at)

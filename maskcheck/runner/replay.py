@@ -2,143 +2,168 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from maskcheck import contracts, engines
-from maskcheck.contracts.base import Scope, Target
+from maskcheck import registry
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
+from maskcheck.kit import Target
 from maskcheck.runner import judging, targets
-from maskcheck.runner.hosts import identify
+from maskcheck.runner.check import what_was_not_judged
+from maskcheck.runner.examiner import Examiner, open_examiner
+from maskcheck.runner.findings import from_stored
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import Finding, KnownResult, Result, not_run
-from maskcheck.runner.subject import Subject, open_subject
+from maskcheck.runner.verdicts import Tally, Verdict
+from maskcheck.runner.workers.hosts import identify
+
+Corpus = Mapping[Path, files.Stored]
 
 _MOST_RANKS_UNASKED = 8
 """A file should not be able to start processes without bound."""
 
 
-def run_replay(
-    cases: Mapping[Path, files.Stored], target: str | Target | None, options: Options
-) -> Iterator[Result]:
+def run_replay(cases: Corpus, target: str | Target | None, options: Options) -> Iterator[Result]:
     """One result for each contract and world size.
 
-    With no target, ours is run; where we have none, xgrammar is, with its known findings excused.
+    With no target, each contract's default one is run, with the bundled known findings excused.
     A user's target serves one contract, so it gets only that contract's cases.
     """
-    excuses = known.read_all([*options.known, *(() if target else known.BUNDLED)])
-    names = {stored.contract for stored in cases.values()}
-    if len(names) > 1 and isinstance(target, str) and ":" in target:
-        own_contract = identify(target, sorted(names))
+    excuses = known.read_all([*options.known, *(() if target else registry.known_files())])
+    names = sorted({stored.contract for stored in cases.values()})
+    if len(names) > 1 and isinstance(target, str) and targets.is_import_path(target):
+        own_contract = identify(target, names)
         cases = {path: one for path, one in cases.items() if one.contract == own_contract}
     groups: dict[tuple[str, int], dict[Path, files.Stored]] = {}
     for path, stored in cases.items():
         groups.setdefault((stored.contract, stored.world_size), {})[path] = stored
+
     for (name, size), group in sorted(groups.items()):
-        chosen = target or ("fast" if "fast" in engines.targets(name) else "xgrammar")
-        own = dataclasses.replace(options, world_size=options.world_size or size)
+        label = target if isinstance(target, str) else ""
         try:
+            resolved = targets.resolve(name, target or _default_target(name))
+            label = resolved.name
             if size > _MOST_RANKS_UNASKED and not options.world_size:
                 raise CannotCheck(f"the case was stored at {size} ranks; give a --world-size")
-            with open_subject(contracts.load(name), chosen, own, infer=False) as subject:
-                yield _replay(subject, group, [k for k in excuses if k.applies(name, subject.name)])
+            sized = dataclasses.replace(options, world_size=options.world_size or size)
+            contract = registry.contract(name)
+            with open_examiner(contract, resolved, sized, excuses, infer=False) as examiner:
+                result = _replay(examiner, group)
         except CannotCheck as error:
             if len(groups) == 1:
                 raise
-            yield not_run(name, targets.name_of(chosen), str(error), ours=target is None)
+            result = not_run(name, label, error, must_run=target is None)
+        yield result
+        if result.interrupted:
+            return
 
 
-def _replay(
-    subject: Subject, cases: Mapping[Path, files.Stored], excuses: Sequence[known.Known]
-) -> Result:
-    started = time.monotonic()
+def _default_target(contract: str) -> str:
+    """maskcheck.fast's, or else the adapter that asks to be the default."""
+    for name, bundled in registry.bundled(contract).items():
+        if bundled.ours or bundled.adapter.default:
+            return name
+    raise CannotCheck(f"{contract} has no default target; name one with --target")
+
+
+def _replay(base: Examiner, cases: Corpus) -> Result:
+    started, tally = time.monotonic(), Tally()
     findings: list[Finding] = []
-    excused = dict.fromkeys((k.id for k in excuses), 0)
-    notes, checked, failed, ran = [], set[str](), set[str](), 0
-    excused_under = set[str]()
-    interrupted, subject_here = False, subject
+    notes: list[str] = []
+    examiner, interrupted = base, False
     try:
         for path, stored in cases.items():
-            subject_here = _as_stored(subject, stored)
-            steps = [
-                subject.contract.adapt(c, subject_here.scope) for c in (*stored.after, stored.case)
-            ]
-            if steps[-1] is None:
+            examiner = _as_stored(base, stored)
+            case = examiner.fit(stored.case)
+            if case is None:
                 notes.append(f"{stored.id} did not run: it is outside the target's domain")
                 continue
-            verdict = [subject_here.examine(c, excuses) for c in steps if c is not None][-1]
-            if verdict.failures and (now := _inferred_again(subject_here, stored)) is not None:
-                again = now.examine(steps[-1], excuses)
-                if not again.failures:
-                    verdict = again
-                    notes.append(_moved_on(stored, now))
-            ran += 1
-            checked |= verdict.judged
-            excused_under |= verdict.excused_under
-            for key, failure in verdict.failures.items():
-                if key.known:
-                    excused[key.known] += 1
-                    continue
-                failed.add(failure.property)
-                as_run = dataclasses.replace(stored, case=steps[-1])
-                finding = subject_here.finding(as_run, failure, path)
-                findings.append(dataclasses.replace(finding, origin=stored.id, after_cases=ran))
+            verdict = _examine_stored(examiner, stored, case, notes)
+            tally.add(verdict)
+            as_run = dataclasses.replace(stored, case=case)
+            for fault_id, fault in verdict.faults.items():
+                if not fault_id.known:
+                    finding = from_stored(examiner, as_run, fault, path)
+                    findings.append(
+                        dataclasses.replace(finding, origin=stored.id, after_cases=tally.cases)
+                    )
     except KeyboardInterrupt:
         interrupted = True
-    if not ran and not interrupted:
-        raise CannotCheck(f"no case ran: each is outside the domain of {subject.name}")
+    problems = [] if interrupted else what_was_not_judged(base, tally, tuple(findings))
     return dataclasses.replace(
-        (subject_here if len(cases) == 1 else subject).blank_result(),
-        cases=ran,
-        stored_cases=ran,
+        # Several files have no one set of conventions to show.
+        (examiner if len(cases) == 1 else base).blank_result(),
+        cases=tally.cases,
+        stored_cases=tally.cases,
         seconds=time.monotonic() - started,
-        properties=subject.verdicts(checked, failed, excused_under),
+        properties=base.statuses(tally, findings),
         findings=tuple(findings),
         known=tuple(
-            KnownResult(id=k.id, reason=k.reason, reproduces=True, excused=excused[k.id])
-            for k in excuses
-            if excused[k.id]
+            KnownResult(id=k.id, reason=k.reason, reproduces=True, excused=tally.excused[k.id])
+            for k in base.known
+            if tally.excused[k.id]
         ),
         notes=tuple(notes),
+        problems=tuple(problems),
         interrupted=interrupted,
     )
 
 
-def _inferred_again(subject: Subject, stored: files.Stored) -> Subject | None:
-    """The subject with the file's inferred conventions inferred anew, if they come out otherwise.
-
-    A fault can mislead the probes. Once it is fixed, what it seemed to follow must not bind it.
-    """
-    stale = [key for key in stored.inferred if key not in subject.pinned]
-    held = {key: values for key, values in subject.conventions.items() if key not in stale}
-    now = judging.infer(subject.contract, subject.host, subject.scope, held)
-    return None if now == subject.conventions else dataclasses.replace(subject, conventions=now)
-
-
-def _moved_on(stored: files.Stored, now: Subject) -> str:
+def _examine_stored(
+    examiner: Examiner, stored: files.Stored, case: Any, notes: list[str]
+) -> Verdict:
+    for earlier in map(examiner.fit, stored.after):
+        if earlier is not None:
+            examiner.examine(earlier)
+    verdict = examiner.examine(case)
+    if not verdict.faults:
+        return verdict
+    # A fault can mislead the probes. Once it is fixed, what it seemed to follow must not bind it.
+    now = _inferred_again(examiner, stored)
+    if now.conventions == examiner.conventions:
+        return verdict
+    second_verdict = now.examine(case)
+    if second_verdict.faults:
+        return verdict
     changes = ", ".join(
         f"{key} was {' or '.join(values)} and is now {' or '.join(now.conventions[key])}"
         for key, values in stored.conventions.items()
         if values != now.conventions[key]
     )
-    return f"{stored.id} passes only because an inferred convention changed: {changes}"
+    notes.append(f"{stored.id} passes only because an inferred convention changed: {changes}")
+    return second_verdict
 
 
-def _as_stored(subject: Subject, stored: files.Stored) -> Subject:
-    """The subject under the file's domain and conventions, where it has none of its own."""
-    contract, scope = subject.contract, subject.scope
-    domain = scope.domain if subject.bundled else {**scope.domain, **stored.domain}
-    properties = scope.properties
+def _inferred_again(examiner: Examiner, stored: files.Stored) -> Examiner:
+    stale = [key for key in stored.inferred if key not in examiner.pinned]
+    held = {key: values for key, values in examiner.conventions.items() if key not in stale}
+    conventions = judging.infer(examiner.contract, examiner.host, examiner.scope, held)
+    return dataclasses.replace(examiner, conventions=conventions)
+
+
+def _as_stored(examiner: Examiner, stored: files.Stored) -> Examiner:
+    """The examiner under the file's domain and conventions, where it has none of its own."""
+    contract, scope, options = examiner.contract, examiner.scope, examiner.options
+    stored_domain = {} if examiner.target.bundled else stored.domain
+    properties = set(scope.properties)
     # A case that broke a strict property asks for that property.
-    if not subject.options.properties:
-        own = (p for p in contract.properties if stored.property == f"{contract.name}/{p.name}")
-        properties |= {p.name for p in own if not p.needs or scope.keywords & set(p.needs)}
-    scope = Scope(
-        {**domain, **subject.options.domain}, scope.keywords, properties, "quick", scope.world_size
+    for claim in contract.properties:
+        can_run = not claim.needs or not scope.keywords.isdisjoint(claim.needs)
+        if (
+            can_run
+            and not options.properties
+            and stored.property == contract.property_id(claim.name)
+        ):
+            properties.add(claim.name)
+    scope = dataclasses.replace(
+        scope,
+        domain={**scope.domain, **stored_domain, **options.domain},
+        properties=frozenset(properties),
     )
     # What the file leaves open was open for its own target. Only what it omits is inferred.
-    held = {**stored.conventions, **subject.pinned}
-    if held.keys() != contract.conventions.keys():
-        held = dict(judging.infer(contract, subject.host, scope, held))
-    return dataclasses.replace(subject, scope=scope, conventions=held)
+    held = {**stored.conventions, **examiner.pinned}
+    if held.keys() != contract.conventions.options.keys():
+        held = dict(judging.infer(contract, examiner.host, scope, held))
+    return dataclasses.replace(examiner, scope=scope, conventions=held)

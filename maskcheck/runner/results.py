@@ -4,21 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from maskcheck.contracts.base import BitsPicture, MassPicture
+from maskcheck.errors import CannotCheck, Unavailable
+from maskcheck.kit import Fault
 
 Status = Literal["pass", "fail", "known", "not-run"]
 
+SEARCH, PROBE = "search", "probe"
+"""The origins of a case that did not come from a file."""
+NOT_EXERCISED = "no case exercised it"
+
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
-    property: str
-    """The full id, such as `keep-mask/top-p`."""
-    sentence: str
-    details: tuple[str, ...] = ()
-    """The case, then what was seen and what is required."""
+class Finding(Fault):
+    """A fault with its case. Its `property` is the full id, such as `keep-mask/top-p`, and its
+    `details` start with the case."""
+
+    picture: Any = None
+    """As plain data, like `case`, so that a report opens where its contract is not installed."""
     notes: tuple[str, ...] = ()
-    picture: MassPicture | BitsPicture | None = None
-    origin: str = "search"
+    origin: str = SEARCH
     """"search", "probe", "recorded logits", or the id of the stored case that showed it."""
     after_cases: int = 0
     after_seconds: float = 0.0
@@ -83,7 +87,7 @@ class Result:
     """The number of cases that reached each tag."""
     notes: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
-    """Files that could not be read or written."""
+    """What makes the check less than whole, such as a file that could not be read."""
     interrupted: bool = False
 
     @property
@@ -95,11 +99,11 @@ class Result:
         return "known" if any(known.excused for known in self.known) else "pass"
 
 
-def not_run(contract: str, target: str, reason: str, *, ours: bool) -> Result:
-    """An engine may be absent or may have moved on. Ours may only lack an optional package."""
-    optional = "No module named" in reason and "'maskcheck" not in reason
-    problems = (f"{contract} {target}: {reason}",) if ours and not optional else ()
-    return Result(contract=contract, target=target, not_run=reason, problems=problems)
+def not_run(contract: str, target: str, error: CannotCheck, *, must_run: bool) -> Result:
+    """Even a target that must run may lack a package, a toolchain or a device."""
+    is_problem = must_run and not isinstance(error, Unavailable)
+    problems = (f"{contract} {target}: {error}",) if is_problem else ()
+    return Result(contract=contract, target=target, not_run=str(error), problems=problems)
 
 
 def exit_status(results: Sequence[Result]) -> int:

@@ -1,229 +1,168 @@
-"""The search: draw cases, keep the smallest one for each distinct fault, and go on.
+"""The search: try cases, shrink each new fault, set it aside, and go on.
 
-Hypothesis stops at its first failure. So each fault is shrunk and set aside, and a new Hypothesis
-run takes over the examples that are left: one failing property does not hide the others.
+Hypothesis stops at its first failure. So after each new fault, a new Hypothesis run takes over the
+examples that are left: one failing property does not hide the others.
 """
 
-import contextlib
 import random
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
-from maskcheck.contracts.base import Contract, Failure, Scope, Stage
+from maskcheck.kit import Ending, Stage
 from maskcheck.runner import drawing
 from maskcheck.runner.options import Options
+from maskcheck.runner.results import SEARCH
+from maskcheck.runner.shrinking import (
+    Attempt,
+    Counterexample,
+    Examines,
+    Moment,
+    OutOfBudget,
+    Shrinker,
+    budget_factor,
+)
+from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 
-# Allowances in a quick check: work is in `Contract.cost`, and loss is in worker restarts.
-_HYPOTHESIS_WORK, _SIMPLER_WORK, _SHRINK_SECONDS = 120, 1500, 20.0
-_SHRINK_LOSS, _SEARCH_LOSS = 3, 12
-_NIGHTLY_FACTOR = 10
-
-
-class Key(NamedTuple):
-    """What makes two failures the same fault."""
-
-    property: str = ""
-    kind: str = ""
-    known: str = ""
-    """The id of the known finding that excuses it."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    failures: dict[Key, Failure]
-    reached: Iterable[str] = ()
-    judged: frozenset[str] = frozenset()
-    """The properties that the case put to the test."""
-    excused_under: frozenset[str] = frozenset()
-    """The properties under which a failure was excused."""
+_MOST_RESTARTS = 12
+"""A quick search gives up on a target that has crashed or hung this often."""
 
 
-@dataclass
-class Sighting:
-    """The smallest case so far that shows one fault."""
-
-    case: Any
-    failure: Failure
-    origin: str
-    after_cases: int
-    after_seconds: float
-    earlier: tuple[Any, ...]
-    """The first case of the check, and the one just before the fault first showed."""
-    finished: bool = False
-    fully_shrunk: bool = False
-
-
-@dataclass
 class Search:
-    contract: Contract[Any]
-    scope: Scope
-    options: Options
-    examine: Callable[[Any], Verdict]
-    lost: Callable[[], float]
-    progress: Callable[[int], None]
+    """`progress` is told the number of cases so far. `keep` is told each new or smaller
+    counterexample at once, so that it can be stored before anything ends the process."""
 
-    cases: int = 0
-    judged: set[str] = field(default_factory=set)
-    reached: Counter[str] = field(default_factory=Counter)
-    excused: Counter[str] = field(default_factory=Counter)
-    excused_under: set[str] = field(default_factory=set)
-    sightings: dict[Key, Sighting] = field(default_factory=dict)
-    stopped: str = ""
-    """Why the search ended early."""
-    started: float = field(default_factory=time.monotonic)
-    _earlier: tuple[Any, ...] = ()
-    _lost_shrinking: float = 0.0
-
-    def run_cases(self, cases: Iterable[tuple[str, Any]]) -> None:
-        """Try ready-made cases, each with its origin."""
-        for origin, case in cases:
-            if self.over():
-                return
-            self.try_case(case, origin)
-            self.finish(known=False)
-
-    def run_stages(self, stages: Sequence[Stage[Any]], examples: int, seed: int) -> None:
-        total = sum(stage.share for stage in stages)
-        quotas = [max(1, round(examples * stage.share / total)) for stage in stages]
-        quotas[0] = max(1, quotas[0] + examples - sum(quotas))
-        seconds = self.options.budget - (time.monotonic() - self.started)
-        for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
-            # Under a time budget, every stage still gets a turn.
-            until = time.monotonic() + seconds / len(stages)
-            goal, chance = self.cases + quota, random.Random(f"{seed}/{index}")
-            while self.cases < goal and not self.over():
-                if not self._hunt(stage, goal - self.cases, chance, until):
-                    break
-                self.finish(known=False)
-        self.finish(known=True)
+    def __init__(
+        self,
+        examiner: Examines,
+        options: Options,
+        progress: Callable[[int], None],
+        keep: Callable[[FaultId, Counterexample], None],
+    ) -> None:
+        self._examiner, self._options = examiner, options
+        self._progress, self._keep = progress, keep
+        self._shrinker = Shrinker(examiner, keep)
+        self._started = time.monotonic()
+        self._earlier: tuple[Any, ...] = ()
+        self.tally = Tally()
+        self.stopped = ""
+        """Why the search ended early, if it did."""
 
     @property
-    def _factor(self) -> int:
-        return _NIGHTLY_FACTOR if self.scope.profile == "nightly" else 1
+    def counterexamples(self) -> Mapping[FaultId, Counterexample]:
+        return self._shrinker.counterexamples
 
-    def over(self) -> bool:
-        if self.lost() - self._lost_shrinking >= _SEARCH_LOSS * self._factor:
-            self.stopped = "the search stopped early: the target crashed or hung too often"
-            return True
-        return self.options.stop_at_first and any(not key.known for key in self.sightings)
+    def run_cases(self, cases: Iterable[tuple[str, Any]]) -> None:
+        """Try ready-made cases, each with its origin. Those outside the domain are passed over."""
+        contract, scope = self._examiner.contract, self._examiner.scope
+        for origin, given in cases:
+            if self.is_over():
+                return
+            case = contract.domain.fit(given, scope)
+            if case is not None:
+                self.try_case(case, origin)
+                self.shrink_new_faults()
+
+    def run_generated(self, examples: int, seed: int) -> None:
+        """Draw each stage's share of the examples, and then try the aimed cases."""
+        cases, scope = self._examiner.contract.cases, self._examiner.scope
+        stages = cases.stages(scope)
+        quotas = _quotas([stage.share for stage in stages], examples)
+        # Under a time budget, every stage still gets a turn.
+        seconds_each = (self._options.budget - self._seconds()) / len(stages)
+        for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
+            deadline = time.monotonic() + seconds_each
+            goal = self.tally.cases + quota
+            chance = random.Random(f"{seed}/{index}")
+            while self.tally.cases < goal and not self.is_over():
+                if not self._draw_until_fault(stage, goal - self.tally.cases, chance, deadline):
+                    break
+                self.shrink_new_faults()
+        self.run_cases((SEARCH, case) for case in cases.aimed(scope))
+        self._shrink_unfinished(known=True)
 
     def try_case(self, case: Any, origin: str) -> Verdict:
         """Examine a case that counts towards the check."""
-        verdict = self.examine(case)
-        self.cases += 1
-        self.judged |= verdict.judged
-        self.reached.update(set(verdict.reached))
-        self.excused.update(key.known for key in verdict.failures if key.known)
-        self.excused_under |= verdict.excused_under
-        self._note(case, verdict, origin)
+        verdict = self._examiner.examine(case)
+        self.tally.add(verdict)
+        self._shrinker.note(case, verdict, self._now(origin))
         self._earlier = (*self._earlier[:1], case)
-        self.progress(self.cases)
+        self._progress(self.tally.cases)
         return verdict
 
-    def _note(self, case: Any, verdict: Verdict, origin: str) -> None:
-        for key, failure in verdict.failures.items():
-            seen = self.sightings.get(key)
-            if key.known and origin != "search":
-                continue
-            if seen is None:
-                seconds = time.monotonic() - self.started
-                seen = Sighting(case, failure, origin, self.cases, seconds, self._earlier)
-                self.sightings[key] = seen
-            elif not seen.finished and self._size(case) < self._size(seen.case):
-                seen.case, seen.failure = case, failure
+    def is_over(self) -> bool:
+        restarts = self._examiner.restarts - self._shrinker.restarts
+        if restarts >= _MOST_RESTARTS * budget_factor(self._examiner.scope):
+            self.stopped = "the search stopped early: the target crashed or hung too often"
+            return True
+        found = any(not fault_id.known for fault_id in self.counterexamples)
+        return found and self._options.stop_at_first
 
-    def _size(self, case: Any) -> tuple[int, int]:
-        return self.contract.cost(case), len(repr(case))
+    def shrink_new_faults(self) -> None:
+        self._shrink_unfinished(known=False)
 
-    @contextlib.contextmanager
-    def _allowance(self, work: int, loss: int) -> Iterator[Callable[[Any], bool]]:
-        """Gives a function that says whether one more case may be tried while shrinking."""
-        # One bug often breaks many properties. Later findings get less, to bound the whole check.
-        finished = sum(seen.finished for seen in self.sightings.values())
-        lost, left = self.lost(), work * self._factor // (1 + finished // 2)
-        until = time.monotonic() + _SHRINK_SECONDS * self._factor
+    def _shrink_unfinished(self, *, known: bool) -> None:
+        # Shrinking one fault may turn up another, so the next is looked up each time.
+        while fault_id := self._first_unfinished(self.counterexamples, known=known):
+            kept = self.counterexamples[fault_id]
+            kept.finished = True
+            # A crash that is already known is not worth more restarts.
+            if not (known and kept.fault.kind in (Ending.CRASHED, Ending.HUNG)):
+                self._shrinker.simplify(fault_id, self._now(kept.first_seen.origin))
+                self._keep(fault_id, kept)
+            if self._options.stop_at_first:
+                return
 
-        def allows(case: Any) -> bool:
-            nonlocal left
-            left -= self.contract.cost(case)
-            return left >= 0 and self.lost() - lost < loss and time.monotonic() < until
+    def _first_unfinished(self, among: Iterable[FaultId], *, known: bool) -> FaultId | None:
+        for fault_id in among:
+            if bool(fault_id.known) == known and not self.counterexamples[fault_id].finished:
+                return fault_id
+        return None
 
-        try:
-            yield allows
-        finally:
-            self._lost_shrinking += self.lost() - lost
-
-    def _hunt(self, stage: Stage[Any], examples: int, chance: random.Random, until: float) -> bool:
+    def _draw_until_fault(
+        self, stage: Stage[Any], examples: int, chance: random.Random, deadline: float
+    ) -> bool:
         """One Hypothesis run, up to a new fault and its shrinking. True if it met one."""
-        wanted: Key | None = None
-        first = self.cases
-        allows: Callable[[Any], bool]
+        cases_before = self.tally.cases
+        attempt: Attempt | None = None
         # A target may answer differently on a second try. Hypothesis must not see that.
         answers: dict[str, bool] = {}
 
+        def shows_new_fault(case: Any) -> bool:
+            nonlocal attempt
+            if self.tally.cases > cases_before and time.monotonic() > deadline:
+                self.stopped = "the time budget ended the search"
+                raise drawing.Stop
+            if self.is_over():
+                raise drawing.Stop
+            fault_id = self._first_unfinished(self.try_case(case, SEARCH).faults, known=False)
+            if fault_id is not None:
+                attempt = self._shrinker.for_hypothesis(fault_id, self._now(SEARCH))
+                answers[repr(case)] = True
+            return fault_id is not None
+
         def fails(case: Any) -> bool:
-            nonlocal wanted, allows
-            if wanted is None:
-                late = self.cases > first and time.monotonic() > until
-                if late:
-                    self.stopped = "the time budget ended the search"
-                if late or self.over():
-                    raise drawing.Stop
-                keys = self.try_case(case, "search").failures
-                wanted = next(
-                    (k for k in keys if not (k.known or self.sightings[k].finished)), None
-                )
-                if wanted is None:
-                    return False
-                allowance = self._allowance(_HYPOTHESIS_WORK, _SHRINK_LOSS * self._factor)
-                allows, answers[repr(case)] = stack.enter_context(allowance), True
+            if attempt is None:
+                return shows_new_fault(case)
             if repr(case) not in answers:
-                if not allows(case):
-                    raise drawing.Stop
-                verdict = self.examine(case)
-                self._note(case, verdict, "search")
-                answers[repr(case)] = wanted in verdict.failures
+                try:
+                    answers[repr(case)] = attempt.fault_on(case) is not None
+                except OutOfBudget:
+                    raise drawing.Stop from None
             return answers[repr(case)]
 
-        with contextlib.ExitStack() as stack:
-            drawing.find(stage.cases, fails, examples, chance)
-        return wanted is not None
+        drawing.find(stage.cases, fails, examples, chance)
+        return attempt is not None
 
-    def finish(self, *, known: bool) -> None:
-        """Shrink each new sighting as far as `Contract.simpler` goes."""
-        while key := next(
-            (
-                k
-                for k, seen in self.sightings.items()
-                if bool(k.known) == known and not seen.finished
-            ),
-            None,
-        ):
-            seen = self.sightings[key]
-            seen.finished = True
-            if not known or seen.failure.kind not in ("crashed", "hung"):
-                self._simplify(key, seen)
-            if self.options.stop_at_first:
-                return
+    def _now(self, origin: str) -> Moment:
+        return Moment(origin, self.tally.cases, self._seconds(), self._earlier)
 
-    def _simplify(self, key: Key, seen: Sighting) -> None:
-        tried = {hash(repr(seen.case))}
-        with self._allowance(_SIMPLER_WORK, _SHRINK_LOSS * self._factor) as allows:
-            while not seen.fully_shrunk:
-                for simpler in self.contract.simpler(seen.case):
-                    case = self.contract.adapt(simpler, self.scope)
-                    if case is None or hash(repr(case)) in tried:
-                        continue
-                    if not allows(case):
-                        return
-                    tried.add(hash(repr(case)))
-                    verdict = self.examine(case)
-                    self._note(case, verdict, seen.origin)
-                    if key in verdict.failures:
-                        seen.case, seen.failure = case, verdict.failures[key]
-                        break
-                else:
-                    seen.fully_shrunk = True
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
+
+def _quotas(shares: list[float], examples: int) -> list[int]:
+    """Each stage gets at least one example. The first makes up for the rounding."""
+    quotas = [max(1, round(examples * share / sum(shares))) for share in shares]
+    quotas[0] = max(1, quotas[0] + examples - sum(quotas))
+    return quotas

@@ -1,0 +1,122 @@
+"""bitmask-apply: forbidden tokens become -inf, in place, and nothing else changes."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from maskcheck.cases.bitmask import BitmaskApplyCase, show_words
+from maskcheck.cases.logits import Logits, Recipe
+from maskcheck.contracts.bitmask_apply.call import Answer, call
+from maskcheck.contracts.bitmask_apply.judge import judge
+from maskcheck.contracts.keep_mask.hints import batch_hints
+from maskcheck.contracts.keep_mask.inputs import domain_options
+from maskcheck.contracts.keep_mask.tags import batch_tags
+from maskcheck.kit import (
+    MEMORY,
+    RUNS,
+    BitsPicture,
+    Cases,
+    Contract,
+    Conventions,
+    Domain,
+    Option,
+    Property,
+    Scope,
+    Signature,
+    Stage,
+)
+from maskcheck.strategies import bitmask_apply_cases, domains
+from maskcheck.strategies.logits import Size
+
+_SHARES: Mapping[Size, float] = {"small": 0.85, "medium": 0.11, "tall": 0.02, "wide": 0.02}
+
+
+def fit(case: BitmaskApplyCase, scope: Scope) -> BitmaskApplyCase | None:
+    if any(getattr(case, name) is not None for name in {"vocab_size", "indices"} - scope.keywords):
+        return None
+    if scope.domain["rows"] == "non-empty" and not case.bitmask:
+        return None
+    dtypes: list[Any] = scope.domain["dtype"].split(",")
+    if "all" not in dtypes and case.logits.dtype not in dtypes:
+        case = dataclasses.replace(case, logits=dataclasses.replace(case.logits, dtype=dtypes[0]))
+    if scope.domain["layout"] == "contiguous":
+        case = dataclasses.replace(
+            case, logits=dataclasses.replace(case.logits, gap=0), bitmask_gap=0
+        )
+    return case
+
+
+def show(case: BitmaskApplyCase) -> Iterator[str]:
+    yield case.logits.show()
+    parts = [f"bitmask {show_words(case.mask)}"]
+    if case.bitmask_gap:
+        parts[0] += f" (row stride {case.words + case.bitmask_gap})"
+    if case.vocab_size is not None:
+        parts.append(f"vocab_size {case.vocab_size}")
+    if case.indices is not None:
+        parts.append(f"indices {list(case.indices)}")
+    yield "  ".join(parts)
+
+
+def tags_of(case: BitmaskApplyCase, answer: Answer) -> Iterator[str]:
+    yield from batch_tags(case.logits)
+    tags = {
+        "partial-last-word": (case.vocab_size or case.covered) % 32,
+        "uncovered-columns": case.logits.width > 32 * case.words,
+        "vocab-size": case.vocab_size is not None,
+        "indices": case.indices is not None,
+        "no-indices": case.indices == (),
+        "strided-bitmask": case.bitmask_gap and len(case.bitmask) > 1,
+    }
+    yield from (tag for tag, holds in tags.items() if holds)
+
+
+def stages(scope: Scope) -> list[Stage[BitmaskApplyCase]]:
+    nightly, domain, keywords = scope.profile == "nightly", scope.domain, scope.keywords
+    return [
+        Stage(size, bitmask_apply_cases(size, domain=domain, keywords=keywords, nightly=nightly), n)
+        for size, n in _SHARES.items()
+    ]
+
+
+CONTRACT = Contract(
+    name="bitmask-apply",
+    summary="Sets the logits of forbidden tokens to -inf, in place.",
+    signature=Signature(("logits", "bitmask"), ("vocab_size", "indices")),
+    properties=(
+        RUNS,
+        MEMORY,
+        Property("bitmask-unchanged", "The bitmask is left alone."),
+        Property("forbidden", "Each forbidden token becomes -inf."),
+        Property("allowed", "Each allowed token keeps its logit, bit for bit."),
+        Property(
+            "other-columns", "Columns past vocab_size are kept; past the mask, by convention."
+        ),
+        Property("other-rows", "Rows that indices leaves out are kept.", needs=("indices",)),
+    ),
+    cases=Cases(
+        type=BitmaskApplyCase,
+        stages=stages,
+        examples=800,
+        show=show,
+        shipped=Path(__file__).with_name("cases"),
+        simpler=BitmaskApplyCase.simpler,
+        cost=lambda case: case.logits.cost,
+        digest=lambda case: case.digest,
+    ),
+    call=call,
+    judge=judge,
+    tags=tags_of,
+    pictures=(BitsPicture,),
+    conventions=Conventions(
+        {"uncovered": Option(("kept", "masked"), "columns past the bitmask's last word")},
+        probes=(BitmaskApplyCase(Logits(64, (Recipe(),)), 1, ((-1,),)),),
+    ),
+    domain=Domain(
+        domain_options(domains.BITMASK_APPLY),
+        fit=fit,
+        hints=lambda case, fault, scope: batch_hints(case.logits, fault),
+    ),
+    position=40,
+)

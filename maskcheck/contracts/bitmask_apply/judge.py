@@ -1,0 +1,58 @@
+"""Judges the logits that a bitmask-apply target left."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from maskcheck.cases.bitmask import BitmaskApplyCase
+from maskcheck.cases.logits import number
+from maskcheck.contracts.bitmask_apply.call import Answer
+from maskcheck.contracts.bitmask_valid import bits_around
+from maskcheck.kit import MEMORY, Fault, Judgement, Scope, Tested, stray_writes
+from maskcheck.oracle import bitmask as oracle
+
+
+def judge(
+    case: BitmaskApplyCase, answer: Answer, scope: Scope, conventions: Mapping[str, str]
+) -> Judgement:
+    yield Tested(MEMORY.name, "bitmask-unchanged")
+    yield from stray_writes(answer.strays, "logits", case.logits.width)
+    yield from stray_writes(answer.bitmask_strays, "bitmask", case.words)
+    if answer.bitmask_changed:
+        yield Fault("bitmask-unchanged", "It changed the bitmask.")
+    every_row = range(len(case.bitmask))
+    listed = set(every_row if case.indices is None else case.indices)
+    for row in every_row:
+        yield from _judge_row(case, answer, row, row in listed, conventions["uncovered"])
+
+
+def _judge_row(
+    case: BitmaskApplyCase, answer: Answer, row: int, is_listed: bool, uncovered: str
+) -> Judgement:
+    width, size = case.logits.width, case.vocab_size or case.covered
+    words = case.mask[row].tolist()
+    after, changed = answer.logits[row], answer.changed[row]
+    # Each column belongs to one property.
+    if is_listed:
+        banned = np.array(oracle.forbidden(words, width, case.vocab_size, uncovered))
+        inside = np.arange(width) < size
+        wrong = np.where(banned, after != -math.inf, changed)
+        limit = f"vocab_size {size}" if case.vocab_size else f"the bitmask's {size} bits"
+        groups = [
+            ("forbidden", inside & banned, "is forbidden"),
+            ("allowed", inside & ~banned, "is allowed"),
+            ("other-columns", ~inside, f"lies past {limit}"),
+        ]
+    else:
+        wrong = changed
+        groups = [("other-rows", np.ones_like(changed), "is in a row that indices leaves out")]
+    for name, columns, what in groups:
+        if columns.any():
+            yield Tested(name)
+        if (wrong & columns).any():
+            token = int((wrong & columns).argmax())
+            was, now = number(float(case.logits.array[row, token])), number(float(after[token]))
+            fate = f"went from {was} to {now}" if changed[token] else f"is still {was}"
+            sentence = f"Token {token} of row {row} {what}, but its logit {fate}."
+            yield Fault(name, sentence, row=row, picture=bits_around(words, token, size))

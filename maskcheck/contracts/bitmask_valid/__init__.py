@@ -1,0 +1,130 @@
+"""bitmask-valid: whether a grammar's bitmask row allows any token at all."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maskcheck.cases.bitmask import BitmaskValidCase, show_words
+from maskcheck.kit import (
+    MEMORY,
+    RUNS,
+    BitsPicture,
+    Cases,
+    Contract,
+    Fault,
+    Judgement,
+    Property,
+    Scope,
+    Signature,
+    Stage,
+    Strays,
+    Target,
+    Tested,
+    stray_writes,
+)
+from maskcheck.oracle import bitmask as oracle
+from maskcheck.strategies import bitmask_valid_cases
+
+
+@dataclass(frozen=True)
+class Answer:
+    valid: bool | str
+    """Or, if the target gave no truth value, what it gave."""
+    input_changed: bool
+    strays: Strays
+
+
+def call(target: Target, case: BitmaskValidCase, scope: Scope, device: str) -> Answer:
+    import torch
+
+    from maskcheck.kit.tensors import Guarded, describe
+
+    row = Guarded(case.words[None], "int32", device)
+    got = target(row.tensor[0], case.vocab_size)
+    changed, strays = row.changes()
+    # `torch.any` gives a tensor, which serves wherever a bool does.
+    is_tensor = isinstance(got, torch.Tensor) and got.dtype == torch.bool and got.numel() == 1
+    valid = bool(got) if is_tensor or isinstance(got, bool | np.bool_) else describe(got)
+    return Answer(valid, bool(changed.any()), strays)
+
+
+def bits_around(words: Sequence[int], token: int, vocab_size: int) -> BitsPicture:
+    """The word that holds `token`, and the one before it."""
+    shown = range(32 * max(0, token // 32 - 1), 32 * (token // 32 + 1))
+    bits = tuple(t < 32 * len(words) and oracle.allowed(words, t) for t in shown)
+    return BitsPicture(shown.start, bits, tuple(t == token for t in shown), vocab_size)
+
+
+def judge(
+    case: BitmaskValidCase, answer: Answer, scope: Scope, conventions: Mapping[str, str]
+) -> Judgement:
+    words, size = case.words.tolist(), case.vocab_size
+    yield Tested("output", MEMORY.name, "input-unchanged")
+    yield from stray_writes(answer.strays, "bitmask", len(words))
+    if answer.input_changed:
+        yield Fault("input-unchanged", "It changed the row.")
+    token = oracle.first_allowed(words, size)
+    if isinstance(answer.valid, str):
+        yield Fault("output", f"It returned {answer.valid}, not a bool.")
+        return
+    yield Tested("dead-row" if token is None else "live-row")
+    if token is not None and not answer.valid:
+        bit = f"bit {token % 32} of word {token // 32}"
+        sentence = f"It returned False, but token {token} ({bit}) is allowed."
+        yield Fault("live-row", sentence, picture=bits_around(words, token, size))
+    elif token is None and answer.valid:
+        spare = oracle.first_allowed(words, 32 * len(words))
+        why = "no bit is set" if spare is None else f"only bits from vocab_size ({size}) up are set"
+        picture = bits_around(words, size - 1 if spare is None else spare, size)
+        yield Fault("dead-row", f"It returned True, but {why}.", picture=picture)
+
+
+def tags_of(case: BitmaskValidCase, answer: Answer) -> Iterator[str]:
+    words, size = case.words, case.vocab_size
+    dead = oracle.first_allowed(words.tolist(), size) is None
+    tags = {
+        "dead-row": dead,
+        "tail-bits-only": dead and words.any(),
+        "sign-bit-only": not dead and not (words & 0x7FFFFFFF).any(),
+        "partial-last-word": size % 32,
+        "real-vocabulary": size >= 32_000,
+    }
+    return (tag for tag, holds in tags.items() if holds)
+
+
+def stages(scope: Scope) -> list[Stage[BitmaskValidCase]]:
+    return [
+        Stage(size, bitmask_valid_cases(size), share)
+        for size, share in (("small", 0.7), ("medium", 0.15), ("wide", 0.15))
+    ]
+
+
+CONTRACT = Contract(
+    name="bitmask-valid",
+    summary="Whether a bitmask row allows any token.",
+    signature=Signature(("row", "vocab_size")),
+    properties=(
+        RUNS,
+        Property("output", "The answer is a bool."),
+        MEMORY,
+        Property("input-unchanged", "The row is left alone."),
+        Property("live-row", "A row with a bit set below vocab_size is valid, bit 31 too."),
+        Property("dead-row", "Any other row is not, whatever its bits from vocab_size up hold."),
+    ),
+    cases=Cases(
+        type=BitmaskValidCase,
+        stages=stages,
+        examples=800,
+        show=lambda case: [f"row {show_words(case.words)}  vocab_size {case.vocab_size}"],
+        shipped=Path(__file__).with_name("cases"),
+        simpler=BitmaskValidCase.simpler,
+        digest=lambda case: case.digest,
+    ),
+    call=call,
+    judge=judge,
+    tags=tags_of,
+    pictures=(BitsPicture,),
+    position=30,
+)

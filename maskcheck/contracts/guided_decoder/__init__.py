@@ -1,0 +1,122 @@
+"""guided-decoder: each request of a batch gets its grammar's rows, and fails alone at a dead end.
+
+decoder = target(tokens, stop_tokens, vocab_size, slots, max_draft)
+decoder.admit(slot, grammar); decoder.release(slot)
+decoder.mask_draft(logits, {slot: drafts so far}); decoder.rollback_drafts()
+decoder.mask(logits, {slot: drafts}) -> {slot: reason}
+decoder.commit({slot: tokens}) -> {slot: reason}
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from maskcheck.cases import grammar_simpler
+from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
+from maskcheck.contracts.guided_decoder.call import serve
+from maskcheck.contracts.guided_decoder.judge import judge
+from maskcheck.contracts.guided_decoder.tags import schedule_tags
+from maskcheck.kit import (
+    RUNS,
+    BitsPicture,
+    Cases,
+    Contract,
+    Domain,
+    Option,
+    Property,
+    Scope,
+    Signature,
+    Stage,
+)
+
+
+def stages(scope: Scope) -> list[Stage[Schedule]]:
+    from maskcheck.strategies.guided import schedules
+
+    def stage(name: str, slots: int, steps: int, max_draft: int, share: float) -> Stage[Schedule]:
+        cases = schedules(
+            slots=slots,
+            steps=steps,
+            max_draft=max_draft,
+            drafts=scope.domain["drafts"],
+            bans=scope.domain["bans"] == "any",
+            bad_input="bad-input" in scope.properties,
+        )
+        return Stage(name, cases, share)
+
+    return [stage("alone", 1, 5, 3, 0.3), stage("pair", 2, 4, 3, 0.4), stage("batch", 4, 5, 4, 0.3)]
+
+
+def fit(case: Schedule, scope: Scope) -> Schedule | None:
+    size, turns = case.vocabulary.size, case.turns
+    uses = {
+        "drafts": any(turn.drafts for turn in turns),
+        "loop": any(isinstance(event, Step) and event.drafting for event in case.events),
+        "bans": any(turn.banned for turn in turns),
+        "bad-input": any(not 0 <= turn.token < size for turn in turns)
+        or any(isinstance(e, Admit) and e.grammar == BROKEN_GRAMMAR for e in case.events),
+    }
+    lacks = {
+        "drafts": scope.domain["drafts"] == "none",
+        "loop": scope.domain["drafts"] != "any",
+        "bans": scope.domain["bans"] == "none",
+        "bad-input": "bad-input" not in scope.properties,
+    }
+    return None if any(uses[key] and lacks[key] for key in uses) else case
+
+
+def _show_turn(turn: Turn) -> str:
+    drafts = f" drafts {list(turn.drafts)}" if turn.drafts else ""
+    bans = f" bans {list(turn.banned)}" if turn.banned else ""
+    return f"slot {turn.slot}{drafts}{bans} wants {[*turn.drafts[: turn.agree], turn.token]}"
+
+
+def show(case: Schedule) -> Iterator[str]:
+    yield str(case.vocabulary)
+    for event in case.events:
+        if isinstance(event, Admit):
+            grammar = "no grammar" if event.grammar is None else event.grammar.replace("\n", " ; ")
+            yield f"admit to slot {event.slot}: {grammar}"
+        elif isinstance(event, Finish):
+            yield f"finish slot {event.slot}"
+        else:
+            yield f"{'draft and ' * event.drafting}step: {'; '.join(map(_show_turn, event.turns))}"
+
+
+_DOMAIN = {
+    "drafts": Option(("any", "verified", "none"), "`verified` leaves out the drafting loop."),
+    "bans": Option(("any", "none"), "Whether the engine masks some tokens itself."),
+}
+CONTRACT = Contract(
+    name="guided-decoder",
+    summary="Each request of a batch gets its grammar's rows, and fails alone at a dead end.",
+    signature=Signature(("tokens", "stop_tokens", "vocab_size", "slots", "max_draft"), ("device",)),
+    properties=(
+        RUNS,
+        Property("rows", "A guided row keeps exactly the tokens that the grammar allows."),
+        Property("unguided", "The rows of a request with no grammar are left alone."),
+        Property("draft-rows", "The row after a valid draft is that of the text with the draft."),
+        Property("rollback", "After drafts, the rows are those of exactly the committed tokens."),
+        Property("support", "No row that reaches softmax is all -inf."),
+        Property("dead-end", "A request with no valid token fails, with its row left unguided."),
+        Property("draft-dead-end", "A dead end among drafts unguides the rest, and fails nothing."),
+        Property(
+            "commits", "A request fails in the step in which verification reaches a dead end."
+        ),
+        Property("isolation", "No request fails without a cause of its own."),
+        Property("bad-input", "A broken grammar or a token out of range fails that request."),
+    ),
+    cases=Cases(
+        type=Schedule,
+        stages=stages,
+        examples=400,
+        show=show,
+        shipped=Path(__file__).with_name("cases"),
+        simpler=grammar_simpler.schedules,
+    ),
+    call=serve,
+    judge=judge,
+    tags=schedule_tags,
+    pictures=(BitsPicture,),
+    domain=Domain(_DOMAIN, fit),
+    position=60,
+)

@@ -1,0 +1,38 @@
+"""How two right keep masks differ, for `maskcheck diff`."""
+
+import numpy as np
+
+from maskcheck.cases.keep_mask import KeepMaskCase
+from maskcheck.contracts.keep_mask.rows import Mask, side_by_side
+from maskcheck.kit import DifferenceKind, Fault
+
+TIES = DifferenceKind("ties", "the choice among tied tokens")
+ROUNDING = DifferenceKind("rounding", "rounding")
+KINDS = (TIES, ROUNDING)
+
+
+def differ(case: KeepMaskCase, first: Mask | None, second: Mask | None) -> Fault | None:
+    """How two right masks differ: in the choice among tied tokens, or by rounding."""
+    if first is None or second is None:
+        return None
+    found = None
+    for row in np.flatnonzero((first != second).any(axis=1)):
+        values, masks = case.logits.array[row], (first[row], second[row])
+        kept = side_by_side("first keeps", masks[0], "second keeps", masks[1])
+        where = f"In row {row}, they" if case.rows > 1 else "They"
+        if np.array_equal(np.sort(values[masks[0]]), np.sort(values[masks[1]])):
+            return Fault("", f"{where} keep different members of a tie.", (kept,), TIES.name)
+        sentence = f"{where} both cut within rounding of the exact cut."
+        found = found or Fault("", sentence, (kept,), ROUNDING.name)
+    return found
+
+
+def mass_between(case: KeepMaskCase, first: Mask | None, second: Mask | None) -> float | None:
+    """The probability of the first row's tokens that one mask keeps and the other drops."""
+    if first is None or second is None:
+        return 1.0
+    if np.array_equal(first, second):
+        return None
+    values = case.logits.array[0].astype(np.float64)
+    weights = np.exp((values - values.max()) / (case.at("temperature", 0) or 1.0))
+    return float(weights[first[0] != second[0]].sum() / weights.sum())

@@ -1,0 +1,104 @@
+"""Calls a vocabulary-parallel target on one rank."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from maskcheck.cases.sharded_keep_mask import ShardedCase, members
+from maskcheck.contracts.sharded_keep_mask.shards import Shard
+from maskcheck.kit import Scope, Target, collectives, explain, origin
+from maskcheck.kit.tensors import Guarded, describe, to_numpy
+
+
+def call(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
+    shard = _ask(target, case, scope, device)
+    if "invariant" not in scope.properties or case.spoiled:
+        return shard
+    # The plainest way to put the same rows. If every way equals it, they equal each other.
+    group = "first" if "tp_group" in scope.keywords else case.group
+    chunk_size = max(1, case.whole.rows)
+    plain = dataclasses.replace(case, active_rows=None, chunk_size=chunk_size, group=group)
+    return dataclasses.replace(shard, plain=_ask(target, plain, scope, device))
+
+
+@dataclass(frozen=True)
+class _Place:
+    group: Any
+    ranks: tuple[int, ...]
+    rank: int
+
+
+def _place(case: ShardedCase, scope: Scope) -> _Place:
+    if scope.world_size == 1 and not (dist.is_initialized() and dist.get_world_size() == 1):
+        return _Place(None, (0,), 0)
+    ranks = members(case.group, scope.world_size)
+    group = collectives.groups_of(ranks)[0]
+    return _Place(None if case.group == "default" else group, ranks, dist.get_rank())
+
+
+def _keywords(case: ShardedCase, place: _Place, device: str) -> dict[str, Any]:
+    whole, active = case.whole, case.active_rows
+    params_device = "cpu" if case.params_on_host else device
+    keywords = {
+        **whole.keywords(params_device),
+        "real_vocab_size": whole.logits.width,
+        "tp_group": place.group,
+        "active_rows": None
+        if active is None
+        else torch.tensor(active, dtype=torch.bool).to(device),
+        "chunk_size": case.chunk_size,
+    }
+    if case.spoiled == "chunk_size":
+        keywords["chunk_size"] = min(0, case.spoiled_by)
+    elif case.spoiled == "real_vocab_size":
+        keywords["real_vocab_size"] = case.shard_width(len(place.ranks)) * len(place.ranks) + 1
+    elif case.spoiled:
+        length = whole.rows + case.spoiled_by
+        length = length if length > 1 else whole.rows + 2
+        value = 1 if case.spoiled == "top_k" else 0.5
+        keywords[case.spoiled] = torch.full((length,), value, device=params_device)
+    return keywords
+
+
+def _changed(case: ShardedCase, keywords: dict[str, Any]) -> str:
+    active = keywords.get("active_rows")
+    if active is not None and tuple(active.tolist()) != case.active_rows:
+        return "active_rows"
+    return "" if case.spoiled else case.whole.changed(keywords)
+
+
+def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
+    place = _place(case, scope)
+    if place.rank not in place.ranks:
+        return Shard(member=False)
+    values = case.shard(place.ranks.index(place.rank), len(place.ranks))
+    logits = Guarded(values, case.whole.logits.dtype, device, case.whole.logits.gap)
+    keywords = {k: v for k, v in _keywords(case, place, device).items() if k in scope.keywords}
+    result, raised, refusal = None, "", None
+    with collectives.in_step(place.ranks, logits.tensor.device) as log:
+        try:
+            result = target(logits.tensor, **keywords)
+        except (Exception, SystemExit) as error:
+            raised = explain(error) + origin(error)
+            refusal = str(error) if isinstance(error, ValueError) else None
+    changed, strays = logits.changes()
+    fits = (
+        isinstance(result, torch.Tensor)
+        and (result.dtype, result.shape) == (torch.bool, values.shape)
+        and result.device == logits.tensor.device
+    )
+    return Shard(
+        kept=to_numpy(result) if fits and result is not None else None,
+        returned=describe(result),
+        raised=raised,
+        refusal=refusal,
+        changed="logits" if changed.any() else _changed(case, keywords),
+        strays=strays,
+        collectives=tuple(log.collectives),
+        unsafe=tuple(log.unsafe),
+        outsiders=log.outsiders,
+        abandoned=log.abandoned,
+    )

@@ -1,0 +1,126 @@
+"""Judges the shards of a vocabulary-parallel keep mask, and how the ranks came by them."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from maskcheck.cases.keep_mask import PARAMETERS
+from maskcheck.cases.sharded_keep_mask import ShardedCase
+from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED
+from maskcheck.contracts.keep_mask.rows import Mask, judge_rows
+from maskcheck.contracts.sharded_keep_mask.shards import Shard, by_rank, joined
+from maskcheck.kit import MEMORY, RUNS, Ending, Fault, Judgement, Scope, Tested, stray_writes
+from maskcheck.oracle import sharded_keep_mask as oracle
+
+
+def judge(
+    case: ShardedCase, outcome: Sequence[Shard], scope: Scope, conventions: Mapping[str, str]
+) -> Judgement:
+    shards = by_rank(outcome)
+    width = case.shard_width(len(shards))
+    yield from _side_effects(shards, width)
+    if case.spoiled:
+        yield Tested("refuses")
+        yield from itertools.islice(_refusal_faults(case, shards), 1)
+        return
+    if fault := next(_call_faults(case, shards, width), None):
+        yield fault
+        return
+    kept = joined(shards)
+    if kept is None:
+        return
+    yield Tested("output", MEMORY.name, INPUT_UNCHANGED.name)
+    if any(shard.collectives for shard in shards.values()):
+        yield Tested("nccl-safe")
+        if len(outcome) > 1:  # A lone rank has no other to part ways with.
+            yield Tested("collectives")
+    yield from _judge_layout(case, kept, width, list(shards))
+    real = kept[:, : case.whole.logits.width]
+    yield from judge_rows(case.whole, real, case.active, scope, conventions)
+    yield from _judge_invariance(case, real, outcome)
+
+
+def _side_effects(shards: Mapping[int, Shard], width: int) -> Iterator[Fault]:
+    """What a rank may not do, whether or not it returns."""
+    for rank, shard in shards.items():
+        yield from stray_writes(shard.strays, "logits", width, f"Rank {rank}")
+        if shard.changed:
+            yield Fault(INPUT_UNCHANGED.name, f"Rank {rank} changed its {shard.changed}.")
+        if shard.unsafe:
+            yield Fault("nccl-safe", f"Rank {rank} gave {shard.unsafe[0]}, which NCCL refuses.")
+
+
+def _refusal_faults(case: ShardedCase, shards: Mapping[int, Shard]) -> Iterator[Fault]:
+    name, rows = str(case.spoiled), case.whole.rows
+    for rank, shard in shards.items():
+        if shard.collectives or shard.outsiders:
+            fault = "began a collective before it refused"
+        elif shard.refusal is None:
+            fault = f"raised {shard.raised}, not a ValueError, for" if shard.raised else "accepted"
+        elif name not in shard.refusal:
+            fault = f"said {shard.refusal[:200]!r}, which does not name"
+        elif name in PARAMETERS and str(rows) not in re.findall(r"\d+", shard.refusal):
+            fault = f"said {shard.refusal[:200]!r}, without the row count ({rows}), of"
+        else:
+            continue
+        yield Fault("refuses", f"Rank {rank} {fault} the invalid {name}.")
+
+
+def _call_faults(case: ShardedCase, shards: Mapping[int, Shard], width: int) -> Iterator[Fault]:
+    """Why there is no mask to judge, with causes ahead of their effects."""
+    for rank, shard in shards.items():
+        if shard.raised:
+            yield Fault(RUNS.name, f"Rank {rank} raised {shard.raised}.", kind=Ending.RAISED)
+    for rank, shard in shards.items():
+        if shard.outsiders:
+            sentence = (
+                f"Rank {rank} called {shard.outsiders}, but tp_group is ranks {list(shards)}."
+            )
+            yield Fault("collectives", sentence, kind="group")
+    if any(shard.abandoned and shard.unsafe for shard in shards.values()):
+        return
+    steps = itertools.zip_longest(*(shard.collectives for shard in shards.values()))
+    for step, notes in enumerate(steps, start=1):
+        if len(set(notes)) > 1:
+            acts = (f"called {note}" if note else "had returned" for note in notes)
+            told = "; ".join(f"rank {rank} {act}" for rank, act in zip(shards, acts, strict=True))
+            yield Fault("collectives", f"The ranks part ways at collective {step}: {told}.")
+    for rank, shard in shards.items():
+        if shard.kept is None:
+            wanted = f"a bool tensor of shape {[case.whole.rows, width]} on the logits' device"
+            yield Fault("output", f"Rank {rank} returned {shard.returned}, not {wanted}.")
+
+
+def _judge_layout(case: ShardedCase, kept: Mask, width: int, ranks: list[int]) -> Judgement:
+    """Padding is dropped from active rows, and nothing is dropped from the others."""
+    real, active = case.whole.logits.width, set(case.active)
+    if active and kept.shape[1] > real:
+        yield Tested("padding")
+    if len(active) < case.whole.rows:
+        yield Tested("inactive-rows")
+    for row in range(case.whole.rows):
+        column = oracle.misplaced(kept[row].tolist(), real, row in active)
+        if column is None:
+            continue
+        where = f"column {column % width} of row {row} on rank {ranks[column // width]}"
+        if row in active:
+            yield Fault("padding", f"It kept {where}, which is padding.", row=row)
+        else:
+            yield Fault("inactive-rows", f"It dropped {where}; that row is inactive.", row=row)
+
+
+def _judge_invariance(case: ShardedCase, real: Mask, outcome: Sequence[Shard]) -> Judgement:
+    plain = joined(by_rank([shard.plain for shard in outcome]))
+    if plain is None or not case.active:
+        return
+    yield Tested("invariant")
+    moved = np.argwhere((plain[:, : real.shape[1]] != real)[case.active])
+    if moved.size:
+        index, token = moved[0]
+        yield Fault(
+            "invariant",
+            f"The mask of row {case.active[index]} changes at token {token} when the batch is "
+            "run on one rank, in one chunk, with every row active.",
+        )

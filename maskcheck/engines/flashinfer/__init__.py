@@ -1,0 +1,9 @@
+"""FlashInfer."""
+
+from maskcheck.engines.flashinfer import masks
+from maskcheck.kit import Engine
+
+ENGINE = Engine(
+    package="flashinfer-python",
+    adapters=(*masks.ADAPTERS,),
+)

@@ -1,0 +1,36 @@
+"""How the known faults of llguidance show. Each is tied to its cause, to excuse no other."""
+
+from typing import Any
+
+from maskcheck.cases.grammar import MatcherCase
+from maskcheck.kit import Ending, Fault, Symptom
+from maskcheck.oracle import ebnf
+from maskcheck.oracle.ebnf import Repeat
+
+
+def _drops_brackets(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
+    """A repetition of a repetition, which the converter writes as two suffixes in a row."""
+    parts = [part for body in ebnf.parse(case.grammar).values() for part in ebnf.walk(body)]
+    nested = any(isinstance(part, Repeat) and isinstance(part.item, Repeat) for part in parts)
+    raised = fault.kind == Ending.RAISED
+    return nested and raised and "Expected" in fault.sentence
+
+
+def _reuses_mask(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
+    """The wrong row is the one last filled, and only a rollback with no fill came in between."""
+    if outcome is None or fault.row is None:
+        return False
+    *earlier, wrong = outcome[: fault.row + 1]
+    last = max((i for i, look in enumerate(earlier) if look.row is not None), default=None)
+    return (
+        last is not None
+        # The bits of stop tokens are set afresh.
+        and (earlier[last].row ^ wrong.row) <= set(case.vocabulary.stop_tokens)
+        and any(look.after == "rollback" for look in earlier[last + 1 :])
+    )
+
+
+SYMPTOMS: dict[str, Symptom] = {
+    "llguidance-stale-mask": _reuses_mask,
+    "llguidance-nested-repetition": _drops_brackets,
+}

@@ -1,0 +1,15 @@
+"""SGLang."""
+
+from pathlib import Path
+
+from maskcheck.engines.sglang import masks
+from maskcheck.kit import Engine
+
+ENGINE = Engine(
+    package="sglang",
+    adapters=(*masks.ADAPTERS,),
+    known=sorted(Path(__file__).parent.glob("known-*.json")),
+    symptoms={
+        **masks.SYMPTOMS,
+    },
+)

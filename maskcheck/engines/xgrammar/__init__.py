@@ -1,0 +1,19 @@
+"""xgrammar."""
+
+from pathlib import Path
+
+from maskcheck.engines.xgrammar import masks, matcher, symptoms
+from maskcheck.kit import Engine
+
+ENGINE = Engine(
+    package="xgrammar",
+    adapters=(
+        *masks.ADAPTERS,
+        *matcher.ADAPTERS,
+    ),
+    known=sorted(Path(__file__).parent.glob("known-*.json")),
+    symptoms={
+        **masks.SYMPTOMS,
+        **symptoms.SYMPTOMS,
+    },
+)

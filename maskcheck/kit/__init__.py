@@ -1,0 +1,60 @@
+"""All that the author of a contract or of an engine's adapter needs. See docs/extending.md.
+
+This package imports without torch. Its modules `tensors` and `collectives` need torch, so import
+them inside the function that calls the target. `adapting` has helpers for adapters.
+"""
+
+from maskcheck.errors import CannotCheck, Unavailable, explain, origin
+from maskcheck.kit.contract import (
+    Cases,
+    Comparison,
+    Contract,
+    Conventions,
+    DifferenceKind,
+    Domain,
+    Option,
+    Recorded,
+    Signature,
+    Stage,
+    on_every_rank,
+)
+from maskcheck.kit.engine import Adapter, Engine, Symptom
+from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Property, Tested
+from maskcheck.kit.memory import MEMORY, Strays, stray_writes
+from maskcheck.kit.pictures import BitsPicture, Picture
+from maskcheck.kit.scope import Profile, Scope, Target
+
+__all__ = [
+    "MEMORY",
+    "RUNS",
+    "Adapter",
+    "BitsPicture",
+    "CannotCheck",
+    "Cases",
+    "Comparison",
+    "Contract",
+    "Conventions",
+    "DifferenceKind",
+    "Domain",
+    "Ending",
+    "Engine",
+    "Fault",
+    "Judgement",
+    "Option",
+    "Picture",
+    "Profile",
+    "Property",
+    "Recorded",
+    "Scope",
+    "Signature",
+    "Stage",
+    "Strays",
+    "Symptom",
+    "Target",
+    "Tested",
+    "Unavailable",
+    "explain",
+    "on_every_rank",
+    "origin",
+    "stray_writes",
+]

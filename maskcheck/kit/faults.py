@@ -1,0 +1,61 @@
+"""What a judge says of an outcome: which properties it tested, and which it broke."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from maskcheck.kit.pictures import Picture
+
+
+@dataclass(frozen=True)
+class Property:
+    """One named claim. Its id is `contract/name`, and never changes."""
+
+    name: str
+    summary: str
+    needs: tuple[str, ...] = ()
+    """It can run only if the target takes one of these keywords."""
+    strict: bool = False
+    """Correct code may break it, so it is off unless asked for."""
+
+
+RUNS = Property("runs", "The target returns: no exception, crash or hang.")
+"""The first property of every contract. The runner judges it."""
+
+
+class Ending(str, Enum):
+    """The kinds of fault of `runs`: how a call ended that did not return."""
+
+    RAISED = "raised"
+    CRASHED = "crashed"
+    HUNG = "hung"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One way in which one outcome is wrong."""
+
+    property: str
+    sentence: str
+    details: tuple[str, ...] = ()
+    """Lines on what was seen and what is required. The case is shown by `Cases.show`."""
+    kind: str = ""
+    """Faults of one property with different kinds are separate findings."""
+    row: int | None = None
+    """Where in the outcome it is, for the symptoms of known findings."""
+    picture: Picture | None = None
+
+
+class Tested:
+    """Says that this outcome could have broken these properties.
+
+    A property passes only if the judge said so of some case. A `Fault` says so of its own.
+    """
+
+    __test__ = False  # pytest would take it for a class of tests.
+
+    def __init__(self, *properties: str) -> None:
+        self.properties = properties
+
+
+Judgement = Iterator[Fault | Tested]

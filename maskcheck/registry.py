@@ -1,0 +1,153 @@
+"""The one place that finds contracts and engines, maskcheck's own and other packages' alike.
+
+Ours are the folders of `maskcheck.contracts` and `maskcheck.engines`, so that they are found in a
+checkout that was never installed. Other packages declare entry points in groups of those names.
+"""
+
+import functools
+import importlib
+import importlib.metadata
+import pkgutil
+import shutil
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint
+from pathlib import Path
+from typing import Any, TypeVar
+
+from packaging.specifiers import SpecifierSet
+
+from maskcheck.errors import CannotCheck, explain, unknown
+from maskcheck.kit import Adapter, Contract, Engine, Symptom
+
+T = TypeVar("T")
+AnyContract = Contract[Any, Any]
+
+_CONTRACTS, _ENGINES = "maskcheck.contracts", "maskcheck.engines"
+
+
+@dataclass(frozen=True)
+class Bundled:
+    """An adapter, with the engine that it belongs to."""
+
+    engine: Engine
+    adapter: Adapter
+
+    @property
+    def ours(self) -> bool:
+        """Whether it is a part of maskcheck.fast, which is held to the strict properties too."""
+        return self.engine.package == "maskcheck"
+
+    @property
+    def version(self) -> str:
+        return f"{self.engine.package} {version_of(self.engine.package)}".strip()
+
+    def why_unavailable(self) -> str:
+        """Why it cannot run here, as far as can be told without importing it. Empty if it can."""
+        own = {} if self.ours else {self.engine.package: self.engine.versions}
+        for package, versions in [*own.items(), *self.adapter.needs.items()]:
+            installed = version_of(package)
+            if not installed:
+                return f"{package} is not installed"
+            if not in_range(installed, versions):
+                return f"{package} {installed} is installed, and the adapter supports {versions}"
+        for tool in self.adapter.tools:
+            if shutil.which(tool) is None:
+                return f"{tool} is not on PATH"
+        return ""
+
+
+def version_of(package: str) -> str:
+    """The installed version, or an empty string."""
+    try:
+        return importlib.metadata.version(package)
+    except importlib.metadata.PackageNotFoundError:
+        return ""
+
+
+def in_range(version: str, versions: str) -> bool:
+    return SpecifierSet(versions).contains(version, prereleases=True)
+
+
+def has_contract(name: str) -> bool:
+    return name in _entry_points(_CONTRACTS)
+
+
+@functools.cache
+def contract(name: str) -> AnyContract:
+    """One contract. No other is imported."""
+    if not has_contract(name):
+        raise unknown("contract", name, _entry_points(_CONTRACTS))
+    found = _load(_entry_points(_CONTRACTS)[name], Contract)
+    if found.name != name:
+        raise CannotCheck(f"the entry point {name!r} holds a contract named {found.name!r}")
+    return found
+
+
+def contracts() -> list[AnyContract]:
+    """Every contract, in the order in which they are shown."""
+    every = map(contract, _entry_points(_CONTRACTS))
+    return sorted(every, key=lambda one: (one.position, one.name))
+
+
+@functools.cache
+def engines() -> list[Engine]:
+    return [_load(entry, Engine) for entry in _entry_points(_ENGINES).values()]
+
+
+def bundled(contract_name: str) -> dict[str, Bundled]:
+    """The bundled targets of a contract by name, maskcheck.fast's first."""
+    targets = [
+        Bundled(engine, adapter)
+        for engine in engines()
+        for adapter in engine.adapters
+        if adapter.contract == contract_name
+    ]
+    targets.sort(key=lambda target: (not target.ours, target.adapter.name))
+    named = [(target.adapter.name, target.engine.package, target) for target in targets]
+    return _by_name(f"{contract_name} target", named)
+
+
+def symptoms() -> dict[str, Symptom]:
+    named = [
+        (name, engine.package, symptom)
+        for engine in engines()
+        for name, symptom in engine.symptoms.items()
+    ]
+    return _by_name("symptom", named)
+
+
+def known_files() -> list[Path]:
+    """The known-findings files of every engine."""
+    return [path for engine in engines() for path in engine.known]
+
+
+@functools.cache
+def _entry_points(group: str) -> dict[str, EntryPoint]:
+    attribute = "CONTRACT" if group == _CONTRACTS else "ENGINE"
+    entries = [
+        EntryPoint(folder.name.replace("_", "-"), f"{group}.{folder.name}:{attribute}", group)
+        for folder in pkgutil.iter_modules(importlib.import_module(group).__path__)
+        if folder.ispkg and not folder.name.startswith("_")
+    ]
+    entries += importlib.metadata.entry_points(group=group)
+    return _by_name(attribute.lower(), [(entry.name, entry.module, entry) for entry in entries])
+
+
+def _by_name(what: str, named: list[tuple[str, str, T]]) -> dict[str, T]:
+    """Takes (name, owner, thing). Neither of two things with one name may silently win."""
+    owners: dict[str, str] = {}
+    for name, owner, _ in named:
+        if name in owners:
+            raise CannotCheck(f"{owners[name]} and {owner} both declare the {what} {name!r}")
+        owners[name] = owner
+    return {name: thing for name, _, thing in named}
+
+
+def _load(entry: EntryPoint, kind: type[T]) -> T:
+    try:
+        found = entry.load()
+    except Exception as error:
+        raise CannotCheck(f"{entry.value} does not load: {explain(error)}") from error
+    if not isinstance(found, kind):
+        raise CannotCheck(f"{entry.value} should be a maskcheck.kit.{kind.__name__}")
+    return found

@@ -1,0 +1,139 @@
+"""Calls a loaded target on a case and judges the outcome."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from maskcheck.corpus.known import Known
+from maskcheck.kit import Fault, Scope
+from maskcheck.registry import AnyContract
+from maskcheck.runner import judging
+from maskcheck.runner.options import OpenConventions, Options, left_out
+from maskcheck.runner.results import NOT_EXERCISED, Finding, PropertyResult, Result
+from maskcheck.runner.targets import ResolvedTarget
+from maskcheck.runner.verdicts import FaultId, Tally, Verdict
+from maskcheck.runner.workers.hosts import Host, open_host
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """One target under one contract, with its scope and conventions worked out."""
+
+    contract: AnyContract
+    target: ResolvedTarget
+    host: Host
+    options: Options
+    scope: Scope
+    left_out: Mapping[str, str]
+    """The properties that are not in scope, each with the reason."""
+    pinned: OpenConventions
+    conventions: OpenConventions
+    known: Sequence[Known] = ()
+
+    def examine(self, case: Any) -> Verdict:
+        outcome = self.host.call(case, self.scope)
+        ruling = self.judge(case, outcome)
+        returned = not isinstance(outcome, Fault)
+        faults: dict[FaultId, Fault] = {}
+        excused_properties = set()
+        for fault in ruling.faults:
+            known_id = self._excuse(case, outcome if returned else None, fault)
+            if known_id:
+                excused_properties.add(fault.property)
+                faults.setdefault(FaultId(known=known_id), fault)
+            else:
+                faults.setdefault(FaultId(fault.property, fault.kind), fault)
+        tags = self.contract.tags(case, outcome) if returned else ()
+        return Verdict(faults, ruling.tested, tags, frozenset(excused_properties))
+
+    def judge(self, case: Any, outcome: Any) -> judging.Ruling:
+        return judging.judge(self.contract, case, outcome, self.scope, self.conventions)
+
+    def _excuse(self, case: Any, outcome: Any, fault: Fault) -> str | None:
+        return next((k.id for k in self.known if k.excuses(case, outcome, fault)), None)
+
+    def fit(self, case: Any) -> Any | None:
+        """The case restated for this target. None if it is outside the target's domain."""
+        return self.contract.domain.fit(case, self.scope)
+
+    @property
+    def restarts(self) -> float:
+        return self.host.restarts
+
+    @property
+    def examples(self) -> int:
+        """The number of cases to draw."""
+        adapter = self.target.adapter
+        on_cpu = self.host.loaded.device == "cpu"
+        return self.options.count(self.contract, adapter.effort if adapter and on_cpu else 1)
+
+    @property
+    def inferred(self) -> tuple[str, ...]:
+        return tuple(key for key in self.conventions if key not in self.pinned)
+
+    def blank_result(self) -> Result:
+        """What is known before any case has run."""
+        bundled, loaded = self.target.bundled, self.host.loaded
+        on_cpu = loaded.device == "cpu"
+        return Result(
+            contract=self.contract.name,
+            target=self.target.name,
+            version=bundled.version if bundled else "",
+            where=loaded.where,
+            world_size=self.host.world_size,
+            environment=loaded.environment,
+            substitutions=bundled.adapter.cpu_substitutions if bundled and on_cpu else (),
+            profile=self.options.profile,
+            conventions=self.conventions,
+            inferred=self.inferred,
+            domain=self.scope.domain,
+        )
+
+    def statuses(self, tally: Tally, findings: Iterable[Finding]) -> tuple[PropertyResult, ...]:
+        """The status of each property. One that no case exercised has not passed."""
+        failed = {finding.property for finding in findings}
+
+        def status(name: str) -> PropertyResult:
+            property_id = self.contract.property_id(name)
+            if property_id in failed:
+                return PropertyResult(property_id, "fail")
+            if name in tally.excused_properties:
+                return PropertyResult(property_id, "known")
+            if name in tally.tested:
+                return PropertyResult(property_id, "pass")
+            return PropertyResult(property_id, "not-run", self.left_out.get(name, NOT_EXERCISED))
+
+        return tuple(status(claim.name) for claim in self.contract.properties)
+
+
+@contextlib.contextmanager
+def open_examiner(
+    contract: AnyContract,
+    target: ResolvedTarget,
+    options: Options,
+    known: Sequence[Known] = (),
+    *,
+    infer: bool = True,
+) -> Iterator[Examiner]:
+    """Loads the target. Of `known`, it keeps the findings that apply to this target."""
+    # Options are checked before the seconds that a worker takes to start.
+    domain = options.full_domain(contract, target.adapter)
+    pinned = options.pinned(contract, target.adapter)
+    named = options.named(contract)
+    with open_host(contract, target, options) as host:
+        loaded = host.loaded
+        reasons = left_out(contract, named, loaded.keywords, loaded.spellings, strict=target.ours)
+        properties = frozenset(p.name for p in contract.properties if p.name not in reasons)
+        scope = Scope(domain, loaded.keywords, properties, options.profile, host.world_size)
+        yield Examiner(
+            contract=contract,
+            target=target,
+            host=host,
+            options=options,
+            scope=scope,
+            left_out=reasons,
+            pinned=pinned,
+            conventions=judging.infer(contract, host, scope, pinned) if infer else pinned,
+            known=[one for one in known if one.applies(contract.name, target.name)],
+        )

@@ -1,0 +1,114 @@
+"""Matches a target's parameters to a contract's call shape."""
+
+import difflib
+import inspect
+from collections.abc import Sequence
+
+from maskcheck.errors import CannotCheck
+from maskcheck.kit import Target
+from maskcheck.registry import AnyContract
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+def _signature(target: Target) -> inspect.Signature | None:
+    """None for a builtin that does not say."""
+    # A torch module's own `__call__` takes anything.
+    if not inspect.isclass(target) and hasattr(target, "_call_impl"):
+        target = getattr(target, "forward", target)
+    try:
+        return inspect.signature(target)
+    except (TypeError, ValueError):
+        return None
+
+
+def bind(contract: AnyContract, target: Target, name: str) -> frozenset[str]:
+    """The contract's keywords that the target takes. Refuses a target that cannot be called."""
+    wanted, signature = contract.signature, _signature(target)
+    if signature is None:
+        return frozenset(wanted.keywords)  # A call will show which it lacks.
+    parameters = signature.parameters.values()
+    named = {p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    keywords = frozenset(k for k in wanted.keywords if takes_any or k in named)
+    try:
+        signature.bind(*wanted.positional, **dict.fromkeys(keywords))
+        for group in wanted.required:
+            if keywords.isdisjoint(group):
+                raise TypeError(f"it takes no keyword named {' or '.join(group)}")
+    except TypeError as error:
+        raise CannotCheck(
+            f"{name} cannot be called as a {contract.name} target: {error}.\n"
+            "Check a wrapper instead, with only the keywords that your function supports:\n\n"
+            + _wrapper(contract, signature, name.rpartition(":")[2])
+        ) from None
+    return keywords
+
+
+def other_spellings(contract: AnyContract, target: Target) -> dict[str, str]:
+    """For each keyword that the target lacks, a parameter of its own that seems to mean it."""
+    signature = _signature(target)
+    own = list(signature.parameters) if signature else []
+    lacking = [keyword for keyword in contract.signature.keywords if keyword not in own]
+    spellings = {}
+    for parameter in own[len(contract.signature.positional) :]:
+        if parameter not in contract.signature.keywords:
+            keyword = _keyword_meant(parameter, lacking)
+            if keyword:
+                spellings[keyword] = parameter
+    return spellings
+
+
+def _keyword_meant(parameter: str, keywords: Sequence[str]) -> str | None:
+    """Takes `p`, `topp` and `top_ps` for top_p, and `temp` for temperature."""
+    for keyword in keywords:
+        shortened = len(parameter) >= 4 and keyword.startswith(parameter)
+        if shortened or keyword == parameter or keyword.endswith(f"_{parameter}"):
+            return keyword
+    close = difflib.get_close_matches(parameter.lower(), keywords, n=1, cutoff=0.85)
+    return close[0] if close else None
+
+
+def best_fit(candidates: Sequence[AnyContract], target: Target, name: str) -> str:
+    """The contract that shares the most argument names with the target.
+
+    That it can be called is not enough: `f(logits, top_p)` takes a row and a size just as well.
+    Two contracts may have one call shape, and then only the user can tell which is meant.
+    """
+    signature = _signature(target)
+    own = set(signature.parameters) if signature else set()
+    shared = {}
+    for contract in candidates:
+        try:
+            bind(contract, target, name)
+        except CannotCheck:
+            continue
+        wanted = {*contract.signature.positional, *contract.signature.keywords}
+        shared[contract.name] = len(wanted & own)
+    best = [contract for contract, count in shared.items() if count == max(shared.values())]
+    if len(best) != 1:
+        listed = ", ".join(best or (contract.name for contract in candidates))
+        raise CannotCheck(f"say with --contract which of these {name} is for: {listed}")
+    return best[0]
+
+
+def _wrapper(contract: AnyContract, own: inspect.Signature, function: str) -> str:
+    """The source of a wrapper to paste. Arguments that cannot be guessed are left as `...`."""
+    wanted = contract.signature
+    positional = wanted.positional[: len(own.parameters)]
+    passed: dict[str, str] = {}
+    for parameter in list(own.parameters.values())[len(positional) :]:
+        if parameter.kind not in _VARIADIC:
+            keyword = _keyword_meant(parameter.name, wanted.keywords)
+            if keyword or parameter.default is parameter.empty:
+                passed[parameter.name] = keyword or "..."
+
+    used = set(passed.values())
+    complete = "..." not in used and all(used.intersection(group) for group in wanted.required)
+    keywords = [k for k in wanted.keywords if k in used or not complete]
+    parameters = [*wanted.positional, "*", *keywords] if keywords else wanted.positional
+    arguments = [*positional, *(f"{name}={value}" for name, value in passed.items())]
+    return (
+        f"    def wrapper({', '.join(parameters)}):\n"
+        f"        return {function}({', '.join(arguments)})"
+    )

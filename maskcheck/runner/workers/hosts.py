@@ -1,0 +1,65 @@
+"""Chooses where a target runs: in this process, in a worker, or on the ranks of a group."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+
+from maskcheck.errors import CannotCheck, Unavailable
+from maskcheck.registry import AnyContract
+from maskcheck.runner.options import Options
+from maskcheck.runner.targets import ResolvedTarget
+from maskcheck.runner.workers import launcher
+from maskcheck.runner.workers.in_process import InProcess, settings_restored
+from maskcheck.runner.workers.isolated import Isolated, worker_environment
+from maskcheck.runner.workers.processes import INSIDE_WORKER, Lost, Processes
+from maskcheck.runner.workers.spawning import IMPORT_SECONDS
+
+Host = InProcess | Isolated
+
+
+@contextlib.contextmanager
+def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -> Iterator[Host]:
+    if target.bundled and (reason := target.bundled.why_unavailable()):
+        raise Unavailable(reason)
+    world_size = _world_size(contract, options)
+    device = options.device if contract.signature.uses_device else "cpu"
+    # A lone rank gets a group too where it can, as it will when its case is replayed.
+    needs_group = contract.ranked and (world_size > 1 or target.spec is not None)
+    if target.function is not None and not needs_group and not options.isolate:
+        with settings_restored():
+            yield InProcess(contract, target.function, target.name, device)
+        return
+    if target.spec is None:
+        raise CannotCheck(
+            f"{target.name} runs in other processes, which must import it: "
+            "define it at the top level of a file"
+        )
+    if INSIDE_WORKER in os.environ:
+        raise CannotCheck(
+            f"importing {target.spec} starts a check; "
+            "put that call under `if __name__ == '__main__':`"
+        )
+    timeout = options.call_limit(target.adapter)
+    host = Isolated(contract, target, device=device, world_size=world_size, timeout=timeout)
+    with contextlib.closing(host):
+        yield host
+
+
+def _world_size(contract: AnyContract, options: Options) -> int:
+    if not contract.ranked:
+        return 1
+    size = launcher.size() or options.world_size or 2
+    if options.world_size not in (None, size):
+        raise CannotCheck(f"the world size is {options.world_size}, but torchrun's is {size}")
+    return size
+
+
+def identify(spec: str, names: Sequence[str]) -> str:
+    """Which of these contracts a user's target is written for."""
+    with contextlib.closing(Processes({0: 0}, worker_environment(ranked=False))) as worker:
+        (reply,) = worker.ask(("identify", (spec, names)), IMPORT_SECONDS)
+    if isinstance(reply, Lost):
+        raise CannotCheck(f"{spec} does not import: it {reply.died or 'hung'}")
+    if isinstance(reply, CannotCheck):
+        raise reply
+    return str(reply)

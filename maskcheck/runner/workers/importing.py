@@ -1,0 +1,106 @@
+"""Imports the target that a TARGET string names. It runs in a worker, once."""
+
+import contextlib
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterator
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any, cast
+
+from maskcheck.errors import CannotCheck, Unavailable, explain, origin
+from maskcheck.kit import Target
+from maskcheck.runner.targets import ResolvedTarget
+
+
+def load(target: ResolvedTarget) -> Target:
+    if target.adapter is None:
+        return load_path(target.name)
+    with _import_errors(target.name):
+        return target.adapter.load()
+
+
+def load_path(spec: str) -> Target:
+    """Takes `package.module:name` or `path/to/file.py:name`."""
+    place, _, name = spec.rpartition(":")
+    with _import_errors(spec):
+        module = _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
+    try:
+        found: Any = functools.reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise CannotCheck(f"{place} has no {name!r}") from None
+    if not callable(found):
+        raise CannotCheck(f"{spec} is not callable: it is a {type(found).__name__}")
+    return cast(Target, found)
+
+
+def lacks_package(error: BaseException) -> bool:
+    """Whether an import failed for want of a package. A part of maskcheck is never optional."""
+    if not isinstance(error, ModuleNotFoundError):
+        return False
+    return (error.name or "").partition(".")[0] != "maskcheck"
+
+
+def distrust_stale_bytecode() -> None:
+    """Python tells an edited file by its size and its time in whole seconds.
+
+    So a quick edit that keeps the size, such as < to >, would run the code as it was before.
+    """
+    cached_code = SourceFileLoader.get_code
+
+    def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+        with contextlib.suppress(OSError):
+            edited = os.stat(loader.path).st_mtime
+            compiled = os.stat(importlib.util.cache_from_source(loader.path)).st_mtime
+            edited_just_after = compiled <= edited < compiled + 1
+            if edited_just_after and "site-packages" not in loader.path:
+                return loader.source_to_code(loader.get_data(loader.path), loader.path)
+        return cached_code(loader, name)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
+
+
+@contextlib.contextmanager
+def _import_errors(spec: str) -> Iterator[None]:
+    try:
+        yield
+    except CannotCheck:
+        raise
+    except (Exception, SystemExit) as error:
+        kind = Unavailable if lacks_package(error) else CannotCheck
+        raise kind(f"{spec} does not import: {explain(error)}{origin(error)}") from None
+
+
+def _import_module(name: str) -> ModuleType:
+    # As under `python -m`, so that the console script finds the same modules.
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Import a file by its dotted name where it has one, so that relative imports work."""
+    if not path.is_file():
+        raise CannotCheck(f"there is no file {path}")
+    path = path.resolve()
+    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
+    while (root / "__init__.py").is_file():
+        root, parts = root.parent, [root.name, *parts]
+    sys.path[:0] = [str(root), os.getcwd()]
+    name = ".".join(parts)
+    if root != path.parent and all(part.isidentifier() for part in parts):
+        module = importlib.import_module(name)
+        if Path(module.__file__ or "").resolve() == path:
+            return module
+    # The file's own name may be taken, by `random` or `types` say.
+    name = name if name not in sys.modules and name.isidentifier() else f"_target_{path.stem}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

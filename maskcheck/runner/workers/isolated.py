@@ -1,0 +1,151 @@
+"""Runs a target in workers of its own, and replaces them when they die or hang.
+
+No worker outlives its check. So a check sees the code as it is now, and nothing that an earlier
+target left behind.
+"""
+
+import contextlib
+import dataclasses
+import os
+import sys
+from typing import Any
+
+from maskcheck.errors import CannotCheck
+from maskcheck.kit import RUNS, Ending, Fault, Scope
+from maskcheck.registry import AnyContract
+from maskcheck.runner.targets import ResolvedTarget
+from maskcheck.runner.workers import calling, devices, launcher
+from maskcheck.runner.workers.processes import Lost, Processes
+from maskcheck.runner.workers.spawning import IMPORT_SECONDS
+
+_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
+_SECONDS_PER_RESTART = 10
+"""A hang counts as one restart, and one more for each time that it wasted this long."""
+
+
+def _thread_defaults(ranked: bool) -> dict[str, str]:
+    """Ranks share the cores, and a lone worker must not spin while its caller judges."""
+    return {"OMP_NUM_THREADS": "1"} if ranked else {"OMP_WAIT_POLICY": "PASSIVE"}
+
+
+def worker_environment(ranked: bool) -> dict[str, str]:
+    local = dict.fromkeys(("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"), _LOOPBACK)
+    return {**_thread_defaults(ranked), **os.environ, **local}
+
+
+class Isolated:
+    def __init__(
+        self,
+        contract: AnyContract,
+        target: ResolvedTarget,
+        *,
+        device: str,
+        world_size: int,
+        timeout: float,
+    ) -> None:
+        self._contract, self._target = contract, target
+        self._asked_device, self._timeout = device, timeout
+        self._group: Processes | launcher.Launched | None = None
+        self._held = contextlib.ExitStack()
+        self.world_size = world_size
+        self.restarts = 0.0
+        """The time lost to crashes and hangs so far, counted in restarts."""
+        self.loaded = self._start()
+
+    def call(self, case: Any, scope: Scope) -> Any:
+        """The outcome, or a fault of `runs` if the call did not return."""
+        if self._group is None:
+            self._start()
+        replies = self._ask("call", (case, scope), self._timeout)
+        fault = self._fault_in(replies, self._timeout)
+        if fault is None:
+            return replies if self._contract.ranked else replies[0]
+        # After an exception that one rank did not see coming, the others may be mid-collective.
+        if fault.kind != Ending.RAISED or self._contract.ranked:
+            self.restarts += 1
+            if fault.kind == Ending.HUNG:
+                self.restarts += self._timeout / _SECONDS_PER_RESTART
+            self.restart()
+        return fault
+
+    def restart(self) -> None:
+        """End the workers. The next call starts new ones."""
+        if self._group is not None:
+            self._group.close()
+            self._group = None
+        self._held.close()
+
+    close = restart
+
+    def _start(self) -> calling.Loaded:
+        try:
+            self._start_group()
+            loaded: calling.Loaded = self._prepare("load", self._contract.name, self._target.spec)[
+                0
+            ]
+        except BaseException:  # Ctrl-C too.
+            self.close()
+            raise
+        return loaded
+
+    def _start_group(self) -> None:
+        ranked, adapter = self._contract.ranked, self._target.adapter
+        if ranked and launcher.size():
+            self._group = launcher.Launched(_thread_defaults(ranked))
+        else:
+            ranks = {rank: rank for rank in range(self.world_size)}
+            self._group = Processes(ranks, worker_environment(ranked))
+        supported = adapter.devices if adapter else devices.ANY
+        gpus = min(self._prepare("gpus"))
+        device = devices.pick(self._asked_device, supported, gpus, self._group.local_size)
+        env: dict[str, str] = {}
+        if adapter and device == "cpu":
+            env.update(adapter.cpu_env)
+            if adapter.triton:
+                env["TRITON_INTERPRET"] = "1"
+        if ranked and device != "cpu":
+            self._held.enter_context(devices.gpu_lock())
+        self._prepare("settle", device, env, self.world_size, self._group.store if ranked else None)
+
+    def _prepare(self, method: str, *arguments: Any) -> list[Any]:
+        """A step before the first call. A crash in it is no finding."""
+        timeout = max(IMPORT_SECONDS, self._timeout)
+        replies = self._ask(method, arguments, timeout)
+        if fault := self._fault_in(replies, timeout):
+            cause = " ".join((fault.sentence, *fault.details))
+            raise CannotCheck(f"{self._target.name} does not import. {cause}")
+        return replies
+
+    def _ask(self, method: str, arguments: tuple[Any, ...], timeout: float) -> list[Any]:
+        assert self._group is not None
+        replies = self._group.ask((method, arguments), timeout)
+        for reply in replies:
+            if isinstance(reply, CannotCheck):
+                raise reply
+        return replies
+
+    def _fault_in(self, replies: list[Any], timeout: float) -> Fault | None:
+        """What went wrong, laid at the door of the rank that caused it."""
+        lost = [(rank, reply) for rank, reply in enumerate(replies) if isinstance(reply, Lost)]
+        if lost:
+            # A rank that died explains those that hung, and one that hung those that waited.
+            rank, cause = min(lost, key=lambda item: (not item[1].died, item[1].waiting))
+            return _no_reply(self._who(rank), cause, timeout)
+        for rank, reply in enumerate(replies):
+            if isinstance(reply, Fault):
+                sentence = reply.sentence.replace("The target", self._who(rank), 1)
+                return dataclasses.replace(reply, sentence=sentence)
+        return None
+
+    def _who(self, rank: int) -> str:
+        return f"Rank {rank}" if self._contract.ranked else "The target"
+
+
+def _no_reply(who: str, lost: Lost, timeout: float) -> Fault:
+    at = f" at {lost.at}" if lost.at else ""
+    said = (f"its last output: {lost.said}",) if lost.said else ()
+    if lost.died:
+        return Fault(RUNS.name, f"{who} {lost.died}{at}.", said, Ending.CRASHED)
+    advice = "if it was only slow, or compiling, raise --timeout"
+    sentence = f"{who} hung{at}: no answer in {timeout:g} s."
+    return Fault(RUNS.name, sentence, (*said, advice), Ending.HUNG)

@@ -1,0 +1,98 @@
+"""The worker process: answers requests on a socket until the socket closes.
+
+A request is a method's name and its arguments. The reply is its return value, or a `CannotCheck`.
+"""
+
+import datetime
+import faulthandler
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from multiprocessing.connection import Connection
+from typing import Any
+
+from maskcheck import registry
+from maskcheck.errors import CannotCheck, explain
+from maskcheck.kit import RUNS, Ending, Fault, Scope
+from maskcheck.runner import signatures, targets
+from maskcheck.runner.workers import calling, importing
+from maskcheck.runner.workers.spawning import die_with_parent
+
+
+class Worker:
+    def __init__(self, rank: int, local_rank: int) -> None:
+        self.rank, self.local_rank = rank, local_rank
+
+    def gpus(self) -> int:
+        import torch
+
+        return torch.cuda.device_count()
+
+    def settle(self, device: str, env: Mapping[str, str], size: int, store: str | None) -> None:
+        """Take a device and, given a store, a place in a process group."""
+        os.environ.update(env)
+        import torch
+        from torch._C._distributed_c10d import FileStore, PrefixStore, Store, TCPStore
+
+        self.device = f"cuda:{self.local_rank}" if device == "cuda" else device
+        if device != "cpu":
+            torch.cuda.set_device(self.device)
+        if store is None:
+            return
+        meeting: Store
+        if os.path.isabs(store):
+            meeting = FileStore(store, size)
+        else:
+            host, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+            meeting = PrefixStore(store, TCPStore(host, port))
+        # The caller's own time-out ends a hang, so the group's must not come first.
+        torch.distributed.init_process_group(
+            "gloo" if device == "cpu" else "nccl",
+            store=meeting,
+            rank=self.rank,
+            world_size=size,
+            timeout=datetime.timedelta(days=1),
+        )
+
+    def identify(self, spec: str, names: Sequence[str]) -> str:
+        candidates = [registry.contract(name) for name in names]
+        return signatures.best_fit(candidates, importing.load_path(spec), spec)
+
+    def load(self, contract: str, spec: str) -> calling.Loaded:
+        self.contract = registry.contract(contract)
+        self.target = importing.load(targets.resolve(contract, spec))
+        return calling.prepare(self.contract, self.target, spec, self.device)
+
+    def call(self, case: Any, scope: Scope) -> Any:
+        outcome = calling.call(self.contract, self.target, case, scope, self.device)
+        if self.device != "cpu":
+            import torch
+
+            try:
+                torch.cuda.synchronize()
+            except RuntimeError as error:
+                # A device assert poisons the context. A crash has this worker replaced.
+                sentence = f"The target broke its device: {explain(error)}."
+                return Fault(RUNS.name, sentence, kind=Ending.CRASHED)
+        return outcome
+
+
+def main(descriptor: int, rank: int, local_rank: int) -> None:
+    die_with_parent()
+    importing.distrust_stale_bytecode()
+    faulthandler.enable(all_threads=False)
+    faulthandler.register(signal.SIGUSR1, all_threads=True)
+    os.set_inheritable(descriptor, False)
+    connection, worker = Connection(descriptor), Worker(rank, local_rank)
+    while True:
+        try:
+            method, arguments = connection.recv()
+        except EOFError:
+            os._exit(0)
+        try:
+            reply = getattr(worker, method)(*arguments)
+        except CannotCheck as error:
+            reply = error
+        except Exception as error:
+            reply = CannotCheck(f"the worker failed to {method}: {explain(error)}")
+        connection.send(reply)

@@ -1,0 +1,237 @@
+"""Planted keep-mask faults. Each is a plain sampler with one thing wrong."""
+
+import math
+
+import torch
+
+from suites.keep_mask import samplers
+from suites.keep_mask.samplers import columns
+from suites.planted import Planted
+
+
+def sort_and_cut(logits, t, k, p, m, *, sums=torch.float32, renormalise=True):
+    """Correct, for parameters that are `[rows, 1]` columns."""
+    x = logits.float() / torch.where(t == 0, 1, t)
+    x, order = x.sort(dim=-1, descending=True, stable=True)
+    keep = x >= x.gather(1, k.clamp(1, x.shape[1]) - 1)
+    probs = x.masked_fill(~keep & renormalise, -math.inf).softmax(-1).to(sums)
+    before = torch.nn.functional.pad(probs.cumsum(-1), (1, -1)).float()
+    keep &= ((before < p) | (p >= 1)) & ((x - x[:, :1]).exp() >= m)
+    keep = (keep | (t == 0)) & (x > -math.inf)
+    return keep.scatter(1, order, keep)
+
+
+def sampler(body):
+    """Gives `body(logits, t, k, p, m)` the contract's signature."""
+
+    def target(logits, *, temperature, top_k, top_p, min_p):
+        return body(logits, *columns(logits, temperature, top_k, top_p, min_p))
+
+    target.__module__ = body.__module__
+    target.__name__ = target.__qualname__ = body.__name__
+    return target
+
+
+def plain(logits, **params):
+    return sampler(sort_and_cut)(logits, **params)
+
+
+@sampler
+def top_p_moved_by_a_thousandth(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, torch.where(p < 0.998, p + 0.001, p), m)
+
+
+@sampler
+def crossing_token_dropped(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    if len(logits):
+        last = logits.float().masked_fill(~keep, math.inf).argmin(-1, keepdim=True)
+        cut = (p < 1) & (t > 0) & (keep.sum(-1, keepdim=True) > 1)
+        keep = keep.scatter(1, last, ~cut)
+    return keep
+
+
+@sampler
+def mass_summed_in_bfloat16(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p, m, sums=torch.bfloat16)
+
+
+@sampler
+def top_p_near_one_is_off(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, torch.where(p > 0.998, 1, p), m)
+
+
+@sampler
+def tiny_top_p_keeps_nothing(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p, m) & ((1 - p < 1) | (t == 0))
+
+
+@sampler
+def top_k_off_by_one(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k + 1, p, m)
+
+
+@sampler
+def top_p_sees_only_1024_tokens(logits, t, k, p, m):
+    return sort_and_cut(logits, t, torch.where(p < 1, k.clamp(max=1024), k), p, m)
+
+
+@sampler
+def min_p_is_absolute(logits, t, k, p, m):
+    top = (logits.float() / torch.where(t == 0, 1, t)).softmax(-1).amax(-1, keepdim=True)
+    return sort_and_cut(logits, t, k, p, (m / top).clamp(max=1))
+
+
+@sampler
+def temperature_applied_late(logits, t, k, p, m):
+    return sort_and_cut(logits, (t > 0).float(), k, p, m)
+
+
+@sampler
+def joint_order_from_8_rows(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p, m, renormalise=len(logits) < 8)
+
+
+@sampler
+def ties_split_from_8_rows(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    rank = logits.float().argsort(dim=-1, descending=True, stable=True).argsort(-1)
+    return keep if len(logits) < 8 else keep & ((rank < k) | (t == 0))
+
+
+@sampler
+def first_rows_top_p_for_all(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p[:1].expand_as(p), m)
+
+
+@sampler
+def rows_past_128_unfiltered(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    keep[128:] = logits[128:] > -math.inf
+    return keep
+
+
+@sampler
+def token_ids_in_16_bits(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    keep[:, 65536:] = False
+    return keep
+
+
+def top_k_zero_keeps_one(logits, *, temperature, top_k, top_p, min_p):
+    top_k = None if top_k is None else torch.as_tensor(top_k).clamp(min=1)
+    return plain(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
+
+
+def top_k_read_as_int32(logits, *, temperature, top_k, top_p, min_p):
+    if isinstance(top_k, torch.Tensor) and len(top_k):
+        top_k = top_k.view(torch.int32)[: len(top_k)]
+    return plain(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
+
+
+def top_k_read_as_int64(logits, *, temperature, top_k, top_p, min_p):
+    if isinstance(top_k, torch.Tensor) and top_k.dtype == torch.int32 and len(top_k):
+        top_k = torch.cat([top_k, torch.zeros_like(top_k)]).view(torch.int64)
+    return plain(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
+
+
+@sampler
+def greedy_row_keeps_neg_inf(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p, m) | (t == 0)
+
+
+@sampler
+def greedy_only_if_all_rows_are(logits, t, k, p, m):
+    return sort_and_cut(logits, t if (t == 0).all() else torch.where(t == 0, 1, t), k, p, m)
+
+
+@sampler
+def stride_taken_for_the_width(logits, t, k, p, m):
+    return sort_and_cut(logits.as_strided(logits.shape, (logits.shape[1], 1)), t, k, p, m)
+
+
+@sampler
+def ranked_in_float16(logits, t, k, p, m):
+    return sort_and_cut(logits.half(), t, k, p, m)
+
+
+@sampler
+def exp_without_the_maximum(logits, t, k, p, m):
+    weights = (logits.float() / torch.where(t == 0, 1, t)).exp()
+    nan = torch.where(weights.sum(-1, keepdim=True).isinf(), math.nan, 0)
+    return (logits + nan).masked_fill(~sort_and_cut(logits, t, k, p, m), -math.inf)
+
+
+@sampler
+def scales_its_input(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    logits /= torch.where(t == 0, 1, t)
+    return keep
+
+
+@sampler
+def masks_a_padded_block(logits, t, k, p, m):
+    logits.masked_fill_(~sort_and_cut(logits, t, k, p, m), -math.inf)
+    rows, width = logits.shape
+    logits.as_strided((rows, width + width % 2), logits.stride())[-1:, width:] = -math.inf
+
+
+@sampler
+def empty_batch_raises(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k.clamp(max=int(k.max())), p, m)
+
+
+@sampler
+def top_p_one_is_a_cut(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p.clamp(max=1 - 2.0**-24), m)
+
+
+def _fault(target, fails, kind="", **options):
+    return Planted("keep-mask", target, fails, kind, options=options)
+
+
+def _control(target, order, top_k_ties, top_p_ties, greedy, **options):
+    held = {"order": order, "top-k-ties": top_k_ties, "top-p-ties": top_p_ties, "greedy": greedy}
+    return Planted("keep-mask", target, conventions=held, options=options)
+
+
+OFF = 'spellings of "off", mixed batches'
+PLANTED = [
+    _fault(top_p_moved_by_a_thousandth, "top-p", "rounding at the cut"),
+    _fault(crossing_token_dropped, "top-p"),
+    _fault(mass_summed_in_bfloat16, "top-p", "rounding at the cut"),
+    _fault(top_p_near_one_is_off, "top-p", "rounding at the cut"),
+    _fault(tiny_top_p_keeps_nothing, "non-empty"),
+    _fault(top_k_off_by_one, "top-k"),
+    _fault(top_p_sees_only_1024_tokens, "top-p"),
+    _fault(min_p_is_absolute, "min-p"),
+    _fault(temperature_applied_late, "top-p", "filter order differs between paths"),
+    _fault(joint_order_from_8_rows, "combined", "filter order differs between paths"),
+    _fault(ties_split_from_8_rows, "top-k", "ties"),
+    _fault(first_rows_top_p_for_all, "top-p", "another row's parameter or mask"),
+    _fault(rows_past_128_unfiltered, "combined"),
+    _fault(token_ids_in_16_bits, "ranking", "integer width"),
+    _fault(top_k_zero_keeps_one, "off", OFF),
+    _fault(top_k_read_as_int32, "top-k", "integer width"),
+    _fault(top_k_read_as_int64, "top-k", "integer width"),
+    _fault(greedy_row_keeps_neg_inf, "neg-inf", OFF),
+    _fault(greedy_only_if_all_rows_are, "greedy", OFF),
+    _fault(stride_taken_for_the_width, "ranking", "row stride taken for the width"),
+    _fault(ranked_in_float16, "top-p"),
+    _fault(exp_without_the_maximum, "output"),
+    _fault(scales_its_input, "input-unchanged"),
+    _fault(masks_a_padded_block, "memory"),
+    _fault(empty_batch_raises, "runs"),
+    _fault(top_p_one_is_a_cut, "top-p-one", properties=["top-p-one"]),
+    _fault(samplers.joint_with_shuffled_ties, "invariant", "ties", properties=["invariant"]),
+    _control(plain, "sequential", "all", "split", "unfiltered"),
+    _control(samplers.ascending_sort, "min-p-first", "all", "split", "filtered"),
+    _control(samplers.joint_with_shuffled_ties, "joint", "split", "split", "argmax"),
+    _control(samplers.threshold_search, "sequential", "all", "all", "unfiltered"),
+    _control(samplers.numpy_float64, "sequential", "split", "all", "argmax"),
+    _control(
+        samplers.in_the_input_dtype,
+        *("min-p-first", "all", "split", "filtered"),
+        domain={"precision": "input"},
+    ),
+]
