@@ -41,6 +41,7 @@ def check(
     at: Mapping[str, float] | None = None,
     report: AnyPath | None = None,
     isolate: bool = False,
+    lift: bool = False,
     timeout: float | None = None,
 ) -> None:
     """Check `target` against a contract. The keywords are the options of `maskcheck check`.

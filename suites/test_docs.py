@@ -22,6 +22,7 @@ def vocab_parallel_keep_mask(logits, vocab_size, group, active, chunk, **params)
 """,
     "engine/guided_decoder.py": """
 import a_module_that_needs_a_gpu
+import torch
 
 def row_has_valid_token(row, vocab_size):
     bits = row[:, None] >> torch.arange(32, device=row.device) & 1

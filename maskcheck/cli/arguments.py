@@ -63,6 +63,10 @@ _OPTIONS = {
     "known": _many("known", "FILE", Path, "excuse the known findings in this file"),
     "corpus": _many("corpus", "PATH", Path, "run these stored cases before the search"),
     "no-corpus": {"dest": "shipped", "action": "store_false", "help": "skip the shipped cases"},
+    "lift": {
+        "action": "store_true",
+        "help": "load just the target, from a module that will not import",
+    },
     "logits": _one("FILE", Path, "take rows from recorded logits: .npy, .npz, .safetensors, .pt"),
     "tensor": _one("NAME", str, "the tensor to read, if the logits file holds several"),
     "at": _many("at", "NAME=VALUE", _number_pair, "run recorded logits at this parameter value"),
@@ -104,7 +108,7 @@ def build_parser() -> argparse.ArgumentParser:
         text = f"only this {what}; may be repeated"
         run.add_argument(flag, metavar="NAME", action="append", default=[], help=text)
 
-    judged = ("convention", "domain", "property")
+    judged = ("lift", "convention", "domain", "property")
     check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *_STORED, *_RECORDED)
     check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     check.add_argument("target", metavar="TARGET", help=_TARGET)
@@ -117,7 +121,7 @@ def build_parser() -> argparse.ArgumentParser:
     replay.add_argument("--contract", metavar="NAME", action="append", default=[], help=text)
 
     text = "find the smallest input on which two targets differ"
-    diff = command("diff", text, "domain", *_SEARCH, *_EVERY, *_RECORDED)
+    diff = command("diff", text, "lift", "domain", *_SEARCH, *_EVERY, *_RECORDED)
     diff.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     diff.add_argument("targets", metavar="TARGET", nargs=2, help=_TARGET)
     diff.add_argument("--exact", action="store_true", help="exit 1 for ties and rounding too")

@@ -20,6 +20,7 @@ from maskcheck.kit.contract import (
 )
 from maskcheck.kit.engine import Adapter, Engine, Symptom
 from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Property, Tested
+from maskcheck.kit.lifting import lift
 from maskcheck.kit.memory import MEMORY, Strays, stray_writes
 from maskcheck.kit.pictures import BitsPicture, Picture
 from maskcheck.kit.scope import Profile, Scope, Target
@@ -54,6 +55,7 @@ __all__ = [
     "Tested",
     "Unavailable",
     "explain",
+    "lift",
     "on_every_rank",
     "origin",
     "stray_writes",

@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import functools
-import importlib.metadata
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from maskcheck.errors import CannotCheck
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -33,17 +28,6 @@ def top_k_per_row(top_k: Any, logits: Tensor) -> Tensor:
     vocab = logits.shape[1]
     k = per_row(top_k, logits, vocab)
     return k.masked_fill((k <= 0) | (k > vocab), vocab)
-
-
-def lift(package: str, file: str, name: str, namespace: dict[str, Any]) -> Any:
-    """One function of an installed file, compiled without running the file's imports."""
-    path = Path(str(importlib.metadata.distribution(package).locate_file(file)))
-    tree = ast.parse(path.read_bytes())
-    tree.body = [n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name == name]
-    if not tree.body:
-        raise CannotCheck(f"{file} has no function {name} in this release")
-    exec(compile(tree, path, "exec"), namespace)
-    return namespace[name]
 
 
 @functools.cache

@@ -31,7 +31,7 @@ def run_check(
 ) -> Result:
     if isinstance(contract, str):
         contract = registry.contract(contract)
-    resolved = targets.resolve(contract.name, target)
+    resolved = targets.resolve(contract.name, target, options.lift)
     # Files are read first, since a worker takes seconds to start.
     excuses = known.read_all(options.known)
     own_cases, problems = read_corpus(options)

@@ -63,7 +63,7 @@ def run_diff(
     progress: Progress,
 ) -> Diff:
     contract = registry.contract(contract_name)
-    both = [targets.resolve(contract.name, target) for target in (first, second)]
+    both = [targets.resolve(contract.name, target, options.lift) for target in (first, second)]
     rows = recorded.open_rows(contract, options)
     with (
         open_examiner(contract, both[0], options) as a,

@@ -131,6 +131,8 @@ def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
         return f"maskcheck.check({examiner.contract.name!r}, target, {given})"
     place = f"./{path}" if str(path).startswith("-") else str(path)
     words = ["maskcheck", "replay", place, "--target", target.spec]
+    if options.lift:
+        words.append("--lift")
     if target.bundled:  # Its own pins would win over the file's.
         words += [f"--convention={key}={value}" for key, value in options.conventions.items()]
         words += [f"--domain={key}={value}" for key, value in options.domain.items()]

@@ -47,6 +47,8 @@ class Options:
     """Each finding's case is written under it."""
     isolate: bool = False
     """Run a callable in a worker, as a target that is named by a string always is."""
+    lift: bool = False
+    """Load only what a TARGET string names, and not its whole module."""
     stop_at_first: bool = False
     """End the search at the first finding."""
 

@@ -34,7 +34,7 @@ def run_replay(cases: Corpus, target: str | Target | None, options: Options) -> 
     excuses = known.read_all([*options.known, *(() if target else registry.known_files())])
     names = sorted({stored.contract for stored in cases.values()})
     if len(names) > 1 and isinstance(target, str) and targets.is_import_path(target):
-        own_contract = identify(target, names)
+        own_contract = identify(target, names, options.lift)
         cases = {path: one for path, one in cases.items() if one.contract == own_contract}
     groups: dict[tuple[str, int], dict[Path, files.Stored]] = {}
     for path, stored in cases.items():
@@ -43,7 +43,7 @@ def run_replay(cases: Corpus, target: str | Target | None, options: Options) -> 
     for (name, size), group in sorted(groups.items()):
         label = target if isinstance(target, str) else ""
         try:
-            resolved = targets.resolve(name, target or _default_target(name))
+            resolved = targets.resolve(name, target or _default_target(name), options.lift)
             label = resolved.name
             if size > _MOST_RANKS_UNASKED and not options.world_size:
                 raise CannotCheck(f"the case was stored at {size} ranks; give a --world-size")

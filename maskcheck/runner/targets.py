@@ -19,6 +19,8 @@ class ResolvedTarget:
     function: Target | None = None
     """The callable itself, if that is what the user gave."""
     bundled: registry.Bundled | None = None
+    lift: bool = False
+    """Whether a worker lifts it out of its file, and does not import the file."""
 
     @property
     def adapter(self) -> Adapter | None:
@@ -29,16 +31,16 @@ class ResolvedTarget:
         return self.bundled is not None and self.bundled.ours
 
 
-def resolve(contract: str, given: str | Target) -> ResolvedTarget:
+def resolve(contract: str, given: str | Target, lift: bool = False) -> ResolvedTarget:
     """Nothing is imported yet: that is left to the process in which the target will run."""
     if not isinstance(given, str):
         if not callable(given):
             raise CannotCheck(f"the target must be a callable or a string, not {given!r}")
         spec = _spec_of(given)
         name = spec or getattr(given, "__qualname__", None) or type(given).__name__
-        return ResolvedTarget(name, spec, function=given)
+        return ResolvedTarget(name, spec, function=given, lift=lift)
     if is_import_path(given):
-        return ResolvedTarget(given, given)
+        return ResolvedTarget(given, given, lift=lift)
     bundled = registry.bundled(contract)
     if given not in bundled:
         raise CannotCheck(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.kit import Adapter, Fault, Target
-from maskcheck.kit.adapting import lift, per_row, top_k_per_row
+from maskcheck.kit import Adapter, Fault, Target, lift
+from maskcheck.kit.adapting import per_row, top_k_per_row
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 def _filter() -> Target:
     import torch
 
-    name = "top_k_top_p_min_p_filter_sorted_probs_torch"
-    zero_dropped = lift("sglang", "sglang/srt/layers/sampler.py", name, {"torch": torch})
+    zero_dropped = lift("sglang.srt.layers.sampler:top_k_top_p_min_p_filter_sorted_probs_torch")
 
     def keep_mask(
         logits: Tensor,

@@ -12,6 +12,7 @@ from typing import Any
 from maskcheck._version import __version__
 from maskcheck.errors import CannotCheck, Unavailable, explain, origin
 from maskcheck.kit import RUNS, Ending, Fault, Scope, Target
+from maskcheck.kit.lifting import missing_is_not_run
 from maskcheck.registry import AnyContract, version_of
 from maskcheck.runner import signatures
 from maskcheck.runner.workers.importing import lacks_package
@@ -64,7 +65,7 @@ def call(contract: AnyContract, target: Target, case: Any, scope: Scope, device:
     """The outcome of one case, or a fault of `runs` if the target raised."""
     try:
         # Under `-W error`, a warning about an odd but valid case would read as a fault.
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), missing_is_not_run():
             warnings.simplefilter("ignore")
             return contract.call(target, case, scope, device)
     except CannotCheck:

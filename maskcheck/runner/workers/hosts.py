@@ -54,10 +54,10 @@ def _world_size(contract: AnyContract, options: Options) -> int:
     return size
 
 
-def identify(spec: str, names: Sequence[str]) -> str:
+def identify(spec: str, names: Sequence[str], lift: bool) -> str:
     """Which of these contracts a user's target is written for."""
     with contextlib.closing(Processes({0: 0}, worker_environment(ranked=False))) as worker:
-        (reply,) = worker.ask(("identify", (spec, names)), IMPORT_SECONDS)
+        (reply,) = worker.ask(("identify", (spec, names, lift)), IMPORT_SECONDS)
     if isinstance(reply, Lost):
         raise CannotCheck(f"{spec} does not import: it {reply.died or 'hung'}")
     if isinstance(reply, CannotCheck):

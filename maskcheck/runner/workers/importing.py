@@ -13,29 +13,45 @@ from types import CodeType, ModuleType
 from typing import Any, cast
 
 from maskcheck.errors import CannotCheck, Unavailable, explain, origin
-from maskcheck.kit import Target
+from maskcheck.kit import Target, lifting
 from maskcheck.runner.targets import ResolvedTarget
 
 
 def load(target: ResolvedTarget) -> Target:
     if target.adapter is None:
-        return load_path(target.name)
+        return load_path(target.name, target.lift)
     with _import_errors(target.name):
         return target.adapter.load()
 
 
-def load_path(spec: str) -> Target:
+def load_path(spec: str, lift: bool = False) -> Target:
     """Takes `package.module:name` or `path/to/file.py:name`."""
-    place, _, name = spec.rpartition(":")
-    with _import_errors(spec):
-        module = _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
-    try:
-        found: Any = functools.reduce(getattr, name.split("."), module)
-    except AttributeError:
-        raise CannotCheck(f"{place} has no {name!r}") from None
+    found = lifting.lift(spec) if lift else _import_target(spec)
     if not callable(found):
         raise CannotCheck(f"{spec} is not callable: it is a {type(found).__name__}")
     return cast(Target, found)
+
+
+def _import_target(spec: str) -> Any:
+    place, _, name = spec.rpartition(":")
+    try:
+        with _import_errors(spec):
+            module = _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
+    except CannotCheck as error:
+        if _can_be_lifted(spec):
+            raise type(error)(f"{error}. Add --lift, which loads just {name}") from None
+        raise
+    try:
+        return functools.reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise CannotCheck(f"{place} has no {name!r}") from None
+
+
+def _can_be_lifted(spec: str) -> bool:
+    try:
+        return callable(lifting.lift(spec))
+    except CannotCheck:
+        return False
 
 
 def lacks_package(error: BaseException) -> bool:

@@ -80,9 +80,8 @@ class Isolated:
     def _start(self) -> calling.Loaded:
         try:
             self._start_group()
-            loaded: calling.Loaded = self._prepare("load", self._contract.name, self._target.spec)[
-                0
-            ]
+            arguments = (self._contract.name, self._target.spec, self._target.lift)
+            loaded: calling.Loaded = self._prepare("load", *arguments)[0]
         except BaseException:  # Ctrl-C too.
             self.close()
             raise

@@ -54,13 +54,13 @@ class Worker:
             timeout=datetime.timedelta(days=1),
         )
 
-    def identify(self, spec: str, names: Sequence[str]) -> str:
+    def identify(self, spec: str, names: Sequence[str], lift: bool) -> str:
         candidates = [registry.contract(name) for name in names]
-        return signatures.best_fit(candidates, importing.load_path(spec), spec)
+        return signatures.best_fit(candidates, importing.load_path(spec, lift), spec)
 
-    def load(self, contract: str, spec: str) -> calling.Loaded:
+    def load(self, contract: str, spec: str, lift: bool) -> calling.Loaded:
         self.contract = registry.contract(contract)
-        self.target = importing.load(targets.resolve(contract, spec))
+        self.target = importing.load(targets.resolve(contract, spec, lift))
         return calling.prepare(self.contract, self.target, spec, self.device)
 
     def call(self, case: Any, scope: Scope) -> Any:

@@ -1,0 +1,285 @@
+"""Loads one function or class from a file that does not import here. See docs/forms.md.
+
+A lifted module starts empty. Python looks among the builtins for a global that is not there, so
+the module has builtins of its own, and these run the statements that define the global. They
+also hold its `__import__`, which lifts the other files of its package in the same way.
+"""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import builtins
+import contextlib
+import functools
+import importlib.util
+import itertools
+import sys
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from maskcheck.errors import CannotCheck, Unavailable, explain
+from maskcheck.kit._statements import Statement, Statements, names_for_decorators
+
+_lift_numbers = itertools.count(1)
+_missed_in_calls: list[_Missing] = []
+"""The globals that running code asked for in vain, even if it then caught the error."""
+
+
+class _Missing(Unavailable, ImportError):
+    """It is an ImportError, so that a file's own fallback for a missing import still runs."""
+
+
+def lift(target: str) -> Any:
+    """What `package.module:name` or `path/to/file.py:name` names, without importing the module.
+
+    Only the statements that it needs are run, each when it is first needed. Raises `Unavailable`
+    with the name of whatever cannot be had. Each call reads the files afresh.
+    """
+    place, _, name = target.rpartition(":")
+    path = (Path(place) if place.endswith(".py") else _locate(place)).resolve()
+    if not path.is_file():
+        raise CannotCheck(f"there is no file {place}")
+    try:
+        return functools.reduce(getattr, name.split("."), _Package(path).module(path))
+    except AttributeError:
+        raise CannotCheck(f"{place} has no {name!r}") from None
+    except _Missing as error:
+        raise Unavailable(f"{target} cannot be lifted: {error}") from None
+
+
+@contextlib.contextmanager
+def missing_is_not_run() -> Iterator[None]:
+    """Around a call of a target: what lifting could not supply is never the target's fault."""
+    _missed_in_calls.clear()
+    try:
+        yield
+    except (ImportError, NameError, AttributeError) as error:
+        if _lacks_a_name(error):
+            _missed_in_calls.append(_Missing(_cause(error)))
+        raise
+    finally:
+        if _missed_in_calls:
+            raise Unavailable(f"the lifted target lacks something: {_missed_in_calls[0]}") from None
+
+
+def _lacks_a_name(error: Exception) -> bool:
+    """Whether lifted code failed to find a global, or a part of a module such as `torch.ops.x`."""
+    if isinstance(error, UnboundLocalError):
+        return False
+    if isinstance(error, AttributeError) and not isinstance(error.obj, ModuleType):
+        return False
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(isinstance(frame.f_builtins, _Builtins) for frame, _ in frames)
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, _Missing) else explain(error)
+
+
+def _locate(module: str) -> Path:
+    """A module's file. `find_spec` would import the packages above it."""
+    top, *inner = module.split(".")
+    found = _file_of(Path.cwd().joinpath(top, *inner))
+    if found and found.is_file():
+        return found
+    spec = importlib.util.find_spec(top) if top.isidentifier() else None
+    if spec is None:
+        raise Unavailable(f"{module} cannot be lifted: {top} is not installed")
+    for folder in spec.submodule_search_locations or ():
+        if found := _file_of(Path(folder, *inner)):
+            return found
+    if inner or not (spec.origin or "").endswith(".py"):
+        raise CannotCheck(f"{module} cannot be lifted: there is no such Python file")
+    return Path(str(spec.origin))
+
+
+def _file_of(stem: Path) -> Path | None:
+    """The source of the module at this path. A namespace package has only a folder."""
+    for path in (stem / "__init__.py", stem.with_name(f"{stem.name}.py"), stem):
+        if path.is_dir() if path == stem else path.is_file():
+            return path
+    return None
+
+
+class _Package:
+    """The files that are lifted together: the target's own, and those around it."""
+
+    def __init__(self, path: Path) -> None:
+        # The outermost, since engines have folders with no __init__.py inside their packages.
+        packages = [folder for folder in path.parents if (folder / "__init__.py").is_file()]
+        self._top = packages[-1] if packages else None
+        self._path = path
+        self._prefix = f"_lifted{next(_lift_numbers)}"
+        self._modules: dict[Path, _Module] = {}
+        self.running = 0
+        """How many top-level statements are under way. With none, the target is being called."""
+        self.later: deque[Callable[[], object]] = deque()
+        """What has to wait until none is."""
+
+    def module(self, path: Path) -> _Module:
+        if path not in self._modules:
+            name = f"{self._prefix}_{len(self._modules)}_{path.stem}"
+            # Dataclasses look their module up. The real name is left to the real module.
+            self._modules[path] = sys.modules[name] = _Module(name, path, self)
+        return self._modules[path]
+
+    def folder_holding(self, parts: Sequence[str]) -> Path | None:
+        """Where an absolute import starts, if it is of a file to be lifted."""
+        if self._top and parts[0] == self._top.name:
+            return self._top.parent
+        root = self._top.parent if self._top else self._path.parent
+        for folder in (root, *root.parents):
+            is_our_namespace = folder.name == parts[0] and len(parts) > 1
+            if is_our_namespace and _file_of(folder.joinpath(*parts[1:])):
+                return folder.parent
+        installed = {"site-packages", "dist-packages"}.intersection(root.parts)
+        if installed or parts[0] in sys.modules or parts[0] in sys.stdlib_module_names:
+            return None
+        for folder in (root, Path.cwd()):
+            neighbour = _file_of(folder.joinpath(*parts))
+            if neighbour and neighbour.is_file():
+                return folder
+        return None
+
+
+class _Module(ModuleType):
+    def __init__(self, name: str, path: Path, package: _Package) -> None:
+        super().__init__(name)
+        self.__file__ = str(path)
+        vars(self)["__builtins__"] = _Builtins(vars(self), path, package)
+
+    def __getattr__(self, name: str) -> Any:
+        own: _Builtins = vars(self)["__builtins__"]
+        with contextlib.suppress(KeyError):
+            return own.attribute(name)
+        raise AttributeError(f"{own.path.name} does not define {name}", name=name, obj=self)
+
+
+class _Builtins(dict[str, Any]):
+    """The builtins of one lifted module, which fill in its globals."""
+
+    def __init__(self, namespace: dict[str, Any], path: Path, package: _Package) -> None:
+        self.path, self._globals, self._package = path, namespace, package
+        self._folder = path if path.is_dir() else path.parent
+        try:
+            tree = ast.parse(b"" if path.is_dir() else path.read_bytes(), path)
+        except (OSError, SyntaxError, ValueError) as error:
+            raise CannotCheck(f"{path} cannot be read: {explain(error)}") from None
+        self._statements = Statements(tree)
+        self._started: set[Statement] = set()
+        self._under_way: list[int] = []
+        self._failures: dict[str, str] = {}
+        for name, value in vars(builtins).items():
+            may_be_shadowed = name in self._statements.changing or self._statements.star_imports
+            if name.startswith("__") or not may_be_shadowed:
+                self[name] = value
+        self["__import__"] = self._import
+
+    def __missing__(self, name: str) -> Any:
+        try:
+            return self._global(name)
+        except KeyError:
+            return vars(builtins)[name]
+        except _Missing as error:
+            if not self._package.running:
+                _missed_in_calls.append(error)
+            raise
+
+    def attribute(self, name: str) -> Any:
+        """`module.name`, as another file sees it. Raises KeyError if there is none."""
+        is_special = name.startswith("__")  # Tools ask every module for such names.
+        if is_special and name not in self._statements.changing:
+            raise KeyError(name)
+        with contextlib.suppress(KeyError):
+            return self._global(name)
+        is_package = self.path.is_dir() or self.path.name == "__init__.py"
+        if is_package and (file := _file_of(self._folder / name)):
+            return self._package.module(file)
+        if not is_special and "__getattr__" in self._statements.changing:
+            return self._global("__getattr__")(name)
+        raise KeyError(name)
+
+    def _global(self, name: str) -> Any:
+        for statement in self._statements.needed_for(name):
+            # As in an import, a statement sees nothing of those below it.
+            if self._under_way and statement.position > self._under_way[-1]:
+                self._package.later.append(functools.partial(self._run, statement))
+            else:
+                self._run(statement)
+        while self._package.later and not self._package.running:
+            self._package.later.popleft()()
+        if name in self._globals:
+            return self._globals[name]
+        if name in self._failures:
+            raise _Missing(self._failures[name])
+        for star in reversed(self._statements.star_imports):
+            with contextlib.suppress(ImportError, AttributeError):
+                source = self._import(star.module or "", fromlist=("*",), level=star.level)
+                if name in getattr(source, "__all__", (name,)):
+                    self._globals[name] = getattr(source, name)
+                    return self._globals[name]
+        raise KeyError(name)
+
+    def _run(self, statement: Statement) -> None:
+        if statement in self._started:
+            return
+        self._started.add(statement)
+        # An annotation may name a type that cannot be had here, so none is evaluated.
+        flags = __future__.annotations.compiler_flag
+        looked_for = names_for_decorators(statement.node)
+        self._under_way.append(statement.position)
+        self._package.running += 1
+        try:
+            self._fetch(looked_for, set())
+            exec(compile(ast.Module([statement.node], []), self.path, "exec", flags), self._globals)
+            self._package.later.append(lambda: self._fetch(looked_for, set()))
+        except (Exception, SystemExit) as error:
+            self._note_failure(statement, error)
+        finally:
+            self._package.running -= 1
+            self._under_way.pop()
+
+    def _note_failure(self, statement: Statement, error: BaseException) -> None:
+        link = "needs" if isinstance(error, _Missing) else "fails with"
+        for name in statement.changes:
+            place = f"{name} ({self.path.name}:{statement.node.lineno})"
+            self._failures.setdefault(name, f"{place} {link} {_cause(error)}")
+            # Half a table would give false findings. But `import a.b` does not spoil `import a`.
+            if not isinstance(statement.node, ast.Import):
+                self._package.later.append(functools.partial(self._globals.pop, name, None))
+
+    def _fetch(self, names: Iterable[str], seen: set[CodeType]) -> None:
+        """Compilers such as Triton and TorchScript read a function's globals without running it."""
+        for name in sorted(self._statements.changing.keys() & names):
+            with contextlib.suppress(KeyError, _Missing):
+                value = self._global(name)
+                if isinstance(value, FunctionType) and value.__code__ not in seen:
+                    seen.add(value.__code__)
+                    if isinstance(home := value.__globals__.get("__builtins__"), _Builtins):
+                        home._fetch(value.__code__.co_names, seen)
+
+    def _import(
+        self,
+        name: str,
+        globals: Any = None,
+        locals: Any = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        parts = name.split(".") if name else []
+        if level:
+            start = (self._folder, *self._folder.parents)[level - 1]
+        elif folder := self._package.folder_holding(parts):
+            start = folder
+        else:
+            return builtins.__import__(name, None, None, fromlist or ())
+        file = _file_of(start.joinpath(*parts))
+        if file is None:
+            raise ImportError(f"there is no Python file for {'.' * level}{name}")
+        # `import a.b` binds a.
+        return self._package.module(file if fromlist else _file_of(start / parts[0]) or file)
