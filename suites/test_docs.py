@@ -70,6 +70,7 @@ def test_the_first_sampler_fails_as_shown_and_passes_once_fixed(cli, tmp_path):
     (tmp_path / "fixed.py").write_text(re.sub(r" *inside = .*\n", fix, buggy))
     failure = cli("check", "keep-mask", "mysampler:keep_mask", "--examples", 20, "--device", "cpu")
     assert blocks("docs/getting-started.md", "text")[0].rpartition("maskcheck")[0] in failure.out
+    assert "HINT" not in failure.out
     assert cli("check", "keep-mask", "fixed:keep_mask", "--examples", 200).status == 0
 
 

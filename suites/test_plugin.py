@@ -139,3 +139,57 @@ def test_a_folder_that_cannot_be_written_fails_the_run(run, pytester):
     outcome = run("def test_nothing(): pass", "--maskcheck-report=file/below")
     assert outcome.ret == pytest.ExitCode.INTERNAL_ERROR
     outcome.stdout.fnmatch_lines(["maskcheck: *file/below could not be written: Not a directory"])
+
+
+def test_a_test_that_never_calls_check_fails(run):
+    source = """
+        import maskcheck
+
+        @maskcheck.parametrize("bitmask-valid", "fast")
+        def test_forgets(check):
+            check
+
+        @maskcheck.parametrize("bitmask-valid", "fast")
+        class TestForgets:
+            def test_too(self, check):
+                pass
+    """
+    outcome = run(source)
+    outcome.assert_outcomes(failed=2 * len(IDS))
+    outcome.stdout.fnmatch_lines(["the test never called check(), so nothing was checked"])
+
+
+def test_one_search_serves_every_property_but_not_another_parameter(run):
+    source = """
+        import maskcheck, pytest
+        from maskcheck.fast import row_has_valid_token
+
+        mode, calls = {}, []
+
+        def valid(row, vocab_size):
+            calls.append(mode["name"])
+            return row_has_valid_token(row, vocab_size) and mode["name"] == "right"
+
+        @pytest.mark.parametrize("name", ["right", "wrong"])
+        @maskcheck.parametrize("bitmask-valid", valid, examples=50)
+        def test_each(check, name):
+            mode["name"] = name
+            check()
+
+        def test_there_was_one_search():
+            assert 50 <= calls.count("right") < 100
+    """
+    outcome = run(source)
+    outcome.assert_outcomes(passed=2 * len(IDS), failed=1)
+    outcome.stdout.fnmatch_lines(["FAILED *live-row-wrong*"])
+
+
+def test_a_run_that_never_finishes_leaves_no_earlier_report(run, pytester):
+    run(CHECKS, "--maskcheck-report=out", "-k", "whole")
+    source = """
+        from pathlib import Path
+
+        def test_meanwhile():
+            assert "has not finished" in Path("out/junit.xml").read_text()
+    """
+    run(source, "--maskcheck-report=out").assert_outcomes(passed=1)

@@ -120,6 +120,10 @@ def build_parser() -> argparse.ArgumentParser:
     text = "only the cases of this contract; may be repeated"
     replay.add_argument("--contract", metavar="NAME", action="append", default=[], help=text)
 
+    for sub in (run, check, replay):
+        text = "also show what the cases reached, and each known finding in full"
+        sub.add_argument("-v", "--verbose", action="store_true", help=text)
+
     text = "find the smallest input on which two targets differ"
     diff = command("diff", text, "lift", "domain", *_SEARCH, *_EVERY, *_RECORDED)
     diff.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")

@@ -56,21 +56,17 @@ def _conclude(
     return exit_status(results) or (2 if troubles or not shown else 0)
 
 
-def _each_in_full(results: list[Result]) -> list[str]:
-    return [text.full(result) for result in results if not result.not_run]
-
-
 def _check(args: Namespace) -> int:
     with terminal.progress() as start:
         progress = start(args.contract, args.target)
         result = run_check(args.contract, args.target, _options(args), progress)
-    return _conclude([result], text.full(result), args)
+    return _conclude([result], text.full(result, verbose=args.verbose), args)
 
 
 def _run(args: Namespace) -> int:
     with terminal.progress() as start:
         results = _gather(run_matrix(args.contract, args.target, _options(args), start))
-    return _conclude(results, "\n\n".join([*_each_in_full(results), text.matrix(results)]), args)
+    return _conclude(results, text.overview(results, verbose=args.verbose), args)
 
 
 def _replay(args: Namespace) -> int:
@@ -82,10 +78,9 @@ def _replay(args: Namespace) -> int:
         where = ", ".join(map(str, args.paths)) or "the shipped corpus"
         return _conclude([], "", args, problems or [f"there is no case to run in {where}"])
     results = _gather(run_replay(cases, args.target, _options(args)))
-    blocks = _each_in_full(results)
-    if len(results) > 1:
-        blocks.append(text.matrix(results))
-    return _conclude(results, "\n\n".join(blocks), args, problems)
+    if len(results) == 1:
+        return _conclude(results, text.full(results[0], verbose=args.verbose), args, problems)
+    return _conclude(results, text.overview(results, verbose=args.verbose), args, problems)
 
 
 def _diff(args: Namespace) -> int:

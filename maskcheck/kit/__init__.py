@@ -1,7 +1,8 @@
 """All that the author of a contract or of an engine's adapter needs. See docs/extending.md.
 
 This package imports without torch. Its modules `tensors` and `collectives` need torch, so import
-them inside the function that calls the target. `adapting` has helpers for adapters.
+them inside the function that calls the target. `adapting` has helpers for adapters, and
+`impact` the usual impacts of a fault.
 """
 
 from maskcheck.errors import CannotCheck, Unavailable, explain, origin
@@ -20,6 +21,8 @@ from maskcheck.kit.contract import (
 )
 from maskcheck.kit.engine import Adapter, Engine, Symptom
 from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Property, Tested
+from maskcheck.kit.hints import Allowance, Form
+from maskcheck.kit.impact import Impact
 from maskcheck.kit.lifting import lift
 from maskcheck.kit.memory import MEMORY, Strays, stray_writes
 from maskcheck.kit.pictures import BitsPicture, Picture
@@ -29,6 +32,7 @@ __all__ = [
     "MEMORY",
     "RUNS",
     "Adapter",
+    "Allowance",
     "BitsPicture",
     "CannotCheck",
     "Cases",
@@ -40,6 +44,8 @@ __all__ = [
     "Ending",
     "Engine",
     "Fault",
+    "Form",
+    "Impact",
     "Judgement",
     "Option",
     "Picture",

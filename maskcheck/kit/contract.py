@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from maskcheck.kit.faults import RUNS, Fault, Property, Tested
+from maskcheck.kit.hints import Allowance, Form
 from maskcheck.kit.pictures import Picture
 from maskcheck.kit.scope import Scope, Target
 
@@ -140,8 +141,8 @@ class Domain(Generic[Case]):
     options: Mapping[str, Option]
     fit: Callable[[Case, Scope], Case | None] = lambda case, scope: case
     """Restates a case that no stage drew within the scope. None if that cannot be done."""
-    hints: Callable[[Case, Fault, Scope], Iterable[str]] = lambda case, fault, scope: ()
-    """How to leave a failing case out of the domain, for a target that never claimed it."""
+    hints: Callable[[Scope], Iterable[Form[Case] | Allowance[Case]]] = lambda scope: ()
+    """The keys that a correct target may need."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from maskcheck.kit.impact import CRASH, WRONG_ANSWER, Impact
 from maskcheck.kit.pictures import Picture
 
 
@@ -17,9 +18,11 @@ class Property:
     """It can run only if the target takes one of these keywords."""
     strict: bool = False
     """Correct code may break it, so it is off unless asked for."""
+    impact: Impact = WRONG_ANSWER
+    """What breaking it does, unless the fault says."""
 
 
-RUNS = Property("runs", "The target returns: no exception, crash or hang.")
+RUNS = Property("runs", "The target returns: no exception, crash or hang.", impact=CRASH)
 """The first property of every contract. The runner judges it."""
 
 
@@ -44,6 +47,8 @@ class Fault:
     row: int | None = None
     """Where in the outcome it is, for the symptoms of known findings."""
     picture: Picture | None = None
+    impact: Impact | None = None
+    """Where the judge can say more than the property's own impact does."""
 
 
 class Tested:

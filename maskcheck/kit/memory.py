@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from maskcheck.kit.faults import Fault, Property
+from maskcheck.kit.impact import CORRUPTION
 
-MEMORY = Property("memory", "Nothing is written outside the tensors that were passed.")
+MEMORY = Property(
+    "memory", "Nothing is written outside the tensors that were passed.", impact=CORRUPTION
+)
 Strays = Sequence[tuple[int, int]]
 
 

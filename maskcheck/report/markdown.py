@@ -61,6 +61,8 @@ def _blocks(report: Report) -> Iterator[str]:
         yield from (_finding(*pair) for pair in findings[:_MOST_FINDINGS])
         if len(findings) > _MOST_FINDINGS:
             yield f"{len(findings) - _MOST_FINDINGS} more are in report.html."
+        for hints in (text.hints_text(result) for result in report.ran if result.hints):
+            yield f"{_fence(hints, 3)}text\n{hints}\n{_fence(hints, 3)}"
     if any(result.known for result in report.ran):
         yield "## Known findings"
         yield from _known(report)

@@ -46,6 +46,7 @@ def _result(result: Result) -> Result:
             dataclasses.replace(p, reason=_message(p.reason)) for p in result.properties
         ),
         notes=tuple(map(_message, result.notes)),
+        next_command=_relative(result.next_command),
         problems=tuple(map(_message, result.problems)),
     )
 

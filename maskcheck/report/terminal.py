@@ -8,7 +8,11 @@ from collections.abc import Callable, Iterator
 from maskcheck.report.text import printable
 from maskcheck.runner.check import Progress
 
-_STYLES = {r"^(FAIL|DIFFER)\b": "bold red", r"^PASS\b": "green", r"^(KNOWN|STALE)\b": "yellow"}
+_STYLES = {
+    r"^(FAIL|DIFFER)\b": "bold red",
+    r"^PASS\b": "green",
+    r"^(KNOWN|STALE|HINT|INCOMPLETE)\b": "yellow",
+}
 _LOG_EVERY_SECONDS = 60
 
 

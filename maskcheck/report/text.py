@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from maskcheck import registry
 from maskcheck.errors import printable as printable
+from maskcheck.runner.findings import worst_first
 from maskcheck.runner.results import Finding, KnownResult, Result
 
 _WORDS = {"pass": "PASS", "fail": "FAIL", "known": "KNOWN", "not-run": "NOT RUN"}
@@ -27,36 +28,58 @@ def finding_lines(finding: Finding) -> Iterator[str]:
 
 
 def finding_text(result: Result, finding: Finding) -> str:
-    return block(
-        [f"FAIL {finding.property}  {result.target}  ({place(result)})", *finding_lines(finding)]
-    )
+    head = f"FAIL {finding.property}  {result.target}  ({place(result)})"
+    if finding.impact:
+        head += f"  {finding.impact.words}"
+    return block([head, *finding_lines(finding)])
+
+
+def _known_line(result: Result, known: KnownResult) -> str:
+    if not known.reproduces:
+        gone = "its stored case no longer fails in the known way; if it is fixed, remove it"
+        return f"STALE {known.id}  {result.target}  ({gone})"
+    return f"KNOWN {known.id}  {result.target}  ({count(known.excused, 'case')} excused)"
 
 
 def _known_text(result: Result, known: KnownResult) -> str:
-    if not known.reproduces:
-        gone = "Its stored case no longer fails in the known way. If it is fixed, remove it."
-        return block([f"STALE {known.id}  {result.target}", f"  {gone}"])
-    head = f"KNOWN {known.id}  {result.target}  ({count(known.excused, 'case')} excused)"
-    found = (
-        ["  Smallest found by this search:", *finding_lines(known.smallest)]
-        if known.smallest
-        else []
-    )
-    return block([head, f"  {known.reason}", *found])
+    lines = [_known_line(result, known), f"  {known.reason}"]
+    if known.smallest:
+        lines += ["  Smallest found by this search:", *finding_lines(known.smallest)]
+    return block(lines)
+
+
+def _settled(result: Result) -> dict[str, tuple[str, ...]]:
+    """The conventions that were pinned, or that the probes narrowed."""
+    every = registry.contract(result.contract).conventions.options if result.inferred else {}
+    return {
+        key: values
+        for key, values in result.conventions.items()
+        if key not in result.inferred or values != every[key].values
+    }
 
 
 def convention_lines(result: Result) -> Iterator[str]:
-    every = registry.contract(result.contract).conventions.options if result.inferred else {}
-    unsettled = [key for key in result.inferred if result.conventions[key] == every[key].values]
-    held = {key: values for key, values in result.conventions.items() if key not in unsettled}
-    if held:
-        yield "  conventions: " + ", ".join(f"{k}={' or '.join(v)}" for k, v in held.items())
-    if unsettled:
+    settled = _settled(result)
+    if settled:
+        yield "  conventions: " + ", ".join(f"{k}={' or '.join(v)}" for k, v in settled.items())
+    if unsettled := [key for key in result.conventions if key not in settled]:
         yield f"  any value is accepted for: {', '.join(unsettled)}"
+
+
+def _pins(result: Result) -> Iterator[str]:
     # Of several values that remain, any will do: they differ only in what the target lacks.
-    pins = [f"--convention {key}={held[key][0]}" for key in result.inferred if key in held]
-    if pins and not result.findings:
-        yield f"  They were inferred. To hold the target to them: {' '.join(pins)}"
+    settled = _settled(result)
+    pins = [f"--convention {key}={settled[key][0]}" for key in result.inferred if key in settled]
+    if pins:
+        yield f"  inferred; to hold the target to them: {' '.join(pins)}"
+
+
+def _not_run(result: Result) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for claim in result.properties:
+        if claim.status == "not-run":
+            by_reason.setdefault(claim.reason, []).append(claim.id.partition("/")[2])
+    return [f"{', '.join(names)} ({why})" for why, names in by_reason.items()]
 
 
 def _verdict_word(result: Result) -> str:
@@ -69,35 +92,88 @@ def _verdict_word(result: Result) -> str:
     return _WORDS[result.status]
 
 
-def summary(result: Result) -> str:
-    """The verdict on one line, then what qualifies it."""
+def _headline(result: Result) -> str:
     head = f"{_verdict_word(result)} {result.contract}  {result.target}"
     if result.not_run:
-        return block([f"{head}  {result.not_run.splitlines()[0]}"])
-    tally = f"{count(len(result.findings), 'finding')} in " if result.findings else ""
-    searched = f", seed {result.seed}" if result.cases > result.stored_cases else ""
-    lines = [f"{head}  ({place(result)})  {tally}{count(result.cases, 'case')}"]
-    lines[0] += f", {result.seconds:.1f} s{searched}"
-    lines += convention_lines(result)
-    reasons: dict[str, list[str]] = {}
-    for p in result.properties:
-        if p.status == "not-run":
-            reasons.setdefault(p.reason, []).append(p.id.partition("/")[2])
-    lines += [f"  not run: {', '.join(names)} ({why})" for why, names in reasons.items()]
-    if result.reached:
-        lines.append("  reached: " + ", ".join(f"{tag} {n}" for tag, n in result.reached.items()))
-    lines += [f"  substituted: {what}" for what in result.substitutions]
-    lines += [f"  note: {note}" for note in result.notes]
+        return f"{head}  {result.not_run.splitlines()[0]}"
+    tally = count(result.cases, "case")
+    if result.findings:
+        tally = f"{count(len(result.findings), 'finding')} in {tally}"
+    seed = f", seed {result.seed}" if result.cases > result.stored_cases else ""
+    return f"{head}  ({place(result)})  {tally}, {result.seconds:.1f} s{seed}"
+
+
+def summary(result: Result, *, verbose: bool = False) -> str:
+    """The verdict on one line, then what qualifies it. Unless verbose, that is at most 5 more."""
+    lines = [_headline(result)]
+    notes = list(result.notes)
     if result.interrupted and result.findings:
-        lines.append("  note: interrupted before the end")
+        notes.append("interrupted before the end")
+    if verbose or result.findings:
+        lines += convention_lines(result)
+    for label, items in {
+        "not run": _not_run(result),
+        "substituted": result.substitutions,
+        "note": notes,
+    }.items():
+        if verbose:
+            lines += [f"  {label}: {item}" for item in items]
+        elif items:
+            lines.append(f"  {label}: {'; '.join(items)}")
+    if verbose and result.reached:
+        lines.append("  reached: " + ", ".join(f"{tag} {n}" for tag, n in result.reached.items()))
+    if not result.findings:
+        lines += _pins(result)
     return block(lines)
 
 
-def full(result: Result) -> str:
-    """The summary and each finding. A failure ends with a command that replays it."""
-    known = [_known_text(result, known) for known in result.known]
+def hints_text(result: Result) -> str:
+    lines = [f"HINT {hint}" for hint in result.hints]
+    if result.next_command:
+        lines += ["If the target is meant to be so, check it with:", result.next_command]
+    return block(lines)
+
+
+def full(result: Result, *, verbose: bool = False) -> str:
+    """The summary and each finding. A failure ends with the next command to run."""
+    blocks = [summary(result, verbose=verbose)]
+    if verbose:
+        blocks += [_known_text(result, known) for known in result.known]
+    elif result.known:
+        blocks.append(block([_known_line(result, known) for known in result.known]))
     findings = [finding_text(result, finding) for finding in result.findings]
-    return "\n\n".join([summary(result), *known, *findings])
+    hints = [hints_text(result)] if result.hints and result.findings else []
+    # Without a command of their own, hints give way to the last finding's replay command.
+    blocks += [*findings, *hints] if result.next_command else [*hints, *findings]
+    return "\n\n".join(blocks)
+
+
+def overview(results: Sequence[Result], *, verbose: bool = False) -> str:
+    """Several checks: the matrix, one line for each known finding, and then the new findings."""
+    ran = [result for result in results if not result.not_run]
+    blocks = [matrix(results if verbose else ran)] if ran or verbose else []
+    if verbose:
+        return "\n\n".join([*blocks, *(full(result, verbose=True) for result in ran)])
+    known = [_known_line(result, known) for result in ran for known in result.known]
+    blocks += [block(_absent(results)), block(known)]
+    owners = {id(finding): result for result in ran for finding in result.findings}
+    for finding in worst_first(finding for result in ran for finding in result.findings):
+        blocks.append(finding_text(owners[id(finding)], finding))
+    return "\n\n".join(filter(None, blocks))
+
+
+def _absent(results: Sequence[Result]) -> list[str]:
+    """One line for each reason why some targets did not run."""
+    by_reason: dict[str, list[Result]] = {}
+    for result in results:
+        if result.not_run:
+            by_reason.setdefault(result.not_run.splitlines()[0], []).append(result)
+    lines = []
+    for reason, absent in by_reason.items():
+        names = [f"{result.contract} {result.target}" for result in absent]
+        which = ", ".join(names) if len(names) <= 2 else count(len(names), "check")
+        lines.append(f"not run: {which} ({reason})")
+    return lines
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -106,12 +182,17 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def matrix(results: Sequence[Result]) -> str:
-    rows = [("contract", "target", "version", "ran on", "cases", "result")]
-    for r in results:
-        names = [p.id.partition("/")[2] for p in r.properties if p.status == r.status != "pass"]
-        why = r.not_run.splitlines()[0] if r.not_run else ", ".join(names)
-        status = _verdict_word(r).lower()
-        cases = "" if r.not_run else f"{r.cases:,}"
-        verdict = f"{'FAIL' if r.findings else status}{': ' if why else ''}{why}"
-        rows.append((r.contract, r.target, r.version, place(r), cases, verdict))
-    return table(rows)
+    head = ("contract", "target", "version", "ran on", "cases", "result")
+    return table([head, *map(_matrix_row, results)])
+
+
+def _matrix_row(result: Result) -> tuple[str, ...]:
+    word = "FAIL" if result.findings else _verdict_word(result).lower()
+    if result.not_run:
+        cases, verdict = "", f"{word}: {result.not_run.splitlines()[0]}"
+    else:
+        cases, verdict = f"{result.cases:,}", word
+        if result.status != "pass":
+            at_fault = (claim.id for claim in result.properties if claim.status == result.status)
+            verdict += ": " + ", ".join(claim.partition("/")[2] for claim in at_fault)
+    return result.contract, result.target, result.version, place(result), cases, verdict

@@ -1,5 +1,6 @@
 """One contract on one target: stored cases, then the search, then the result."""
 
+import contextlib
 import dataclasses
 import functools
 import time
@@ -12,8 +13,10 @@ from maskcheck.errors import CannotCheck
 from maskcheck.kit import Ending, Target
 from maskcheck.registry import AnyContract
 from maskcheck.runner import recorded, targets
+from maskcheck.runner.commands import check_command
 from maskcheck.runner.examiner import Examiner, open_examiner
-from maskcheck.runner.findings import Drafts, from_counterexample
+from maskcheck.runner.findings import Drafts, from_counterexample, worst_first
+from maskcheck.runner.hints import Hints, Watched, find_hints
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
 from maskcheck.runner.search import Search
@@ -44,19 +47,24 @@ def run_check(
         stored = _within_domain(examiner, [*own_cases, *shipped.values()])
         probes = [(PROBE, probe) for probe in contract.conventions.probes]
         planned = len(stored) + len(probes) + examiner.examples
-        drafts = Drafts()
-        keep = functools.partial(drafts.keep, examiner)
-        search = Search(examiner, options, lambda done: progress(done, planned), keep)
-        confirmed: dict[FaultId, Finding] = {}
-        reproduced: dict[str, bool] = {}
-        interrupted = False
-        try:
-            reproduced = _try_known_cases(examiner)
+
+        def run_every_case(search: Search) -> None:
             search.run_cases([*stored, *probes])
             if rows is None:
                 search.run_generated(examiner.examples, seed)
             else:
                 search.run_cases(recorded.sample(rows, examiner))
+
+        drafts = Drafts()
+        keep = functools.partial(drafts.keep, examiner)
+        watched = Watched(examiner)
+        search = Search(watched, options, lambda done: progress(done, planned), keep)
+        confirmed: dict[FaultId, Finding] = {}
+        reproduced: dict[str, bool] = {}
+        interrupted = False
+        try:
+            reproduced = _try_known_cases(examiner)
+            run_every_case(search)
             confirmed.update(_confirm(examiner, search))
         except KeyboardInterrupt:
             interrupted = True
@@ -67,6 +75,11 @@ def run_check(
 
         findings = _in_order(examiner, search, confirmed)
         drafts.discard()
+        hints = Hints({}, ())
+        if findings and not (interrupted or options.stop_at_first):
+            # The findings stand without hints, so an impatient Ctrl-C loses nothing.
+            with contextlib.suppress(KeyboardInterrupt, CannotCheck):
+                hints = find_hints(watched, run_every_case)
         if not interrupted:
             problems += what_was_not_judged(examiner, search.tally, findings)
         notes = (search.stopped, _unused_corpus(examiner, own_cases))
@@ -81,6 +94,8 @@ def run_check(
             known=tuple(_known_results(examiner, search, reproduced)),
             reached=dict(sorted(search.tally.tags.items())),
             notes=tuple(filter(None, notes)),
+            hints=hints.sentences,
+            next_command=_with_hints(examiner, hints, seed),
             problems=tuple(problems),
             interrupted=interrupted,
         )
@@ -143,6 +158,15 @@ def _unused_corpus(examiner: Examiner, corpus: list[files.Stored]) -> str:
     return ""
 
 
+def _with_hints(examiner: Examiner, hints: Hints, seed: int) -> str:
+    if not hints.domain:
+        return ""
+    options = examiner.options
+    domain = {**options.domain, **hints.domain}
+    hinted = dataclasses.replace(options, domain=domain, seed=seed or options.seed)
+    return check_command(examiner.contract.name, examiner.target, hinted)
+
+
 def _try_known_cases(examiner: Examiner) -> dict[str, bool]:
     """Whether each known finding's own case still fails in the known way."""
     reproduced = {}
@@ -182,10 +206,10 @@ def _confirm(examiner: Examiner, search: Search) -> Iterator[tuple[FaultId, Find
 def _in_order(
     examiner: Examiner, search: Search, confirmed: Mapping[FaultId, Finding]
 ) -> tuple[Finding, ...]:
-    """Every new finding, confirmed or not, in the order of the contract's properties."""
+    """Every new finding, confirmed or not, worst first and then in the contract's order."""
     names = [claim.name for claim in examiner.contract.properties]
     new = [fault_id for fault_id in search.counterexamples if not fault_id.known]
-    return tuple(
+    return worst_first(
         confirmed.get(fault_id) or from_counterexample(examiner, search.counterexamples[fault_id])
         for fault_id in sorted(new, key=lambda fault_id: names.index(fault_id.property))
     )

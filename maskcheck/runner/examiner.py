@@ -1,6 +1,7 @@
 """Calls a loaded target on a case and judges the outcome."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,6 +57,14 @@ class Examiner:
     def fit(self, case: Any) -> Any | None:
         """The case restated for this target. None if it is outside the target's domain."""
         return self.contract.domain.fit(case, self.scope)
+
+    def within(self, domain: Mapping[str, str]) -> "Examiner":
+        """The same loaded target, as if the user had declared these domain keys too."""
+        options = dataclasses.replace(self.options, domain={**self.options.domain, **domain})
+        scope = dataclasses.replace(self.scope, domain={**self.scope.domain, **domain})
+        # Probes that the target could not take before may now settle its conventions.
+        conventions = judging.infer(self.contract, self.host, scope, self.pinned)
+        return dataclasses.replace(self, options=options, scope=scope, conventions=conventions)
 
     @property
     def restarts(self) -> float:

@@ -5,6 +5,7 @@ import dataclasses
 import shlex
 import tempfile
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def from_counterexample(
     shrunk = "" if found.fully_shrunk else "Not fully shrunk."
     return dataclasses.replace(
         finding,
-        notes=tuple(filter(None, (note, shrunk, *finding.notes, trouble))),
+        notes=tuple(filter(None, (note, shrunk, trouble))),
         origin=found.first_seen.origin,
         after_cases=found.first_seen.cases,
         after_seconds=found.first_seen.seconds,
@@ -38,6 +39,7 @@ def from_stored(
     examiner: Examiner, stored: files.Stored, fault: Fault, path: Path | None
 ) -> Finding:
     contract = examiner.contract
+    impacts = (claim.impact for claim in contract.properties if claim.name == fault.property)
     return Finding(
         property=contract.property_id(fault.property),
         sentence=fault.sentence,
@@ -45,11 +47,15 @@ def from_stored(
         kind=fault.kind.value if isinstance(fault.kind, Ending) else fault.kind,
         row=None if fault.row is None else int(fault.row),
         picture=picture_as_data(fault.picture) if fault.picture else None,
-        notes=tuple(contract.domain.hints(stored.case, fault, examiner.scope)),
+        impact=fault.impact or next(impacts, None),
         case=files.to_json(stored),
         path=str(path or ""),
         replay=_replay_command(examiner, path, fault) if path else "",
     )
+
+
+def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda one: -one.impact.severity if one.impact else 0))
 
 
 class Drafts:

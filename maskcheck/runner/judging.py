@@ -50,8 +50,9 @@ def infer(
     options = contract.conventions.options
     remaining = list(_combinations({k: pinned.get(k, options[k].values) for k in options}))
     scope = without_strict(contract, scope)
+    restarts_before = host.restarts
     for probe in contract.conventions.probes:
-        if len(remaining) == 1 or host.restarts:
+        if len(remaining) == 1 or host.restarts > restarts_before:
             break
         case = contract.domain.fit(probe, scope)
         if case is None:

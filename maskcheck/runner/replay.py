@@ -13,7 +13,7 @@ from maskcheck.kit import Target
 from maskcheck.runner import judging, targets
 from maskcheck.runner.check import what_was_not_judged
 from maskcheck.runner.examiner import Examiner, open_examiner
-from maskcheck.runner.findings import from_stored
+from maskcheck.runner.findings import from_stored, worst_first
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import Finding, KnownResult, Result, not_run
 from maskcheck.runner.verdicts import Tally, Verdict
@@ -99,7 +99,7 @@ def _replay(base: Examiner, cases: Corpus) -> Result:
         stored_cases=tally.cases,
         seconds=time.monotonic() - started,
         properties=base.statuses(tally, findings),
-        findings=tuple(findings),
+        findings=worst_first(findings),
         known=tuple(
             KnownResult(id=k.id, reason=k.reason, reproduces=True, excused=tally.excused[k.id])
             for k in base.known

@@ -86,6 +86,10 @@ class Result:
     reached: Mapping[str, int] = field(default_factory=dict)
     """The number of cases that reached each tag."""
     notes: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()
+    """What the target seems not to support. Each was tried on it."""
+    next_command: str = ""
+    """The same check, with the domain keys of all the hints."""
     problems: tuple[str, ...] = ()
     """What makes the check less than whole, such as a file that could not be read."""
     interrupted: bool = False

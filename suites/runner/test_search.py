@@ -137,20 +137,21 @@ def test_a_changed_parameter_tensor_is_a_finding():
 
 @pytest.mark.slow
 @pytest.mark.ci
-def test_a_finding_names_the_domain_key_that_would_leave_its_case_out():
+def test_a_sampler_on_probabilities_is_told_of_every_key_that_it_needs():
     def on_probabilities(logits, temperature, top_k):
         probs = (logits.float() / temperature).softmax(-1)
         best = probs.topk(min(top_k, logits.shape[1])).indices
         return torch.zeros_like(probs, dtype=torch.bool).scatter(1, best, True) & (probs > 0)
 
-    domain = {}
-    for key, value in (("params", "scalar"), ("spread", "no-underflow")):
-        findings = check("keep-mask", on_probabilities, domain=domain).findings
-        assert any(f"--domain {key}={value}" in note for f in findings for note in f.notes)
-        domain |= {key: value, "temperature": "positive", "top-k": "in-range", "rows": "non-empty"}
-    result = check("keep-mask", on_probabilities, domain=domain, shipped=True)
-    assert result.status == "pass"
-    assert "empty-batch" not in result.reached
+    domain = {
+        "params": "scalar",
+        "temperature": "positive",
+        "top-k": "in-range",
+        "spread": "no-underflow",
+    }
+    command = check("keep-mask", on_probabilities, examples=400).next_command
+    assert all(f"{key!r}: {value!r}" in command for key, value in domain.items())
+    assert check("keep-mask", on_probabilities, domain=domain, shipped=True).status == "pass"
 
 
 def test_a_convention_that_a_fault_faked_does_not_bind_the_fixed_target(tmp_path):

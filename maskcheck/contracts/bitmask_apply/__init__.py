@@ -9,7 +9,7 @@ from maskcheck.cases.bitmask import BitmaskApplyCase, show_words
 from maskcheck.cases.logits import Logits, Recipe
 from maskcheck.contracts.bitmask_apply.call import Answer, call
 from maskcheck.contracts.bitmask_apply.judge import judge
-from maskcheck.contracts.keep_mask.hints import batch_hints
+from maskcheck.contracts.keep_mask.hints import batch_forms
 from maskcheck.contracts.keep_mask.inputs import domain_options
 from maskcheck.contracts.keep_mask.tags import batch_tags
 from maskcheck.kit import (
@@ -25,6 +25,7 @@ from maskcheck.kit import (
     Scope,
     Signature,
     Stage,
+    impact,
 )
 from maskcheck.strategies import bitmask_apply_cases, domains
 from maskcheck.strategies.logits import Size
@@ -87,8 +88,8 @@ CONTRACT = Contract(
     properties=(
         RUNS,
         MEMORY,
-        Property("bitmask-unchanged", "The bitmask is left alone."),
-        Property("forbidden", "Each forbidden token becomes -inf."),
+        Property("bitmask-unchanged", "The bitmask is left alone.", impact=impact.SIDE_EFFECT),
+        Property("forbidden", "Each forbidden token becomes -inf.", impact=impact.FORBIDDEN_TOKEN),
         Property("allowed", "Each allowed token keeps its logit, bit for bit."),
         Property(
             "other-columns", "Columns past vocab_size are kept; past the mask, by convention."
@@ -116,7 +117,7 @@ CONTRACT = Contract(
     domain=Domain(
         domain_options(domains.BITMASK_APPLY),
         fit=fit,
-        hints=lambda case, fault, scope: batch_hints(case.logits, fault),
+        hints=lambda scope: batch_forms(lambda case: case.logits),
     ),
     position=40,
 )

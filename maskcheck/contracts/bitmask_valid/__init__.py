@@ -22,6 +22,7 @@ from maskcheck.kit import (
     Strays,
     Target,
     Tested,
+    impact,
     stray_writes,
 )
 from maskcheck.oracle import bitmask as oracle
@@ -109,9 +110,17 @@ CONTRACT = Contract(
         RUNS,
         Property("output", "The answer is a bool."),
         MEMORY,
-        Property("input-unchanged", "The row is left alone."),
-        Property("live-row", "A row with a bit set below vocab_size is valid, bit 31 too."),
-        Property("dead-row", "Any other row is not, whatever its bits from vocab_size up hold."),
+        Property("input-unchanged", "The row is left alone.", impact=impact.SIDE_EFFECT),
+        Property(
+            "live-row",
+            "A row with a bit set below vocab_size is valid, bit 31 too.",
+            impact=impact.DEAD_REQUEST,
+        ),
+        Property(
+            "dead-row",
+            "Any other row is not, whatever its bits from vocab_size up hold.",
+            impact=impact.DEAD_REQUEST,
+        ),
     ),
     cases=Cases(
         type=BitmaskValidCase,

@@ -20,6 +20,7 @@ from maskcheck.kit import (
     Scope,
     Signature,
     Stage,
+    impact,
 )
 from maskcheck.oracle import startup
 from maskcheck.oracle.determinism import OVERRIDE, SECTION, section, sets_combo_key
@@ -96,8 +97,12 @@ CONTRACT = Contract(
         Property("other-options", "All other options survive, and compilation stays as it was."),
         Property("off", "With determinism off, nothing changes.", needs=("full_determinism",)),
         Property("idempotent", "A second application changes nothing."),
-        Property("no-sharing", "No two results share a dict or a list."),
-        Property("starts", "The engine starts, unless the user's own options prevent it."),
+        Property("no-sharing", "No two results share a dict or a list.", impact=impact.SIDE_EFFECT),
+        Property(
+            "starts",
+            "The engine starts, unless the user's own options prevent it.",
+            impact=impact.CRASH,
+        ),
     ),
     cases=Cases(
         type=ConfigCase,

@@ -7,7 +7,7 @@ from maskcheck.cases.grammar import MatcherCase, Vocabulary, quote
 from maskcheck.contracts.grammar_matcher.call import Look, Outcome
 from maskcheck.contracts.grammar_matcher.conventions import OPTIONS, WIDENING
 from maskcheck.contracts.grammar_matcher.rows import listed, picture
-from maskcheck.kit import Fault, Judgement, Scope, Tested
+from maskcheck.kit import Fault, Judgement, Scope, Tested, impact
 from maskcheck.oracle import grammar as oracle
 
 
@@ -77,6 +77,7 @@ def _judge_row(words: Vocabulary, text: bytes, row: frozenset[int], right: Band)
             (f"allowed {listed(row)}   required {listed(right.required)}",),
             kind,
             picture=picture(row, wrong, words),
+            impact=impact.VALID_TOKEN_LOST if kind == "missing" else impact.FORBIDDEN_TOKEN,
         )
         for (name, kind), wrong in sorted(faults.items())
     ]

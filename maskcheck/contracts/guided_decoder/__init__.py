@@ -26,6 +26,7 @@ from maskcheck.kit import (
     Scope,
     Signature,
     Stage,
+    impact,
 )
 
 
@@ -96,13 +97,21 @@ CONTRACT = Contract(
         Property("unguided", "The rows of a request with no grammar are left alone."),
         Property("draft-rows", "The row after a valid draft is that of the text with the draft."),
         Property("rollback", "After drafts, the rows are those of exactly the committed tokens."),
-        Property("support", "No row that reaches softmax is all -inf."),
-        Property("dead-end", "A request with no valid token fails, with its row left unguided."),
+        Property("support", "No row that reaches softmax is all -inf.", impact=impact.DEAD_REQUEST),
+        Property(
+            "dead-end",
+            "A request with no valid token fails, with its row left unguided.",
+            impact=impact.FORBIDDEN_TOKEN,
+        ),
         Property("draft-dead-end", "A dead end among drafts unguides the rest, and fails nothing."),
         Property(
-            "commits", "A request fails in the step in which verification reaches a dead end."
+            "commits",
+            "A request fails in the step in which verification reaches a dead end.",
+            impact=impact.FORBIDDEN_TOKEN,
         ),
-        Property("isolation", "No request fails without a cause of its own."),
+        Property(
+            "isolation", "No request fails without a cause of its own.", impact=impact.DEAD_REQUEST
+        ),
         Property("bad-input", "A broken grammar or a token out of range fails that request."),
     ),
     cases=Cases(

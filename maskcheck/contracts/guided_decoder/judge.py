@@ -7,7 +7,7 @@ from maskcheck.cases.grammar import Vocabulary, quote
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Schedule, Turn
 from maskcheck.contracts.grammar_matcher.rows import listed, picture
 from maskcheck.contracts.guided_decoder.call import Outcome, Row, Served
-from maskcheck.kit import Fault, Judgement, Scope, Tested
+from maskcheck.kit import Fault, Judgement, Scope, Tested, impact
 from maskcheck.oracle import guided as oracle
 
 
@@ -35,7 +35,8 @@ def _wrong_row(
         )
         sentence = f"{place} {verdict.format(words.name(min(wrong)))} it."
         details = (f"kept {listed(row.kept)}   required {listed(owed)}",)
-        yield Fault(name, sentence, details, picture=picture(row.kept, wrong, words))
+        harm = impact.FORBIDDEN_TOKEN if row.kept - owed else impact.VALID_TOKEN_LOST
+        yield Fault(name, sentence, details, picture=picture(row.kept, wrong, words), impact=harm)
     elif row.altered:
         yield Fault(name, f"{place} has a kept logit that was changed.", kind="altered")
 

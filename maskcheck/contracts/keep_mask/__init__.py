@@ -20,6 +20,7 @@ from maskcheck.kit import (
     Property,
     Recorded,
     Signature,
+    impact,
 )
 from maskcheck.strategies import domains
 
@@ -33,7 +34,12 @@ CONTRACT: Contract[KeepMaskCase, Answer] = Contract(
         MEMORY,
         INPUT_UNCHANGED,
         *rows.PROPERTIES,
-        Property("invariant", "A row's mask is bit-identical in any batch or layout.", strict=True),
+        Property(
+            "invariant",
+            "A row's mask is bit-identical in any batch or layout.",
+            strict=True,
+            impact=impact.UNSTABLE,
+        ),
     ),
     cases=Cases(
         type=KeepMaskCase,

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.contracts.keep_mask.call import Answer
 from maskcheck.contracts.keep_mask.rows import judge_rows
-from maskcheck.kit import MEMORY, Fault, Judgement, Property, Scope, Tested, stray_writes
+from maskcheck.kit import MEMORY, Fault, Judgement, Property, Scope, Tested, impact, stray_writes
 
 OUTPUT = Property("output", "The answer has the right type, shape and device, and no NaN.")
 INPUT_UNCHANGED = Property(
-    "input-unchanged", "Parameters are left alone, and so are logits if it returns a mask."
+    "input-unchanged",
+    "Parameters are left alone, and so are logits if it returns a mask.",
+    impact=impact.SIDE_EFFECT,
 )
 
 

@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from maskcheck.cases.keep_mask import FILTERS, KeepMaskCase, is_off
 from maskcheck.cases.logits import excerpt, number
 from maskcheck.contracts.keep_mask.picture import MassPicture
-from maskcheck.kit import Fault, Judgement, Property, Scope, Tested
+from maskcheck.kit import Fault, Judgement, Property, Scope, Tested, impact
 from maskcheck.oracle import keep_mask as oracle
 from maskcheck.oracle.keep_mask import Conventions, Params, Ranking
 
 Mask = NDArray[np.bool_]
 
 PROPERTIES = (
-    Property("neg-inf", "A token at -inf is never kept."),
-    Property("non-empty", "Every row keeps a token."),
+    Property("neg-inf", "A token at -inf is never kept.", impact=impact.FORBIDDEN_TOKEN),
+    Property("non-empty", "Every row keeps a token.", impact=impact.DEAD_REQUEST),
     Property("ranking", "No dropped token outranks a kept one."),
     Property("off", "With every filter off, every finite token is kept."),
     Property("greedy", "Temperature 0 gives the greedy mask.", needs=("temperature",)),
@@ -63,8 +63,10 @@ def judge_rows(
                 continue
             told.add((name, kind))
             right = {ranked[row].count} if name == "top-p-one" else cuts
-            details, picture = _evidence(values, kept[row], ranked[row], right)
-            yield Fault(name, sentence, (details,), kind, row, picture)
+            details, picture, wrong_mass = _evidence(values, kept[row], ranked[row], right)
+            # These two are worse than any amount of probability.
+            harm = None if name in ("neg-inf", "non-empty") else impact.misplaced_mass(wrong_mass)
+            yield Fault(name, sentence, (details,), kind, row, picture, harm)
 
 
 def _deciding(params: Params, width: int) -> str:
@@ -154,8 +156,8 @@ def _counts(cuts: set[int]) -> str:
 
 def _evidence(
     values: NDArray[np.float32], kept: Mask, row: Ranking, cuts: set[int]
-) -> tuple[str, MassPicture]:
-    """The mask beside the right answer that is nearest to it."""
+) -> tuple[str, MassPicture, float]:
+    """The mask beside the right answer that is nearest to it, and the probability between them."""
     order = np.lexsort((~kept, -values))
     count = int(kept[order[: row.count]].sum())
     nearest = min(cuts, key=lambda cut: abs(cut - count))
@@ -168,7 +170,7 @@ def _evidence(
     first = max(0, min(int(wrong.argmax()) - 16, len(order) - 32))
     shown = order[first : first + 32]
     mass = [math.exp(row.exponent(float(values[token]))) / row.mass[-1] for token in shown]
-    return details, MassPicture(
+    picture = MassPicture(
         first_rank=first,
         tokens=tuple(shown.tolist()),
         mass=tuple(mass),
@@ -176,6 +178,8 @@ def _evidence(
         wrong=tuple(wrong[first : first + 32].tolist()),
         cut=(min(cuts), max(cuts)),
     )
+    wrong_weight = sum(math.exp(row.exponent(logit)) for logit in values[order[wrong]].tolist())
+    return details, picture, wrong_weight / row.mass[-1]
 
 
 def side_by_side(name: str, mask: Mask, other_name: str, other: Mask) -> str:

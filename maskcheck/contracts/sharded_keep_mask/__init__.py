@@ -7,7 +7,6 @@ from maskcheck.cases.keep_mask import FILTERS
 from maskcheck.cases.sharded_keep_mask import ShardedCase
 from maskcheck.contracts.keep_mask import compare, conventions, rows
 from maskcheck.contracts.keep_mask import inputs as unsharded
-from maskcheck.contracts.keep_mask.hints import mask_hints
 from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED
 from maskcheck.contracts.keep_mask.picture import MassPicture
 from maskcheck.contracts.sharded_keep_mask import inputs
@@ -28,6 +27,7 @@ from maskcheck.kit import (
     Scope,
     Signature,
     Target,
+    impact,
     on_every_rank,
 )
 from maskcheck.strategies import domains
@@ -57,13 +57,31 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
         Property("output", "Each rank returns a bool tensor of its shard's shape and device."),
         MEMORY,
         INPUT_UNCHANGED,
-        Property("collectives", "Ranks make the same collectives, in order, and on tp_group."),
-        Property("nccl-safe", "Collectives get contiguous tensors on the logits' device."),
+        Property(
+            "collectives",
+            "Ranks make the same collectives, in order, and on tp_group.",
+            impact=impact.CRASH,
+        ),
+        Property(
+            "nccl-safe",
+            "Collectives get contiguous tensors on the logits' device.",
+            impact=impact.CRASH,
+        ),
         Property("refuses", "A bad argument raises ValueError on each rank, before a collective."),
-        Property("padding", "Padding is never kept in an active row.", needs=("real_vocab_size",)),
+        Property(
+            "padding",
+            "Padding is never kept in an active row.",
+            needs=("real_vocab_size",),
+            impact=impact.FORBIDDEN_TOKEN,
+        ),
         Property("inactive-rows", "Inactive rows are all True.", needs=("active_rows",)),
         *rows.PROPERTIES,
-        Property("invariant", "Masks are bit-identical for any chunk or world size.", strict=True),
+        Property(
+            "invariant",
+            "Masks are bit-identical for any chunk or world size.",
+            strict=True,
+            impact=impact.UNSTABLE,
+        ),
     ),
     cases=Cases(
         type=ShardedCase,
@@ -87,7 +105,7 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
     domain=Domain(
         unsharded.domain_options(domains.SHARDED_KEEP_MASK),
         fit=inputs.fit,
-        hints=lambda case, fault, scope: mask_hints(case.whole, fault, scope),
+        hints=inputs.hints,
     ),
     recorded=Recorded(inputs.recorded_case, unsharded.SETTINGS, unsharded.at_setting),
     comparison=Comparison(compare.KINDS, _differ, _mass_between),

@@ -8,7 +8,8 @@ from maskcheck.cases.keep_mask import PARAMETERS
 from maskcheck.cases.logits import excerpt, number
 from maskcheck.cases.sharded_keep_mask import ShardedCase, members
 from maskcheck.contracts.keep_mask import inputs as unsharded
-from maskcheck.kit import Scope, Stage
+from maskcheck.contracts.keep_mask.hints import Hint, mask_hints, on_part
+from maskcheck.kit import Form, Scope, Stage
 from maskcheck.strategies.sharded_keep_mask import KEYWORDS, sharded_keep_mask_cases
 
 
@@ -33,6 +34,24 @@ def fit(case: ShardedCase, scope: Scope) -> ShardedCase | None:
     )
     uneven = whole.logits.width % len(members(case.group, scope.world_size))
     return None if uneven and "real_vocab_size" in lacks else case
+
+
+def hints(scope: Scope) -> Iterator[Hint[ShardedCase]]:
+    def is_plain(case: ShardedCase) -> bool:
+        """A refusal, or a row that is passed over, says nothing of what the target handles."""
+        return not case.spoiled and len(case.active) == case.whole.rows
+
+    for hint in mask_hints(scope):
+        yield on_part(hint, lambda case: case.whole, is_plain)
+    yield Form(
+        "parameters on the host",
+        "placement",
+        ("device",),
+        present=lambda case: case.params_on_host,
+        telling=lambda case: (
+            is_plain(case) and any(len(case.whole.values(n)) > 1 for n in PARAMETERS)
+        ),
+    )
 
 
 def show(case: ShardedCase) -> Iterator[str]:

@@ -1,0 +1,180 @@
+"""Nothing is shown as passed that was not judged, in the code as it is now."""
+
+import dataclasses
+import os
+import py_compile
+
+import pytest
+import torch
+
+import maskcheck
+from maskcheck import registry
+from maskcheck.fast import sampling_keep_mask
+from maskcheck.kit import Fault
+from maskcheck.report.diffs import diff_text
+from maskcheck.runner.check import run_check
+from maskcheck.runner.diff import run_diff
+from maskcheck.runner.options import Options
+from suites import planted
+from suites.bitmask_valid.planted import by_words
+
+RIGHT = "def valid(row, vocab_size):\n    return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))\n"  # noqa: E501
+WRONG = RIGHT.replace("& 1", "& 0")  # Of the same size, which Python's bytecode cache goes by.
+
+
+def check_file(spec):
+    maskcheck.check("bitmask-valid", spec, examples=8)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("spec", ["f.py:valid", "f:valid"])
+def test_a_file_that_was_broken_since_the_last_check_fails(folder, spec):
+    source = folder / "f.py"
+    source.write_text(RIGHT)
+    check_file(spec)
+    # The edit comes in the same second in which the bytecode was written.
+    second = int(source.stat().st_mtime)
+    os.utime(source, (second, second))
+    os.utime(py_compile.compile(source), (second + 0.25, second + 0.25))
+    source.write_text(WRONG)
+    os.utime(source, (second + 0.5, second + 0.5))
+    with pytest.raises(maskcheck.Violation, match="live-row"):
+        check_file(spec)
+
+
+def test_two_targets_with_siblings_of_one_name_each_get_their_own(folder):
+    for name, code in {"a": RIGHT, "b": WRONG}.items():
+        (folder / name).mkdir()
+        (folder / name / "helper.py").write_text(code)
+        (folder / name / "sampler.py").write_text("from helper import valid")
+    check_file("a/sampler.py:valid")
+    with pytest.raises(maskcheck.Violation):
+        check_file("b/sampler.py:valid")
+
+
+def leaves_settings_behind(row, vocab_size):
+    os.environ["LEFT_BEHIND"] = "1"
+    torch.set_default_dtype(torch.float64)
+    torch.set_grad_enabled(False)
+    return by_words(row, vocab_size)
+
+
+def needs_clean_settings(row, vocab_size):
+    assert "LEFT_BEHIND" not in os.environ
+    assert torch.get_default_dtype() == torch.float32
+    assert torch.is_grad_enabled()
+    return by_words(row, vocab_size)
+
+
+@pytest.mark.parametrize("isolate", [False, True])
+def test_a_target_meets_nothing_that_the_last_one_left(isolate):
+    options = Options(examples=3, shipped=False, isolate=isolate)
+    for target in (leaves_settings_behind, needs_clean_settings):
+        assert run_check("bitmask-valid", target, options).status == "pass"
+
+
+def statuses(result):
+    return {claim.id.partition("/")[2]: claim.status for claim in result.properties}
+
+
+def test_without_drafts_the_properties_of_drafts_do_not_run():
+    pytest.importorskip("xgrammar")
+    target = registry.bundled("guided-decoder")["fast"].adapter.load()
+    options = Options(examples=40, domain={"drafts": "none"})
+    result = statuses(run_check("guided-decoder", target, options))
+    assert {result[name] for name in ("draft-rows", "rollback", "draft-dead-end")} == {"not-run"}
+    assert result["rows"] == "pass"
+
+
+@pytest.mark.parametrize("contract", registry.contracts(), ids=lambda contract: contract.name)
+def test_a_property_that_no_case_exercised_is_never_shown_as_passed(contract):
+    """Each property has a planted fault. On a single case, that fault's property may pass only
+    where the judge said that it tested it; and a judge that says nothing passes nothing."""
+    pytest.importorskip("xgrammar")
+    control = next(entry for entry in planted.of(contract.name) if not entry.fails)
+    said_tested = {"runs"}
+
+    def listening(*arguments):
+        for said in contract.judge(*arguments):
+            said_tested.update([said.property] if isinstance(said, Fault) else said.properties)
+            yield said
+
+    def check(judge):
+        first_stage = dataclasses.replace(
+            contract.cases,
+            stages=lambda scope: contract.cases.stages(scope)[:1],
+            aimed=lambda scope: (),
+        )
+        no_probes = dataclasses.replace(contract.conventions, probes=())
+        smallest = dataclasses.replace(
+            contract, judge=judge, cases=first_stage, conventions=no_probes
+        )
+        options = Options(**{**control.options, "examples": 1, "shipped": False})
+        return run_check(smallest, control.target, options)
+
+    try:
+        result = statuses(check(listening))
+    except maskcheck.CannotCheck:  # The smallest case of all may exercise nothing.
+        result = {}
+    passed = {name for name, status in result.items() if status == "pass"}
+    assert passed <= said_tested
+    # No contract's smallest case can exercise all that it claims.
+    assert passed < {claim.name for claim in contract.properties if not claim.strict}
+    with pytest.raises(maskcheck.CannotCheck, match="nothing was judged"):
+        check(lambda *arguments: ())
+
+
+def test_a_matcher_that_refuses_what_it_may_passes_nothing_by_it():
+    contract = registry.contract("grammar-matcher")
+    case = contract.conventions.probes[0]
+    assert list(contract.judge(case, (), None, {"dead-end": "empty"})) == []
+
+
+def spelt_topp(logits, top_k=None, topp=None):
+    return sampling_keep_mask(logits, top_k=top_k, top_p=topp)
+
+
+def test_a_diff_says_what_it_never_compared():
+    options = Options(examples=20)
+    diff = run_diff("keep-mask", sampling_keep_mask, spelt_topp, options, lambda *progress: None)
+    words = diff_text(diff)
+    assert "not compared: top-p (" in words
+    assert "takes no top_p; if its topp is that" in words
+    assert "No difference found in what was compared" in words
+
+
+@pytest.mark.parametrize("command", ["check bitmask-valid fast", "run --target fast"])
+def test_an_empty_corpus_is_refused(cli, tmp_path, command):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "empty" / "case.json.txt").touch()
+    run = cli(*command.split(), "--corpus", "empty")
+    assert (run.status, run.out) == (2, "")
+    assert "the corpus empty holds no case file" in run.err
+
+
+def test_a_pass_says_that_its_corpus_did_not_run():
+    def check(corpus, **options):
+        options = Options(examples=1, corpus=[registry.contract(corpus).cases.shipped], **options)
+        return run_check("keep-mask", spelt_topp, options)
+
+    assert check("bitmask-valid").notes == ("the corpus holds no keep-mask case",)
+    assert "cases are outside the target's domain" in check("keep-mask").notes[0]
+
+
+def test_a_check_that_missed_a_part_of_what_was_asked_does_not_say_pass(cli, tmp_path):
+    (tmp_path / "cut.json").write_text("{")
+    run = cli("check", "bitmask-valid", "fast", "--examples", 3, "--corpus", "cut.json")
+    assert (run.status, run.out.split()[0]) == (2, "INCOMPLETE")
+
+
+def test_a_package_that_is_missing_at_the_first_call_is_no_finding():
+    def imports_late(row, vocab_size):
+        import a_package_that_is_not_installed  # noqa: F401
+
+    with pytest.raises(maskcheck.CannotCheck, match="needs a package that is missing"):
+        maskcheck.check("bitmask-valid", imports_late)
