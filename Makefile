@@ -28,7 +28,7 @@ test-all: $(READY)
 oldest-numpy: $(READY)
 	$(PY) -m pip install --quiet --upgrade --target build/oldest-numpy "numpy==1.26.*"
 	PYTHONPATH=build/oldest-numpy $(PY) -m pytest -q -n auto -m "not slow" \
-		suites/test_fast_keep_mask.py suites/test_fast_bitmask.py
+		suites/fast/test_keep_mask.py suites/fast/test_bitmask.py
 
 lint: $(READY)
 	ruff check .

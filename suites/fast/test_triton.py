@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from maskcheck.fast import apply_token_bitmask_inplace, rows_have_valid_token, sampling_keep_mask
-from suites.fast_inputs import awkward_call, check_shard_by_shard, noise, random_words
+from suites.fast.inputs import awkward_call, check_shard_by_shard, noise, random_words
 
 triton = pytest.importorskip("triton")
 
@@ -59,7 +59,7 @@ def test_in_the_interpreter():
     run = subprocess.run(
         [sys.executable, "-c", f"from {__name__} import interpreted; interpreted()"],
         env={**os.environ, "TRITON_INTERPRET": "1"},
-        cwd=Path(__file__).parents[1],
+        cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
     )

@@ -19,7 +19,7 @@ from maskcheck.fast import (
     vocab_parallel_sampling_keep_mask,
 )
 from maskcheck.fast._arguments import read_filters
-from suites.fast_inputs import awkward_call, choose_path, noise
+from suites.fast.inputs import awkward_call, choose_path, noise
 
 # The narrow path sorts whole rows; the wide one lists or selects.
 WIDTHS = [6, 3000]

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from maskcheck.fast import apply_token_bitmask_inplace, rows_have_valid_token, sampling_keep_mask
-from suites.fast_inputs import awkward_call, check_shard_by_shard, choose_path, noise, random_words
+from suites.fast.inputs import awkward_call, check_shard_by_shard, choose_path, noise, random_words
 
 pytestmark = pytest.mark.gpu
 backends = pytest.mark.parametrize("backend", ["torch", "triton"])

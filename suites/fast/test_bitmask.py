@@ -8,7 +8,7 @@ import torch
 
 from maskcheck.fast import apply_token_bitmask_inplace, row_has_valid_token, rows_have_valid_token
 from maskcheck.oracle.bitmask import first_allowed
-from suites.fast_inputs import check_shard_by_shard, noise, random_words
+from suites.fast.inputs import check_shard_by_shard, noise, random_words
 
 
 def words(*values):

@@ -13,7 +13,7 @@ import torch.distributed as dist
 import torch.multiprocessing
 
 from maskcheck.fast import sampling_keep_mask, vocab_parallel_sampling_keep_mask
-from suites.fast_inputs import awkward_call, choose_path, noise
+from suites.fast.inputs import awkward_call, choose_path, noise
 
 
 def shard_of(x, group, width, filling):
