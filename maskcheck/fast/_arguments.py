@@ -6,14 +6,13 @@ import functools
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 Parameter: TypeAlias = float | Sequence[float] | torch.Tensor
-Backend: TypeAlias = Literal["torch", "triton"]
 Array: TypeAlias = NDArray[Any]
 
 DTYPES = (torch.float32, torch.float16, torch.bfloat16)
@@ -69,15 +68,11 @@ def check_vocab(vocab: int) -> None:
 
 
 def whole_number(name: str, value: object, *, least: int) -> int:
+    if type(value) in (int, torch.SymInt) and cast(int, value) >= least:
+        return cast(int, value)  # `int()` would tie a compiled graph to this one value.
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}")
     return int(value)
-
-
-def wants_triton(backend: str | None) -> bool:
-    if backend not in (None, "torch", "triton"):
-        raise ValueError(f"backend must be 'torch', 'triton' or None, got {backend!r}")
-    return backend == "triton"
 
 
 def check_length(name: str, shape: Sequence[int], rows: int) -> None:

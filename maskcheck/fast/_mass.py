@@ -23,14 +23,17 @@ ROUGH_ERROR = 4e-7
 The polynomial is within 2e-7 of an `exp2` that is good to one unit in the last place, 1.2e-7.
 """
 
-# 2**f on [-1/2, 1/2], highest power first; exact at 0, and within 1e-7 before rounding.
-_EXP2 = torch.tensor(
-    [0.00132647274, 0.00967151288, 0.0555073375, 0.240222421, 0.693146978, 1.0],
-    dtype=torch.float32,
-    device="cpu",
-).unbind()
-# Near this number, float32 holds only integers, and its low bits count them.
-_ROUNDER = 1.5 * 2**23
+EXP2 = (0.00132647274, 0.00967151288, 0.0555073375, 0.240222421, 0.693146978, 1.0)
+"""2**f on [-1/2, 1/2], highest power first; exact at 0, and within 1e-7 before rounding."""
+_EXP2 = torch.tensor(EXP2, dtype=torch.float32, device="cpu").unbind()
+HALF_GAP_TO_POWER = 2 / math.log(2)
+
+# A search first looks for a cut within the lesser of two distances below the top logit.
+# Only its speed depends on them.
+REACH = 20.0
+"""In temperatures. Tokens further down seldom hold a top-p cut."""
+SPREADS = 3.0
+"""In the distance from the highest to the lowest of the row's block maxima."""
 
 
 def weight_bits(vocab: int) -> int:
@@ -38,9 +41,14 @@ def weight_bits(vocab: int) -> int:
     return 62 - vocab.bit_length()
 
 
+def rounder(vocab: int) -> float:
+    """Near this number float32 holds only integers, and its low bits are a weight's exponent."""
+    return 1.5 * 2**23 + weight_bits(vocab)
+
+
 def slopes(filters: Filters) -> Array:
     """What turns half a gap between logits into a power of two."""
-    return (2 / math.log(2) / filters.temperature).astype(np.float32)
+    return (HALF_GAP_TO_POWER / filters.temperature).astype(np.float32)
 
 
 def _powers(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
@@ -51,9 +59,8 @@ def _powers(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor) -> torch.Te
 def weights(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor, vocab: int) -> torch.Tensor:
     """exp((x - top) / temperature) in fixed point, for float32 x <= top. -inf weighs 0."""
     power = _powers(x, top, slope)
-    rounder = _ROUNDER + weight_bits(vocab)
-    exponent = power + rounder
-    value = exponent - rounder
+    exponent = power + rounder(vocab)
+    value = exponent - rounder(vocab)
     fraction = power.sub_(value)
     torch.mul(fraction, _EXP2[0], out=value)
     for coefficient in _EXP2[1:-1]:

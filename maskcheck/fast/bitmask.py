@@ -4,11 +4,14 @@ import functools
 import math
 import sys
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
 
-from maskcheck.fast._arguments import DTYPES, Array, Backend, describe, wants_triton, whole_number
+from maskcheck.fast._arguments import DTYPES, Array, describe, whole_number
+from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
+from maskcheck.fast._operators import is_traced, register
 from maskcheck.fast._passes import blocks
 
 # The integer type of the same size, and the bits of the significand.
@@ -31,21 +34,32 @@ def _bytes(words: torch.Tensor) -> torch.Tensor:
     return words.view(torch.uint8)
 
 
+def _read_vocab_size(vocab_size: int, words: int) -> int:
+    vocab_size = whole_number("vocab_size", vocab_size, least=0)
+    if vocab_size > 32 * words:
+        raise ValueError(
+            f"vocab_size {vocab_size} needs {-(-vocab_size // 32)} words a row, got {words}"
+        )
+    return vocab_size
+
+
 def rows_have_valid_token(
     bitmask: torch.Tensor, vocab_size: int, *, backend: Backend | None = None
 ) -> torch.Tensor:
     """For each row of `[rows, words]`, whether it allows a token below `vocab_size`."""
     _check_words("bitmask", bitmask, (2,))
-    vocab_size = whole_number("vocab_size", vocab_size, least=0)
-    if vocab_size > 32 * bitmask.shape[1]:
-        raise ValueError(
-            f"vocab_size {vocab_size} needs {-(-vocab_size // 32)} words a row, "
-            f"got {bitmask.shape[1]}"
-        )
-    if wants_triton(backend):
-        from maskcheck.fast._triton.bitmask import rows_valid
+    vocab_size = _read_vocab_size(vocab_size, bitmask.shape[1])
+    check_backend(backend)
+    run = torch.ops.maskcheck.rows_have_valid_token if is_traced(bitmask) else _rows_valid
+    valid: torch.Tensor = run(bitmask, vocab_size, backend)
+    return valid
 
-        return rows_valid(bitmask, vocab_size)
+
+def _rows_valid(bitmask: torch.Tensor, vocab_size: int, backend: str | None) -> torch.Tensor:
+    backend = choose_backend(backend, bitmask)
+    if backend != "torch":
+        valid: torch.Tensor = kernels(f"_{backend}.bitmask").rows_valid(bitmask, vocab_size)
+        return valid
     full, tail = divmod(vocab_size, 32)
     if full and len(bitmask):
         # A maximum is vectorised and `any` is not. Bytes have no sign to hide a bit behind.
@@ -60,7 +74,11 @@ def row_has_valid_token(
 ) -> bool:
     """Whether a row of `[words]` allows a token below `vocab_size`."""
     _check_words("row", row, (1,))
-    return bool(rows_have_valid_token(row[None], vocab_size, backend=backend))
+    if not is_traced(row) and choose_backend(backend, row) == "numba":
+        # Making a tensor for the answer would take longer than finding it.
+        vocab_size = _read_vocab_size(vocab_size, row.shape[0])
+        return bool(kernels("_numba.bitmask").row_valid(row.data_ptr(), row.stride(0), vocab_size))
+    return cast(bool, rows_have_valid_token(row[None], vocab_size, backend=backend).item())
 
 
 @functools.cache
@@ -73,7 +91,7 @@ def _spread(itemsize: int) -> Array:
 def _forbid(logits: torch.Tensor, words: torch.Tensor, skip: int) -> None:
     """Masks `[rows, n]` logits with the n bits of each row of words that follow `skip` bits."""
     rows, width = logits.shape
-    if not logits.is_cpu or logits.requires_grad or sys.byteorder != "little":
+    if not logits.is_cpu or sys.byteorder != "little":
         bits = 1 << torch.arange(32, dtype=torch.int32, device=words.device)
         forbidden = (words[:, :, None] & bits == 0).flatten(1)
         logits.masked_fill_(forbidden[:, skip : skip + width], -math.inf)
@@ -132,27 +150,87 @@ def apply_token_bitmask_inplace(
             f"[rows, vocab], got {describe(logits)}"
         )
     _check_words("bitmask", bitmask, (1, 2))
-    logits, bitmask = (x if x.dim() == 2 else x[None] for x in (logits, bitmask))
-    if indices is None and len(logits) != len(bitmask):
-        raise ValueError(f"logits has {len(logits)} rows, but bitmask has {len(bitmask)}")
+    check_backend(backend)
+    logits = logits if logits.dim() == 2 else logits[None]
+    bitmask = bitmask if bitmask.dim() == 2 else bitmask[None]
+    (rows, width), (bitmask_rows, words) = logits.shape, bitmask.shape
+    if indices is None and rows != bitmask_rows:
+        raise ValueError(f"logits has {rows} rows, but bitmask has {bitmask_rows}")
     start = whole_number("vocab_start", vocab_start, least=0)
-    stop = min(start + logits.shape[1], 32 * bitmask.shape[1])
+    stop = min(start + width, 32 * words)
     if vocab_size is not None:
         stop = min(stop, whole_number("vocab_size", vocab_size, least=0))
-    rows, triton = min(len(logits), len(bitmask)), wants_triton(backend)
+
+    # Autograd cannot see into a kernel. So it masks zeros, and torch copies that to the logits.
+    target = torch.zeros_like(logits) if logits.requires_grad else logits
+    if not is_traced(logits):
+        _apply(target, bitmask, indices, start, stop, backend)
+    else:
+        if indices is not None and not isinstance(indices, torch.Tensor):
+            indices = torch.tensor(indices, dtype=torch.int64, device="cpu")
+        operators = torch.ops.maskcheck
+        operator = operators.apply_token_bitmask_inplace
+        if indices is not None and (backend != "triton" or indices.is_cpu):
+            operator = operators.apply_token_bitmask_to_checked_rows
+        operator(target, bitmask, indices, start, stop, backend)
+    if target is not logits:
+        logits.masked_fill_(target != 0, -math.inf)
+
+
+def _apply(
+    logits: torch.Tensor,
+    bitmask: torch.Tensor,
+    indices: Sequence[int] | torch.Tensor | None,
+    start: int,
+    stop: int,
+    backend: str | None,
+) -> None:
+    """Masks the tokens from `start`, which is in column 0, up to `stop`."""
+    backend = choose_backend(backend, logits)
+    rows = min(logits.shape[0], bitmask.shape[0])
     # Reading the values of a device tensor would wait for the device.
-    unread = triton and isinstance(indices, torch.Tensor) and not indices.is_cpu
+    unread = backend == "triton" and isinstance(indices, torch.Tensor) and not indices.is_cpu
     chosen = None if indices is None or unread else _read_indices(indices, rows)
-    if stop <= start or not rows:
+    if stop <= start or not rows or chosen == []:
+        return
+    # A stride of 0 makes tokens share memory, which torch knows when to refuse.
+    if backend == "numba" and 0 not in logits.stride():
+        on_host = bitmask if bitmask.is_cpu else bitmask.cpu()
+        kernels("_numba.bitmask").forbid(logits, on_host, start, stop - start, chosen)
         return
     logits = logits[:rows, : stop - start]
-    words = bitmask[:rows, start // 32 : -(-stop // 32)].to(logits.device)
-    if triton:
-        from maskcheck.fast._triton.bitmask import forbid
-
-        forbid(logits, words, start % 32, indices if unread else chosen)
+    words = bitmask[:rows, start // 32 : -(-stop // 32)]
+    if backend == "triton":
+        kernels("_triton.bitmask").forbid(logits, words, start % 32, indices if unread else chosen)
         return
+    words = words.to(logits.device)
     for run in [slice(None)] if chosen is None else _runs(chosen):
         run_logits, run_words = logits[run], words[run]
         for block in blocks(run_logits):
             _forbid(run_logits[block], run_words[block], start % 32)
+
+
+def _apply_operator(
+    logits: torch.Tensor,
+    bitmask: torch.Tensor,
+    indices: torch.Tensor | None,
+    start: int,
+    stop: int,
+    backend: str | None,
+) -> None:
+    _apply(logits, bitmask, indices, start, stop, backend)
+
+
+def _one_flag_a_row(bitmask: torch.Tensor, *_: object) -> torch.Tensor:
+    return bitmask.new_empty(bitmask.shape[0], dtype=torch.bool)
+
+
+register("rows_have_valid_token", _rows_valid, _one_flag_a_row)
+register("apply_token_bitmask_inplace", _apply_operator, lambda *_: None, mutates=["logits"])
+register(
+    "apply_token_bitmask_to_checked_rows",
+    _apply_operator,
+    lambda *_: None,
+    mutates=["logits"],
+    waits=True,
+)

@@ -2,17 +2,12 @@
 
 import torch
 
-from maskcheck.fast._arguments import (
-    Backend,
-    Parameter,
-    check_logits,
-    check_vocab,
-    read_filters,
-    wants_triton,
-)
+from maskcheck.fast._arguments import Parameter, check_logits, check_vocab, read_filters
+from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
 from maskcheck.fast._chunk import keep_chunk
-from maskcheck.fast._passes import new_bytes
+from maskcheck.fast._operators import as_operands, is_traced, register
 from maskcheck.fast._ranks import Ranks
+from maskcheck.fast._spare import new_mask
 
 _CHUNK_LOGITS = 1 << 23
 _CHUNK_ROWS = 1024
@@ -35,22 +30,55 @@ def sampling_keep_mask(
     A row's mask does not depend on the rest of the batch.
     """
     check_logits("logits", logits)
-    rows, vocab = logits.shape
-    check_vocab(vocab)
+    check_vocab(logits.shape[1])
+    check_backend(backend)
     logits = logits.detach()
     given = {"temperature": temperature, "top_k": top_k, "top_p": top_p, "min_p": min_p}
-    if wants_triton(backend):
-        from maskcheck.fast._triton.keep_mask import keep_mask
+    if not is_traced(logits):
+        return _keep_mask(logits, given, backend)
+    operators = torch.ops.maskcheck
+    operator = operators.triton_keep_mask if backend == "triton" else operators.sampling_keep_mask
+    mask: torch.Tensor = operator(logits, *as_operands(given, logits), backend)
+    return mask
 
-        return keep_mask(logits, given)
-    filters, ranks = read_filters(given, rows, vocab), Ranks(vocab)
-    mask = new_bytes(logits, torch.bool)
-    if not logits.numel():
+
+def _keep_mask(
+    logits: torch.Tensor, given: dict[str, Parameter | None], backend: str | None
+) -> torch.Tensor:
+    rows, vocab = logits.shape
+    backend = choose_backend(backend, logits)
+    if backend == "triton":
+        mask: torch.Tensor = kernels("_triton.keep_mask").keep_mask(logits, given)
+        return mask
+    filters = read_filters(given, rows, vocab)
+    mask = new_mask(logits)
+    if not mask.numel():
+        return mask
+    if backend == "numba":
+        kernels("_numba.keep_mask").write_keep_mask(logits, filters, mask)
         return mask
     step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
-    if step > (threads := torch.get_num_threads()):
-        step -= step % threads  # Some passes give each thread whole rows.
     for start in range(0, rows, step):
         chunk = slice(start, start + step)
-        keep_chunk(logits[chunk], filters[chunk], ranks, mask[chunk])
+        keep_chunk(logits[chunk], filters[chunk], Ranks(vocab), mask[chunk])
     return mask
+
+
+def _operator(
+    logits: torch.Tensor,
+    temperature: torch.Tensor,
+    top_k: torch.Tensor,
+    top_p: torch.Tensor,
+    min_p: torch.Tensor,
+    backend: str | None,
+) -> torch.Tensor:
+    names, values = ("temperature", "top_k", "top_p", "min_p"), (temperature, top_k, top_p, min_p)
+    return _keep_mask(logits, dict(zip(names, values, strict=True)), backend)
+
+
+def empty_mask(logits: torch.Tensor, *_: object) -> torch.Tensor:
+    return logits.new_empty(logits.shape, dtype=torch.bool)
+
+
+register("sampling_keep_mask", _operator, empty_mask, waits=True)
+register("triton_keep_mask", _operator, empty_mask)

@@ -118,10 +118,13 @@ def test_every_path_gives_the_same_bits(monkeypatch):
     rng = random.Random(0)
     for _ in range(400):
         x, given = awkward_call(rng)
+        by_default = sampling_keep_mask(x, **given)
+        given["backend"] = "torch"
         monkeypatch.setattr(_chunk, "NARROW", x.shape[1])
         sorted_whole = sampling_keep_mask(x, **given)
         choose_path(rng, monkeypatch.setattr)
         assert torch.equal(sampling_keep_mask(x, **given), sorted_whole), (x, given)
+        assert torch.equal(by_default, sorted_whole), (x, given)
 
 
 def around_a_cut(x, count):
@@ -139,7 +142,7 @@ def test_a_cut_that_float_sums_cannot_place_is_found_exactly(monkeypatch, lead, 
     quick = sampling_keep_mask(x, top_p=top_p)
     monkeypatch.setattr(_chunk, "WORTH_A_TRY", math.inf)
     monkeypatch.setattr(_cuts, "WORTH_A_ROUGH_ROUND", math.inf)
-    assert torch.equal(quick, sampling_keep_mask(x, top_p=top_p))
+    assert torch.equal(quick, sampling_keep_mask(x, top_p=top_p, backend="torch"))
     assert set(quick.sum(1).tolist()) >= {count, count + 1}
 
 
@@ -152,7 +155,7 @@ def test_a_model_s_rows_need_no_selection_and_gaussian_ones_seldom_need_exact_we
     zipf = -torch.linspace(1.4, 3, 32)[:, None] * torch.arange(1, 50_001).log()
     for x in (zipf[:, noise(1, 50_000)[0].argsort()], noise(32, 50_000)):
         weighed.clear()
-        sampling_keep_mask(x, top_p=0.9)
+        sampling_keep_mask(x, top_p=0.9, backend="torch")
         assert 0 < sum(weighed) < x.numel() / 8
 
 
@@ -227,7 +230,7 @@ def test_working_memory_does_not_grow_with_the_batch(sharded, monkeypatch):
                     x, real_vocab_size=20_000, top_p=0.9, chunk_size=8
                 )
             else:
-                sampling_keep_mask(x, top_p=0.9)
+                sampling_keep_mask(x, top_p=0.9, backend="torch")
         return meter.peak - x.numel()
 
     few = working_bytes(16)
@@ -238,7 +241,7 @@ def test_working_memory_does_not_grow_with_the_batch(sharded, monkeypatch):
 def test_fast_runs_without_the_checker_s_dependencies():
     program = """
 import sys
-sys.modules.update(dict.fromkeys(["hypothesis", "pytest", "xgrammar", "triton"]))
+sys.modules.update(dict.fromkeys(["hypothesis", "pytest", "xgrammar", "triton", "numba"]))
 import torch
 from maskcheck import fast
 for name in fast.__all__:

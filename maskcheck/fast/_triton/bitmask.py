@@ -68,8 +68,7 @@ def forbid(
     indices: Sequence[int] | torch.Tensor | None,
 ) -> None:
     """A row number in a device tensor that is out of range is passed over."""
-    if logits.requires_grad:
-        raise ValueError("backend='triton' cannot write to logits that require a gradient")
+    words = words.to(logits.device)
     rows, width = logits.shape
     count = rows
     if isinstance(indices, torch.Tensor) and (

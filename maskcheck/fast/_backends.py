@@ -1,0 +1,36 @@
+"""Which back end a call runs on."""
+
+import functools
+import importlib
+from typing import Any, Literal, TypeAlias
+
+import torch
+
+from maskcheck.fast import _cpu
+
+Backend: TypeAlias = Literal["torch", "numba", "triton"]
+
+
+def check_backend(backend: str | None) -> None:
+    if backend not in (None, "torch", "numba", "triton"):
+        raise ValueError(f"backend must be 'torch', 'numba', 'triton' or None, got {backend!r}")
+
+
+def choose_backend(backend: str | None, data: torch.Tensor) -> str:
+    """The back end for `data`: Numba's for a CPU tensor where it is installed, or else torch's."""
+    if backend is None:
+        return "numba" if data.is_cpu and _cpu.available() else "torch"
+    if backend == "numba" and not _cpu.available():
+        raise ValueError("backend='numba' needs Numba, which does not import; see maskcheck[cpu]")
+    if backend == "numba" and not data.is_cpu:
+        raise ValueError(f"backend='numba' needs CPU tensors, got {data.device}")
+    return backend
+
+
+@functools.cache
+def kernels(name: str) -> Any:
+    """A module such as `_numba.bitmask`, loaded on first use.
+
+    An import statement in the caller would take longer than the smaller kernels do.
+    """
+    return importlib.import_module(f"maskcheck.fast.{name}")

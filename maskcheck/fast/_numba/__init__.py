@@ -1,0 +1,48 @@
+"""The compiled CPU kernels. Import this package only where `_cpu.available()` is true.
+
+No kernel uses fast-math, so each float operation is rounded on its own, as torch's are.
+"""
+
+import contextlib
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _with_imports(module: ModuleType, found: set[ModuleType]) -> set[ModuleType]:
+    """A module, and those of this package from which it takes a module or a function."""
+    found.add(module)
+    for value in list(vars(module).values()):
+        name = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
+        if str(name).startswith(f"{__name__}.") and sys.modules[name] not in found:
+            _with_imports(sys.modules[name], found)
+    return found
+
+
+def kernel(function: Function) -> Function:
+    """Compiles a function that Python calls. It releases the GIL, and is cached on disk."""
+    # Numba notices a change to the kernel's own file, but not to one that it calls into.
+    # It names the cache after the function, so a digest in the name covers those too.
+    modules = _with_imports(sys.modules[function.__module__], {sys.modules[__name__]})
+    sources = sorted(Path(inspect.getfile(module)).read_bytes() for module in modules)
+    function.__qualname__ += "_" + hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    # With no folder to write to, each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def helper(function: Function) -> Function:
+    """Compiles a function that only kernels call. It is cached as a part of them."""
+    options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
