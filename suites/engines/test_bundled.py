@@ -16,7 +16,7 @@ OURS = [
     (contract, name)
     for contract in TENSOR_CONTRACTS
     for name, target in registry.bundled(contract).items()
-    if target.ours
+    if target.ours and not target.adapter.nightly_only
 ]
 
 
