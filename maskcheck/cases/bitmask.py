@@ -38,19 +38,23 @@ def _check(row: BitRow, words: int) -> None:
         raise ValueError(f"a bitmask row should have {words} signed 32-bit words")
 
 
+def _filled(row: BitRecipe, words: int) -> NDArray[np.uint32]:
+    none, every = np.uint32(0), np.uint32(0xFFFFFFFF)
+    if row.fill in ("zeros", "ones"):
+        return np.full(words, none if row.fill == "zeros" else every)
+    bits = noise(row.seed, words)
+    low, high = bits.astype(np.uint32), (bits >> np.uint64(32)).astype(np.uint32)
+    if row.fill == "sparse":  # One word in eight has one bit.
+        return np.where(high % 8 == 0, np.uint32(1) << low % 32, none)
+    if row.fill == "blocks":  # Each word is random, empty or full.
+        return np.where(high % 3 == 0, low, np.where(high % 3 == 1, none, every))
+    return low
+
+
 def expand(row: BitRow, words: int) -> NDArray[np.int32]:
     if not isinstance(row, BitRecipe):
         return np.array(row, np.int32)
-    bits = noise(row.seed, words)
-    low, high = bits.astype(np.uint32), (bits >> np.uint64(32)).astype(np.uint32)
-    none, every = np.zeros_like(low), ~np.zeros_like(low)
-    packed = {
-        "zeros": none,
-        "ones": every,
-        "random": low,
-        "sparse": np.where(high % 8 == 0, np.uint32(1) << low % 32, none),
-        "blocks": np.where(high % 3 == 0, low, np.where(high % 3 == 1, none, every)),
-    }[row.fill]
+    packed = _filled(row, words)
     for token in row.flipped:
         if 0 <= token < 32 * words:
             packed[token // 32] ^= np.uint32(1 << token % 32)
@@ -151,7 +155,8 @@ class BitmaskApplyCase:
 
     @functools.cached_property
     def mask(self) -> NDArray[np.int32]:
-        rows = [expand(row, self.words) for row in self.bitmask]
+        distinct = {row: expand(row, self.words) for row in set(self.bitmask)}
+        rows = [distinct[row] for row in self.bitmask]
         return np.array(rows, np.int32).reshape(len(rows), self.words)
 
     @property

@@ -40,6 +40,11 @@ class Vocabulary:
         if not 0 < len(stops & set(range(len(self.tokens)))) == len(self.stop_tokens):
             raise ValueError("stop_tokens must name at least one token, and each once")
 
+    @property
+    def spelled(self) -> list[int]:
+        """The tokens that have bytes."""
+        return [token for token, spelling in enumerate(self.tokens) if spelling]
+
     def name(self, token: int) -> str:
         """`token` as failures spell it."""
         if not 0 <= token < len(self.tokens):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,10 +15,20 @@ from maskcheck.oracle.keep_mask import Params
 
 FILTERS = ("top_k", "top_p", "min_p")
 PARAMETERS = ("temperature", *FILTERS)
-MAX_SCALED, MIN_TEMPERATURE = 1e4, 2.0001e-5
-"""The ordinary domain's bounds on |logit / temperature|, and on a temperature other than 0."""
+MAX_SCALED = 1e4
+"""The ordinary domain's bound on |logit / temperature|."""
+_COLDEST = 2e-5
+"""Engines take a lower temperature for 0."""
+MIN_TEMPERATURE = 2.0001e-5
+"""The lowest temperature that is drawn. It stays above that bound as a float32."""
 MAX_SPREAD = 70.0
 """A token this far below the top, after scaling, has a normal float32 probability in any row."""
+_RULES: tuple[tuple[str, Callable[[float], bool], str], ...] = (
+    ("temperature", lambda t: 0 <= t < 1e38, "finite and not negative"),
+    ("top_k", lambda k: abs(k) < 2**31, "within int32"),
+    ("top_p", lambda p: 1e-44 < p <= 1, "in (0, 1]"),
+    ("min_p", lambda p: 0 <= p <= 1, "in [0, 1]"),
+)
 
 
 @dataclass(frozen=True)
@@ -34,15 +44,13 @@ class KeepMaskCase:
     top_k_dtype: Literal["int64", "int32"] = "int64"
 
     def __post_init__(self) -> None:
-        for name, fits, rule in (
-            ("temperature", lambda t: 0 <= t < 1e38, "finite and not negative"),
-            ("top_k", lambda k: abs(k) < 2**31, "within int32"),
-            ("top_p", lambda p: 1e-44 < p <= 1, "in (0, 1]"),
-            ("min_p", lambda p: 0 <= p <= 1, "in [0, 1]"),
-        ):
-            if len(self.values(name)) not in (1, self.rows) and getattr(self, name) is not None:
+        for name, fits, rule in _RULES:
+            if getattr(self, name) is None:
+                continue
+            values = self.values(name)
+            if len(values) not in (1, self.rows):
                 raise ValueError(f"{name} should have 1 value, or one for each of {self.rows} rows")
-            if not all(map(fits, self.values(name))):
+            if not all(map(fits, values)):
                 raise ValueError(f"{name} should be {rule}")
 
     @property
@@ -58,15 +66,21 @@ class KeepMaskCase:
         return bool((spread > MAX_SPREAD * scale).any())
 
     def values(self, name: str) -> tuple[Any, ...]:
+        """A parameter's values: none, one, or one for each row."""
         value = getattr(self, name)
-        return value if isinstance(value, tuple) else () if value is None else (value,)
+        if value is None:
+            return ()
+        return value if isinstance(value, tuple) else (value,)
 
     def at(self, name: str, row: int) -> Any:
-        values = self.values(name)
-        return values[row % len(values)] if values else None
+        """A parameter's value in one row."""
+        value = getattr(self, name)
+        if not isinstance(value, tuple):
+            return value
+        return value[row % len(value)] if value else None
 
     def params(self, row: int) -> Params:
-        return Params(*(self.at(name, row) for name in PARAMETERS))
+        return Params(*[self.at(name, row) for name in PARAMETERS])
 
     def with_rows(self, rows: Sequence[int]) -> KeepMaskCase:
         changes: dict[str, Any] = {
@@ -134,7 +148,29 @@ def within(
     case: KeepMaskCase, domain: Mapping[str, str], keywords: frozenset[str]
 ) -> KeepMaskCase | None:
     """The case restated in the forms that a target takes; None if its meaning does not fit."""
-    logits, width, form = case.logits, case.logits.width, domain["params"]
+    logits = _logits_within(case.logits, domain)
+    if logits is None:
+        return None
+    parameters: dict[str, Any] = {}
+    for name in PARAMETERS:
+        values = case.values(name)
+        if name not in keywords:
+            if not all(is_off(name, value, logits.width) for value in values):
+                return None
+            parameters[name] = 1.0 if name == "temperature" else None
+            continue
+        if name != "top_k":
+            values = tuple(map(exact, values))
+        elif domain["top-k"] == "in-range":
+            values = tuple(logits.width if is_off(name, k, logits.width) else k for k in values)
+        if domain["params"] == "scalar" and len(set(values)) > 1:
+            return None
+        parameters[name] = _in_form(case, name, values, domain["params"])
+    case = KeepMaskCase(logits, top_k_dtype=case.top_k_dtype, **parameters)
+    return case if _parameters_fit(case, domain) and _logits_fit(case, domain) else None
+
+
+def _logits_within(logits: Logits, domain: Mapping[str, str]) -> Logits | None:
     dtypes: list[Any] = domain["dtype"].split(",")
     if "all" not in dtypes and logits.dtype not in dtypes:
         if not np.array_equal(rounded(logits.array, dtypes[0]), logits.array):
@@ -142,46 +178,45 @@ def within(
         logits = dataclasses.replace(logits.with_values(logits.array), dtype=dtypes[0])
     if domain["layout"] == "contiguous" and logits.gap:
         logits = dataclasses.replace(logits, gap=0)
-
-    changes: dict[str, Any] = {}
-    for name in PARAMETERS:
-        given, values = getattr(case, name), case.values(name)
-        if name not in keywords:
-            if not all(is_off(name, value, width) for value in values):
-                return None
-            changes[name] = 1.0 if name == "temperature" else None
-            continue
-        if name != "top_k":
-            values = tuple(rounded(values, "float32").tolist())
-        elif domain["top-k"] == "in-range":
-            values = tuple(width if is_off(name, k, width) else k for k in values)
-        if form == "any":
-            changes[name] = values if isinstance(given, tuple) else (*values, None)[0]
-            continue
-        values = values or (_off(name, width),)
-        if form == "scalar" and len(set(values)) > 1:
-            return None
-        changes[name] = values[0] if form == "scalar" else (values * case.rows)[: case.rows]
-    case = case.but(logits=logits, **changes)
-    return case if _values_fit(case, domain) else None
+    if domain["rows"] == "non-empty" and not logits.rows:
+        return None
+    return logits
 
 
-def _values_fit(case: KeepMaskCase, domain: Mapping[str, str]) -> bool:
+def _in_form(case: KeepMaskCase, name: str, values: tuple[Any, ...], form: str) -> Any:
+    """A parameter's `values`, as the `params` domain key says that they are passed."""
+    if form == "any":
+        if isinstance(getattr(case, name), tuple):
+            return values
+        return values[0] if values else None
+    values = values or (_off(name, case.logits.width),)
+    if form == "scalar":
+        return values[0]
+    return values * case.rows if len(values) == 1 else values
+
+
+def _parameters_fit(case: KeepMaskCase, domain: Mapping[str, str]) -> bool:
+    temperatures = case.values("temperature")
+    if domain["temperature"] != "any" and 0 in temperatures:
+        return False
+    return not any(0 < temperature < _COLDEST for temperature in temperatures)
+
+
+def _logits_fit(case: KeepMaskCase, domain: Mapping[str, str]) -> bool:
     array = case.logits.array
-    finite = np.isfinite(array)
-    if not finite.any(axis=1).all() or not (finite | (array == -math.inf)).all():
-        return False
-    temperatures = np.array(case.values("temperature"))
-    greedy = temperatures == 0
-    if (temperatures[~greedy] < 2e-5).any() or (domain["temperature"] != "any" and greedy.any()):
-        return False
-    if domain["rows"] == "non-empty" and not case.rows:
+    # A row's maximum is not finite if the row holds NaN or +inf, or nothing but -inf.
+    highest = array.max(axis=1).tolist()
+    if not all(map(math.isfinite, highest)):
         return False
     if domain["spread"] == "no-underflow" and case.underflows:
         return False
-    largest = np.abs(array, where=finite, out=np.zeros_like(array)).max(axis=1)
-    limit = MAX_SCALED * np.where(greedy, 1, temperatures)
-    return domain["values"] == "extreme" or bool((largest <= limit).all())
+    if domain["values"] == "extreme":
+        return True
+    lowest = np.where(array > -math.inf, array, math.inf).min(axis=1).tolist()
+    return all(
+        max(highest[row], -lowest[row]) <= MAX_SCALED * (case.at("temperature", row) or 1)
+        for row in range(case.rows)
+    )
 
 
 def simpler(case: KeepMaskCase) -> Iterator[KeepMaskCase]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import dataclasses
 import functools
 import hashlib
@@ -38,16 +39,23 @@ def rounded(values: ArrayLike, dtype: str) -> NDArray[np.float32]:
 
 
 def exact(value: float, dtype: str = "float32") -> float:
+    """`rounded` for one value."""
+    if dtype == "float32":  # The usual case, for which NumPy takes twenty times as long.
+        return ctypes.c_float(value).value
     return float(rounded(value, dtype)[0])
 
 
 def noise(seed: int, count: int) -> NDArray[np.uint64]:
     """SplitMix64. A library's generator may change between versions; a stored recipe must not."""
-    x = np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    x += np.uint64(seed * 0xD1342543DE82EF95 % 2**64)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(x ^ (x >> np.uint64(31)))
+    bits = np.arange(1, count + 1, dtype=np.uint64)
+    bits *= np.uint64(0x9E3779B97F4A7C15)
+    bits += np.uint64(seed * 0xD1342543DE82EF95 % 2**64)
+    bits ^= bits >> np.uint64(30)
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return bits
 
 
 @dataclass(frozen=True)
@@ -80,8 +88,10 @@ def _background(shape: Shape, seed: int, width: int) -> NDArray[np.float64]:
         return np.asarray((3 - exponent - 2 * fraction) * 0.6931471805599453)  # About -ln(rank).
     if shape == "uniform":
         return np.asarray((bits >> np.uint64(11)) * 2.0**-52 - 1)
-    quarters = sum((bits >> np.uint64(shift)) & np.uint64(0xFFFF) for shift in (0, 16, 32, 48))
-    bell = (np.asarray(quarters, dtype=np.float64) - 131070) / 37837
+    # The sum of four 16-bit numbers, less its mean and over its deviation, is nearly Gaussian.
+    quarters = bits.view(np.uint16).reshape(width, 4).T
+    total = quarters[0].astype(np.float64) + quarters[1] + quarters[2] + quarters[3]
+    bell: NDArray[np.float64] = (total - 131070) / 37837
     return np.rint(bell * 2) / 2 if shape == "tied" else bell
 
 
@@ -112,12 +122,22 @@ class Logits:
         if any(not isinstance(row, Recipe) and len(row) != self.width for row in self.rows):
             raise ValueError(f"every row should have {self.width} values")
 
+    @property
+    def first_of_its_kind(self) -> list[int]:
+        """For each row, the first row that it is known to repeat, or else its own index."""
+        # By identity, which pickling keeps. Rows that compare equal may differ in a zero's sign.
+        firsts: dict[int, int] = {}
+        return [firsts.setdefault(id(row), index) for index, row in enumerate(self.rows)]
+
     @functools.cached_property
     def array(self) -> NDArray[np.float32]:
         """The values as `[rows, width]`. Each is exact in `dtype`."""
         array = np.empty((len(self.rows), self.width), np.float32)
-        for index, row in enumerate(self.rows):
-            array[index] = expand(row, self.width, self.dtype)
+        for index, first in enumerate(self.first_of_its_kind):
+            if first < index:
+                array[index] = array[first]
+            else:
+                array[index] = expand(self.rows[index], self.width, self.dtype)
         array.flags.writeable = False
         return array
 

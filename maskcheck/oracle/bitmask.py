@@ -1,6 +1,10 @@
 """Token bitmasks: token t is bit t % 32 of word t // 32, and 1 allows it."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
+
+_CLEARED = [tuple((byte >> bit) & 1 == 0 for bit in range(8)) for byte in range(256)]
+"""For each byte, which of its bits are 0. A real vocabulary is too slow to read bit by bit."""
 
 
 def allowed(words: Sequence[int], token: int) -> bool:
@@ -21,4 +25,11 @@ def forbidden(
     """For each of `width` columns of a masked row: whether it must become -inf."""
     judged = min(width, 32 * len(words)) if vocab_size is None else vocab_size
     beyond = vocab_size is None and uncovered == "masked"
-    return [not allowed(words, token) for token in range(judged)] + [beyond] * (width - judged)
+    cleared = chain.from_iterable(map(_cleared_bits, words))
+    return [*islice(cleared, judged), *[beyond] * (width - judged)]
+
+
+def _cleared_bits(word: int) -> tuple[bool, ...]:
+    """For each bit of a word, from the lowest: whether it is 0."""
+    low, second, third, high = (_CLEARED[byte] for byte in word.to_bytes(4, "little", signed=True))
+    return low + second + third + high

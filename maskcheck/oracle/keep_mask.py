@@ -8,8 +8,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 SUM_UNIT = 2.0**-24
 """Sums are held in float32 at least, whatever the precision of their terms."""
@@ -55,6 +54,10 @@ class Ranking:
         self.count = len(self.logits)
         self.temperature = temperature or 1.0  # At 0, nothing is divided.
         self.precision = precision
+        self._weights: list[float] = []
+        self._mass = [0.0]
+        self._raised = [0.0]
+        """Like the mass, with each weight raised to the power that `_drift` explains."""
 
     def exponent(self, logit: float) -> float:
         """The log of a token's weight. The top token's weight is 1."""
@@ -83,30 +86,39 @@ class Ranking:
         logits, last = self.logits, self.merge_end(most)
         return {cut for cut in range(fewest, last) if logits[cut - 1] != logits[cut]} | {last}
 
-    @cached_property
-    def _weights(self) -> list[float]:
-        top, temperature = self.logits[0], self.temperature
-        return [math.exp((logit - top) / temperature) for logit in self.logits]
+    def mass_up_to(self, longest: int) -> list[float]:
+        """A list whose item `cut` is the total weight that a cut keeps, for cuts up to `longest`.
 
-    @cached_property
+        Tokens are weighed only when a filter needs them: top-k leaves few of a real vocabulary.
+        """
+        if len(self._weights) < longest:
+            top, temperature, exp = self.logits[0], self.temperature, math.exp
+            self._weights = [exp((logit - top) / temperature) for logit in self.logits[:longest]]
+            self._mass = list(accumulate(self._weights, initial=0.0))
+        return self._mass
+
+    @property
     def mass(self) -> list[float]:
         """`mass[cut]` is the total weight that a cut keeps."""
-        return [0.0, *accumulate(self._weights)]
+        return self.mass_up_to(self.count)
 
-    @cached_property
-    def _drift(self) -> list[float]:
-        """`_drift[cut]` is the most by which rounding in the exponents can move `mass[cut]`."""
+    def _drift(self, among: int) -> float:
+        """The most by which rounding in the exponents can move the mass of `among` tokens, as a
+        share of that mass."""
+        mass = self.mass_up_to(among)[among]
         # The scaled logit is within the exponent of the top one, so the slack is at most
         # `at_top - 6 * unit * exponent`, and the weight at most `exp(at_top) * weight ** power`.
         at_top, power = self.slack(self.logits[0]), 1 - 6 * self.precision.unit
         gain = math.exp(min(at_top, 100.0))
-        return [0.0, *accumulate([gain * weight**power - weight for weight in self._weights])]
+        if len(self._raised) <= among:
+            self._raised = list(accumulate(map(pow, self._weights, repeat(power)), initial=0.0))
+        return gain * self._raised[among] / mass - 1
 
     def band(self, among: int) -> float:
         """The largest error in a prefix's share of the mass of the first `among` tokens."""
         summing = (among / 8 + min(among, 32)) * SUM_UNIT
         single_steps = 6 * self.precision.unit + among * self.precision.tiny
-        return summing + single_steps + self._drift[among] / self.mass[among]
+        return summing + single_steps + self._drift(among)
 
 
 def top_k_cuts(row: Ranking, k: int | None, ties: str) -> set[int]:
@@ -122,12 +134,14 @@ def top_p_cuts(row: Ranking, p: float | None, ties: str, earlier: set[int]) -> s
     # One more token in the total moves the cut by one at most, so a run is done by its ends.
     starts = sorted(cut for cut in earlier if cut - 1 not in earlier)
     ends = sorted(cut for cut in earlier if cut + 1 not in earlier)
-    spans = []
+    mass, spans = row.mass_up_to(ends[-1]), []
     for first, last in zip(starts, ends, strict=True):
         band = row.band(last)
-        fewest = bisect_left(row.mass, (p - band) * row.mass[first], lo=1, hi=first)
-        most = bisect_right(row.mass, (p + band) * row.mass[last], lo=1, hi=last)
-        spans.append((fewest, most if ties == "split" else min(last, row.merge_end(most))))
+        fewest = bisect_left(mass, (p - band) * mass[first], lo=1, hi=first)
+        most = bisect_right(mass, (p + band) * mass[last], lo=1, hi=last)
+        if ties != "split":
+            most = min(last, row.merge_end(most))
+        spans.append((fewest, most))
     cuts, done = set[int](), 0
     for fewest, most in sorted(spans):  # Wide bands overlap, and each cut is added once.
         cuts.update(range(max(fewest, done + 1), most + 1))
@@ -142,7 +156,9 @@ def min_p_cuts(row: Ranking, min_p: float | None) -> set[int]:
     if not min_p:
         return {row.count}
     # The threshold carries the top token's slack, and underflow of the probabilities compared.
-    underflow = 2 * row.precision.tiny * row.mass[-1]
+    # No weight is over 1, so the count tells when underflow is too small to weigh the row for.
+    negligible = min_p - 2 * row.precision.tiny * row.count == min_p
+    underflow = 0.0 if negligible else 2 * row.precision.tiny * row.mass[-1]
     margin = row.slack(row.logits[0]) + 4 * row.precision.unit
     high = math.log(min_p + underflow) + margin
     low = math.log(min_p - underflow) - margin if min_p > underflow else -math.inf
@@ -157,9 +173,8 @@ def overflow_cuts(row: Ranking) -> set[int]:
     lowest = -row.precision.largest * row.temperature * (1 - 2 * row.precision.unit)
     if row.temperature >= 1 or row.logits[-1] >= lowest:
         return {row.count}
-    return row.whole_ties(
-        max(1, bisect_left(row.logits, True, key=lambda x: x < lowest)), row.count
-    )
+    safe = bisect_left(row.logits, True, key=lambda logit: logit < lowest)
+    return row.whole_ties(max(1, safe), row.count)
 
 
 def both(first: set[int], second: set[int]) -> set[int]:

@@ -1,7 +1,7 @@
 """Bitmask cases: partial last words, sign bits, tail bits, and widths that disagree."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from hypothesis import strategies as st
@@ -14,43 +14,51 @@ from maskcheck.cases.bitmask import (
     words_for,
 )
 from maskcheck.cases.logits import LARGEST, REAL_VOCABULARIES, Logits, Recipe
+from maskcheck.strategies.choices import BYTES, Chooser, chooser, one_in, per_row
 from maskcheck.strategies.domains import BITMASK_APPLY, complete
-from maskcheck.strategies.logits import (
-    Chooser,
-    Size,
-    chooser,
-    layout,
-    per_row,
-    shape,
-    token_near_an_edge,
-)
+from maskcheck.strategies.logits import Size, layout, repeating, shape, token_near_an_edge
 
 _VOCABULARIES = {
     "small": (*range(1, 131), *(32, 33, 63, 64, 96, 128) * 8),
-    "medium": (255, 256, 257, 1023, 1024, 1025, 2049, 4095, 4096, 4097, 8193),
-    "wide": (*REAL_VOCABULARIES, 128_000, 128_001, 128_031),
+    "medium": (255, 256, 257, 1023, 1024, 1025, 2049, 4095, 4096, 4097, 8193, 16_385),
+    "wide": (*REAL_VOCABULARIES, 128_000, 128_001, 128_031, 65_537, 262_208),
 }
+_WORDS_WRITTEN_OUT = 8
+"""A longer row is stored as a recipe."""
+
+
+def _few_tokens(choose: Chooser, vocab_size: int) -> tuple[int, ...]:
+    """The allowed tokens of a row. One with many is valid however it is read, so few tell more."""
+    kind = choose(("none", "one", "one", "sign", "last-word", "none", "twice", "opposite"))
+    whole_words = vocab_size // 32
+    if kind == "none":
+        return ()
+    if kind == "last-word":
+        return (choose(range(32 * (words_for(vocab_size) - 1), vocab_size)),)
+    if kind == "sign" and whole_words:
+        return (32 * token_near_an_edge(choose, whole_words) + 31,)
+    if kind in ("twice", "opposite") and whole_words > 1:
+        # Two words that cancel: equal ones under XOR, two sign bits in an int32 sum, and a word
+        # and its negative in any sum.
+        other_word, bit = choose((whole_words - 1, 1)), choose((31, 0, 31, 5, 16))
+        other_bits = [bit] if kind == "twice" else range(bit, 32)
+        return (bit, *(32 * other_word + other for other in other_bits))
+    return (token_near_an_edge(choose, vocab_size),)
 
 
 def _draw_valid(draw: st.DrawFn, size: str) -> BitmaskValidCase:
     choose = chooser(draw)
-    vocab = choose(_VOCABULARIES[size])
-    words = words_for(vocab)
-    tail = tuple(range(vocab, 32 * words))
-    signs = range(31, vocab, 32) or (0,)
-    # A row with many bits set is valid however it is read, so most rows have one bit or none.
-    kind = choose(("none", "one", "one", "sign", "last-word", "none", "signs", "many"))
-    tokens: dict[str, Callable[[], tuple[int, ...]]] = {
-        "one": lambda: (token_near_an_edge(choose, vocab),),
-        "sign": lambda: (signs[token_near_an_edge(choose, len(signs))],),
-        "signs": lambda: tuple({signs[0], signs[-1]}),
-        "last-word": lambda: (choose(range(32 * (words - 1), vocab)),),
-    }
-    real = tokens.get(kind, tuple)()
-    spare = choose(((), tail, tail[:1], tail[-1:]))
-    fills: Any = ("random", "ones", "sparse") if kind == "many" else ("zeros",)
-    row = BitRecipe(choose(fills), choose(range(256)) if kind == "many" else 0, real + spare)
-    return BitmaskValidCase(vocab, tuple(expand(row, words).tolist()) if words <= 8 else row)
+    vocab_size = choose(_VOCABULARIES[size])
+    words = words_for(vocab_size)
+    tail = tuple(range(vocab_size, 32 * words))
+    tail_bits = choose(((), tail, tail[:1], tail[-1:]))
+    if one_in(choose, 9):
+        row = BitRecipe(choose(("random", "ones", "sparse")), choose(BYTES), tail_bits)
+    else:
+        row = BitRecipe("zeros", 0, _few_tokens(choose, vocab_size) + tail_bits)
+    if words > _WORDS_WRITTEN_OUT:
+        return BitmaskValidCase(vocab_size, row)
+    return BitmaskValidCase(vocab_size, tuple(expand(row, words).tolist()))
 
 
 def bitmask_valid_cases(size: str = "small") -> st.SearchStrategy[BitmaskValidCase]:
@@ -61,14 +69,20 @@ def bitmask_valid_cases(size: str = "small") -> st.SearchStrategy[BitmaskValidCa
 def _bit_row(choose: Chooser, width: int) -> BitRecipe:
     fills: Any = ("random", "zeros", "ones", "random", "blocks", "sparse", "ones")
     flipped = tuple(token_near_an_edge(choose, width) for _ in range(choose((0, 1, 2))))
-    return BitRecipe(choose(fills), choose(range(256)), flipped)
+    return BitRecipe(choose(fills), choose(BYTES), flipped)
 
 
 def _logit_row(choose: Chooser, width: int, dtype: str) -> Recipe:
     # Masking by arithmetic spoils these: -0.0 + 0 loses its sign, and inf - inf is NaN.
     odd = choose(((), (), (-math.inf,), (-0.0,), (math.inf, -LARGEST[dtype], LARGEST[dtype])))
     planted = tuple((token_near_an_edge(choose, width), value) for value in odd)
-    return Recipe("gaussian", choose(range(256)), 3.0, 0.0, planted)
+    return Recipe("gaussian", choose(BYTES), 3.0, 0.0, planted)
+
+
+def _some_rows(choose: Chooser, rows: int) -> tuple[int, ...]:
+    """About two rows in three, out of order."""
+    places = per_row(choose, rows, lambda pick, row: (pick(range(-2, 4)), row))
+    return tuple(row for place, row in sorted(places) if place >= 0)
 
 
 def _draw_apply(
@@ -79,23 +93,23 @@ def _draw_apply(
     if size == "small":
         width = choose((width, width, 31, 32, 33, 40, 63, 64, 65, 100))
     dtype, gap = layout(choose, domain)
+    bitmask_gap = choose((0, 0, 0, 1, 3)) if domain["layout"] == "any" else 0
     words = max(1, words_for(width) + choose((0, 0, 0, 0, -1, 1, -2, 3)))
     covered = min(width, 32 * words)
 
     vocab_size = indices = None
-    if "vocab_size" in keywords and choose((False, True)):
+    if "vocab_size" in keywords and one_in(choose, 2):
         vocab_size = max(1, covered - choose((0, 1, 2, covered % 32, 7, 32, 33, covered // 2)))
-    if "indices" in keywords and choose((False, False, True)):
-        places = per_row(choose, rows, lambda pick, row: (pick(range(-2, 4)), row))
-        indices = tuple(row for place, row in sorted(places) if place >= 0)
-    return BitmaskApplyCase(
-        Logits(width, per_row(choose, rows, lambda c, _: _logit_row(c, width, dtype)), dtype, gap),
-        words,
-        per_row(choose, rows, lambda pick, _: _bit_row(pick, covered)),
-        vocab_size,
-        indices,
-        choose((0, 0, 0, 1, 3)) if domain["layout"] == "any" else 0,
-    )
+    if "indices" in keywords and one_in(choose, 3):
+        indices = _some_rows(choose, rows)
+
+    order = repeating(rows, width)
+    distinct = len(set(order))
+    logit_rows = per_row(choose, distinct, lambda pick, _: _logit_row(pick, width, dtype))
+    bit_rows = per_row(choose, distinct, lambda pick, _: _bit_row(pick, covered))
+    logits = Logits(width, tuple(logit_rows[row] for row in order), dtype, gap)
+    bitmask = tuple(bit_rows[row] for row in order)
+    return BitmaskApplyCase(logits, words, bitmask, vocab_size, indices, bitmask_gap)
 
 
 def bitmask_apply_cases(

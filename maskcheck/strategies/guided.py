@@ -4,6 +4,7 @@ The grammars are plain on purpose. Every rule finishes, every lexeme is one char
 token has more than two bytes. So matchers agree on them, and a failure is the decoder's own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hypothesis import strategies as st
@@ -11,30 +12,32 @@ from hypothesis import strategies as st
 from maskcheck.cases.grammar import Vocabulary
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
 from maskcheck.oracle.grammar import allowed, language
-from maskcheck.strategies.grammar import lay_out
+from maskcheck.strategies.choices import Chooser, chooser, one_in, several
+from maskcheck.strategies.vocabularies import lay_out
 
 # No token spells "z", so the text before one is a dead end.
 _PIECES = (
     *('"a"', '"b"', "[ab]", "[a-c]", '"a"*', "[bc]+", '"c"?', '("a" | "b" "c")', "nest"),
     *('("a" "z" | "b")', '("c" "z")?', '("a" | "b" "z")*'),
 )
-_COUNTED = (' [ab]? [bc]? [ac]? "b"?', " ([ab] ([bc] ([ac] [ab]?)?)?)?")
+# These may stop at several places, each of which has a different row.
+_COUNTED_ENDINGS = (' [ab]? [bc]? [ac]? "b"?', " ([ab] ([bc] ([ac] [ab]?)?)?)?")
+_ENDINGS = ("", ' "z"', ' "z"', " [a-c]*", *_COUNTED_ENDINGS)
 _NEST = '\nnest ::= "a" nest "b" | "c"'
+_ALPHABETS = ((b"a", b"b", b"c"), (b"c", b"b", b"a"), (b"a", b"b"))
 _PAIRS = (b"ab", b"bc", b"aa", b"ca", b"bb", b"cb", b"a")
+_NO_DRAFT = -1
 
 
-@st.composite
-def plain_grammars(draw: st.DrawFn) -> str:
-    pieces = draw(st.lists(st.sampled_from(_PIECES), min_size=1, max_size=4))
-    # The counted endings may stop at several places, each of which has a different row.
-    ending = draw(st.sampled_from(("", ' "z"', ' "z"', " [a-c]*", *_COUNTED)))
-    return f"root ::= {' '.join(pieces)}{ending}{_NEST if 'nest' in pieces else ''}"
+def _plain_grammar(choose: Chooser) -> str:
+    pieces = [choose(_PIECES) for _ in range(choose((1, 1, 2, 2, 3, 4)))]
+    helper = _NEST if "nest" in pieces else ""
+    return f"root ::= {' '.join(pieces)}{choose(_ENDINGS)}{helper}"
 
 
-@st.composite
-def plain_vocabularies(draw: st.DrawFn) -> Vocabulary:
-    letters = draw(st.sampled_from(((b"a", b"b", b"c"), (b"c", b"b", b"a"), (b"a", b"b"))))
-    return lay_out(draw, [*letters, *draw(st.lists(st.sampled_from(_PAIRS), max_size=3))], b"</s>")
+def _plain_vocabulary(choose: Chooser) -> Vocabulary:
+    pairs = [choose(_PAIRS) for _ in range(choose(range(4)))]
+    return lay_out(choose, [*choose(_ALPHABETS), *pairs], b"</s>")
 
 
 @dataclass
@@ -45,45 +48,68 @@ class _Request:
     words: Vocabulary
     committed: list[int] = field(default_factory=list)
 
-    def valid(self, drafts: list[int]) -> list[int]:
+    def valid_after(self, drafts: Sequence[int]) -> list[int]:
         words = self.words
         if self.grammar in (None, BROKEN_GRAMMAR):
-            return [token for token, spelling in enumerate(words.tokens) if spelling]
-        text = words.text(self.committed + drafts)
+            return words.spelled
+        text = words.text([*self.committed, *drafts])
         return sorted(allowed(language(self.grammar), text, words.tokens, words.stop_tokens))
 
 
+def _drafts(choose: Chooser, request: _Request, max_draft: int) -> tuple[list[int], int]:
+    """Drafts, and how many of the first ones are valid and no stop token."""
+    stops = request.words.stop_tokens
+    drafts: list[int] = []
+    good = 0
+    for _ in range(choose((*range(max_draft + 1), max_draft))):
+        valid = request.valid_after(drafts) if good == len(drafts) else []
+        valid_stops = [token for token in valid if token in stops]
+        if drafts and valid_stops and not one_in(choose, 2):
+            draft = choose(valid_stops)
+        elif valid and not one_in(choose, 8):
+            draft = choose(valid)
+        else:
+            draft = choose([_NO_DRAFT, *request.words.spelled, _NO_DRAFT])
+        drafts.append(draft)
+        if draft in valid and draft not in stops:
+            good += 1
+    return drafts, good
+
+
 def _turn(
-    draw: st.DrawFn, slot: int, request: _Request, max_draft: int, bans: bool, bad_input: bool
+    choose: Chooser, slot: int, request: _Request, max_draft: int, bans: bool, bad_input: bool
 ) -> tuple[Turn, bool]:
     """A turn, and whether the request goes on after it."""
     words, stops = request.words, request.words.stop_tokens
-    spelled = _Request(None, words).valid([])
-    odd = [-1, *spelled, -1]
-    drafts: list[int] = []
-    good = 0
-    for _ in range(draw(st.sampled_from((*range(max_draft + 1), max_draft)))):
-        move, pick = divmod(draw(st.integers(0, 127)), 16)
-        valid = request.valid(drafts) if good == len(drafts) else []
-        choices = valid if valid and move < 7 else odd
-        if drafts and move < 4:
-            choices = [token for token in valid if token in stops] or choices
-        drafts.append(choices[pick % len(choices)])
-        good += drafts[-1] in valid and drafts[-1] not in stops
+    drafts, good = _drafts(choose, request, max_draft)
     # Half the time every draft is rolled back, which is what shows a miscount.
-    agree = max(0, draw(st.integers(-len(drafts), len(drafts))))
-    move, pick = divmod(draw(st.integers(0, 255)), 16)
-    kept = drafts[: min(agree, good)]
-    must_stop = set(request.valid(kept)) == set(stops)
-    banned = stops if bans and (7 if must_stop else 12) <= move < 15 else ()
-    valid = [token for token in request.valid(kept) if token not in banned]
+    agree = max(0, choose(range(-len(drafts), len(drafts) + 1)))
+    accepted = drafts[: min(agree, good)]
+
+    valid = request.valid_after(accepted)
+    # A ban matters most when it leaves nothing.
+    ban_odds = 2 if set(valid) == set(stops) else 5
+    banned = stops if bans and one_in(choose, ban_odds) else ()
+    valid = [token for token in valid if token not in banned]
+    wishes = valid or words.spelled
     # A request that stops at its first chance would never show a stale state.
-    choices = [token for token in valid if token not in stops or move > 11] or valid or spelled
-    choices = [token for token in choices if token not in drafts[agree : agree + 1]] or choices
-    token = words.size if bad_input and move == 15 and pick < 8 else choices[pick % len(choices)]
-    request.committed += [*kept, token][: len(kept) + (token < words.size)]
+    if not one_in(choose, 8):
+        wishes = [token for token in wishes if token not in stops] or wishes
+    # To wish for the next draft would be to agree with it.
+    wishes = [token for token in wishes if token not in drafts[agree : agree + 1]] or wishes
+    token = words.size if bad_input and one_in(choose, 32) else choose(wishes)
+
+    request.committed += accepted
+    if token < words.size:
+        request.committed.append(token)
     goes_on = bool(valid) and token not in stops and request.grammar != BROKEN_GRAMMAR
     return Turn(slot, token, tuple(drafts), agree, banned), goes_on
+
+
+def _grammar_or_none(choose: Chooser, grammars: Sequence[str], bad_input: bool) -> str | None:
+    if bad_input and one_in(choose, 16):
+        return BROKEN_GRAMMAR
+    return None if one_in(choose, 4) else choose(grammars)
 
 
 @st.composite
@@ -101,30 +127,29 @@ def schedules(
 
     `drafts` and `bans` follow the domain keys of those names.
     """
-    words = draw(plain_vocabularies())
-    grammars = draw(st.lists(plain_grammars(), min_size=1, max_size=3))
+    choose = chooser(draw)
+    step_count = choose(range(min(steps, 2), steps + 1))
+    words = _plain_vocabulary(choose)
+    grammars = [_plain_grammar(choose) for _ in range(choose((1, 2, 3)))]
     live: dict[int, _Request] = {}
     events: list[Admit | Step | Finish] = []
-    most = 0 if drafts == "none" else max_draft
-    for _ in range(draw(st.integers(min(steps, 2), steps))):
+    most_drafts = 0 if drafts == "none" else max_draft
+    for _ in range(step_count):
         turns = []
-        for slot in draw(st.permutations(range(slots))):
-            move = draw(st.integers(0, 15))
-            if slot in live and move >= 14:
-                # It is cancelled, or sits out this step.
-                if move == 15:
+        for slot in several(choose, range(slots), slots):
+            if slot not in live:
+                grammar = _grammar_or_none(choose, grammars, bad_input)
+                events.append(Admit(slot, grammar))
+                live[slot] = _Request(grammar, words)
+            elif one_in(choose, 8):  # It sits out this step, or is cancelled.
+                if one_in(choose, 2):
                     events.append(Finish(slot))
                     del live[slot]
                 continue
-            if slot not in live:
-                grammar = grammars[move % len(grammars)] if move < 11 else None
-                grammar = BROKEN_GRAMMAR if bad_input and move == 15 else grammar
-                events.append(Admit(slot, grammar))
-                live[slot] = _Request(grammar, words)
-            turn, goes_on = _turn(draw, slot, live[slot], most, bans, bad_input)
+            turn, goes_on = _turn(choose, slot, live[slot], most_drafts, bans, bad_input)
             turns.append(turn)
             if not goes_on:
                 del live[slot]
-        drafting = drafts == "any" and draw(st.integers(0, 3)) > 0
+        drafting = drafts == "any" and choose((False, True, True, True))
         events.append(Step(tuple(turns), drafting))
     return Schedule(words, tuple(events))

@@ -1,7 +1,6 @@
 """Keep-mask cases. Each cut is aimed at a place in its own row where a small fault would show."""
 
-import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from maskcheck.cases.keep_mask import (
+    FILTERS,
     MAX_SCALED,
     MAX_SPREAD,
     MIN_TEMPERATURE,
@@ -18,91 +18,144 @@ from maskcheck.cases.keep_mask import (
     within,
 )
 from maskcheck.cases.logits import Logits, exact
+from maskcheck.strategies.choices import Chooser, chooser, one_in, per_row
 from maskcheck.strategies.domains import KEEP_MASK, complete
-from maskcheck.strategies.logits import Chooser, Size, chooser, draw_logits, per_row
+from maskcheck.strategies.logits import Size, distinct_logits
 
 _TEMPERATURES = (1.0, 1.0, 0.7, 0.5, 2.0, 1.3, 0.1, 0.7, 0.01, 100.0, 1e-3, MIN_TEMPERATURE)
 _TOP_PS = (0.9, 0.5, 0.95, 0.75, 0.25, 0.15, 0.99, 0.999, 1.0, 1.0, 1 - 2.0**-24, 1e-3, 1e-9, 1e-30)
 _MIN_PS = (0.1, 0.5, 0.05, 0.0, 0.0, 1.0, 0.9, 1e-3, 1e-8)
 _NUDGES = (1e-2, -1e-2, 3e-4, -3e-4, 2e-5, -2e-5, 0.0, 0.0, 6e-8, -6e-8, 5e-6, -5e-6)
-_FILTER_SETS = ("p", "k", "m", "kp", "p", "k", "m", "kp", "pm", "km", "kpm", "kpm", "p", "")
+"""How far beside a boundary a cut is put: from coarse errors down to one float32 rounding."""
+_USUAL_FILTER_SETS = (("top_p",), ("top_k",), ("min_p",), ("top_k", "top_p"))
+_FILTER_SETS: tuple[tuple[str, ...], ...] = (
+    *_USUAL_FILTER_SETS * 2,
+    ("top_p", "min_p"),
+    ("top_k", "min_p"),
+    FILTERS,
+    FILTERS,
+    ("top_p",),
+    (),
+)
+_FORMS = ("scalar", "scalar", "per-row", "per-row", "per-row", "one-element")
 
 
 def _depth(choose: Chooser, count: int) -> int:
     """A number of tokens from 1 to `count`, at any scale."""
     if count <= 16:
         return choose(range(1, count + 1))
-    near = (1, 2, 3, 5, 20, 50, 64, 65, 129, 1025, count // 10, count // 2, count - 1)
-    return max(1, min(count, choose(near)))
+    depths = (1, 2, 3, 5, 20, 50, 64, 65, 129, 1025, count // 10, count // 2, count - 1)
+    return min(count, choose(depths))
 
 
-def _parameters(
-    choose: Chooser, logits: Logits, domain: Mapping[str, str], keywords: frozenset[str]
-) -> dict[str, Any]:
-    rows, width = len(logits.rows), logits.width
-    drawn: dict[str, Any] = {"temperature": 1.0, "top_k": None, "top_p": None, "min_p": None}
+class _Parameters:
+    """Draws the parameters for a batch. Each is aimed with those before it taken into account."""
 
-    @functools.cache
-    def finite(row: int) -> NDArray[np.float64]:
-        values = logits.array[row] if rows else np.zeros(1, np.float32)
-        return np.flip(np.sort(values[np.isfinite(values)].astype(np.float64)))
+    def __init__(self, logits: Logits, domain: Mapping[str, str]) -> None:
+        self.logits, self.domain = logits, domain
+        self.drawn: dict[str, Any] = {}
+        # An empty batch has scalar parameters too. They are aimed at a stand-in row.
+        array = logits.array if logits.rows else np.zeros((1, 1), np.float32)
+        descending = np.sort(array)[:, ::-1].astype(np.float64)
+        self.ranked: list[NDArray[np.float64]] = [row[row > -np.inf] for row in descending]
 
-    def at(name: str, row: int) -> Any:
-        value = drawn[name]
-        return (value[row % len(value)] if value else None) if isinstance(value, tuple) else value
+    def draw(self, choose: Chooser, name: str) -> None:
+        """Draw one parameter. Its method gets a row to aim at, and all the rows that it serves."""
+        make: Callable[[Chooser, int, Sequence[int]], float] = getattr(self, name)
+        form = choose(_FORMS) if self.domain["params"] == "any" else self.domain["params"]
+        if form == "per-row":
+            rows = len(self.logits.rows)
+            self.drawn[name] = per_row(choose, rows, lambda pick, row: make(pick, row, [row]))
+            return
+        every_row = range(len(self.ranked))
+        value = make(choose, choose(every_row), every_row)
+        self.drawn[name] = value if form == "scalar" else (value,)
 
-    def weights(row: int) -> NDArray[np.float64]:
-        scale: float = at("temperature", row) or 1.0
-        return np.asarray(np.exp((finite(row) - finite(row)[0]) / scale))
-
-    def temperature(pick: Chooser, row: int, shared: bool) -> float:
-        served = [finite(r) for r in (range(rows) if shared else [row])]
-        coolest = 0.0
-        if domain["spread"] == "no-underflow":
-            coolest = max((values[0] - values[-1] for values in served), default=0) / MAX_SPREAD
-        if domain["temperature"] == "any" and pick(range(8)) == 7 and coolest <= 1:
+    def temperature(self, choose: Chooser, row: int, served: Sequence[int]) -> float:
+        rows = [self.ranked[index] for index in served]
+        lowest_for_spread = 0.0
+        if self.domain["spread"] == "no-underflow":
+            lowest_for_spread = max(logits[0] - logits[-1] for logits in rows) / MAX_SPREAD
+        may_be_greedy = self.domain["temperature"] == "any" and lowest_for_spread <= 1
+        if may_be_greedy and one_in(choose, 8):
             return 0.0
-        sizes = [np.abs(values) for values in served]
-        largest = max((size[size <= MAX_SCALED].max(initial=0) for size in sizes), default=0)
-        return exact(max(pick(_TEMPERATURES), largest / MAX_SCALED * 1.001, coolest * 1.001))
+        lowest_for_size = max(map(_largest_ordinary, rows)) / MAX_SCALED
+        lowest = max(lowest_for_spread, lowest_for_size) * 1.001  # A margin for rounding.
+        return exact(max(choose(_TEMPERATURES), lowest))
 
-    def top_k(pick: Chooser, row: int, shared: bool) -> int:
-        if pick(range(5)) == 4:
-            return pick((width, 0, -1, width + 1, 0, 1 << 30))
-        return _depth(pick, max(1, min(width - 1, len(finite(row)) + 1)))
+    def top_k(self, choose: Chooser, row: int, served: Sequence[int]) -> int:
+        width = self.logits.width
+        if one_in(choose, 5):  # The spellings of "off".
+            return choose((width, 0, -1, width + 1, 0, 1 << 30))
+        # One more than the finite tokens tempts a target to keep a token at -inf.
+        deepest = min(width - 1, len(self.ranked[row]) + 1)
+        return _depth(choose, max(1, deepest))
 
-    def top_p(pick: Chooser, row: int, shared: bool) -> float:
-        if pick(range(5)) < 2:
-            return exact(pick(_TOP_PS))
-        k = at("top_k", row)
-        mass = np.cumsum(weights(row)[: k if k and k > 0 and pick((True, True, False)) else None])
-        share = mass[_depth(pick, max(1, len(mass) - 1)) - 1] / mass[-1]
-        return exact(min(1.0, max(1e-6, share + pick(_NUDGES))))
+    def top_p(self, choose: Chooser, row: int, served: Sequence[int]) -> float:
+        if choose(range(5)) < 2:
+            return exact(choose(_TOP_PS))
+        logits, top_k = self.ranked[row], self._at("top_k", row) or 0
+        # Under most conventions, top-p sees only what top-k leaves.
+        if top_k > 0 and not one_in(choose, 3):
+            logits = logits[:top_k]
+        mass = np.exp((logits - logits[0]) / self._scale(row)).cumsum()
+        kept = _depth(choose, max(1, len(mass) - 1))
+        share = mass[kept - 1] / mass[-1]
+        return exact(min(1.0, max(1e-6, share + choose(_NUDGES))))
 
-    def min_p(pick: Chooser, row: int, shared: bool) -> float:
-        if pick(range(5)) < 2:
-            return exact(pick(_MIN_PS))
-        weight = weights(row)[_depth(pick, len(finite(row))) - 1]
-        return exact(min(1.0, max(1e-30, weight * (1 + pick(_NUDGES)))))
+    def min_p(self, choose: Chooser, row: int, served: Sequence[int]) -> float:
+        if choose(range(5)) < 2:
+            return exact(choose(_MIN_PS))
+        logits = self.ranked[row]
+        last_kept = logits[_depth(choose, len(logits)) - 1]
+        weight = np.exp((last_kept - logits[0]) / self._scale(row))
+        return exact(min(1.0, max(1e-30, weight * (1 + choose(_NUDGES)))))
 
-    on = choose(_FILTER_SETS)
-    wanted = {"temperature": True, "top_k": "k" in on, "top_p": "p" in on, "min_p": "m" in on}
-    if not any(wanted[name] for name in keywords & {"top_k", "top_p", "min_p"}) and on:
-        wanted = dict.fromkeys(wanted, True)
-    forms = ("scalar", "scalar", "per-row", "per-row", "per-row", "one")
-    makers: dict[str, Callable[[Chooser, int, bool], Any]]
-    makers = {"temperature": temperature, "top_k": top_k, "top_p": top_p, "min_p": min_p}
-    for name, make in makers.items():
-        if name in keywords and wanted[name]:
-            form = choose(forms) if domain["params"] == "any" else domain["params"]
-            if form == "per-row":
-                drawn[name] = per_row(choose, rows, functools.partial(make, shared=False))  # type: ignore[call-arg]
-            else:
-                value = make(choose, choose(range(rows or 1)), True)
-                drawn[name] = value if form == "scalar" else (value,)
-    if isinstance(drawn["top_k"], tuple):
-        drawn["top_k_dtype"] = choose(("int64", "int32"))
-    return drawn
+    def _at(self, name: str, row: int) -> Any:
+        value = self.drawn.get(name)
+        if not isinstance(value, tuple):
+            return value
+        return value[row % len(value)] if value else None
+
+    def _scale(self, row: int) -> float:
+        return self._at("temperature", row) or 1.0
+
+
+def _largest_ordinary(descending: NDArray[np.float64]) -> float:
+    """The largest size among a row's logits, those near the dtype's limits aside."""
+    largest: float = max(descending[0], -descending[-1])
+    if largest <= MAX_SCALED:
+        return largest
+    sizes = np.abs(descending)
+    return float(sizes[sizes <= MAX_SCALED].max(initial=0))
+
+
+def choose_case(
+    choose: Chooser,
+    size: Size,
+    domain: Mapping[str, str],
+    keywords: frozenset[str],
+    nightly: bool,
+    multiple_of: int = 1,
+) -> KeepMaskCase:
+    """A case whose width is a multiple of `multiple_of`."""
+    logits, order = distinct_logits(choose, size, domain, nightly, multiple_of)
+    filters = choose(_FILTER_SETS)
+    if filters and keywords.isdisjoint(filters):  # Use the filters that the target does take.
+        filters = FILTERS
+    parameters = _Parameters(logits, domain)
+    for name in ("temperature", *filters):
+        if name in keywords:
+            parameters.draw(choose, name)
+    if isinstance(parameters.drawn.get("top_k"), tuple):
+        parameters.drawn["top_k_dtype"] = choose(("int64", "int32"))
+
+    drawn = KeepMaskCase(logits, **parameters.drawn)
+    case = within(drawn, domain, keywords)
+    if case is None:  # With no temperature to raise, a row may be too spread out.
+        assert domain["spread"] != "any", f"drew a case outside its domain: {drawn}"
+        reject()
+    return case if len(order) == case.rows else case.with_rows(order)
 
 
 def draw_case(
@@ -113,13 +166,7 @@ def draw_case(
     nightly: bool,
     multiple_of: int = 1,
 ) -> KeepMaskCase:
-    logits = draw_logits(draw, size, domain, nightly, multiple_of)
-    drawn = KeepMaskCase(logits, **_parameters(chooser(draw), logits, domain, keywords))
-    case = within(drawn, domain, keywords)
-    if case is None:  # With no temperature to raise, a row may be too spread out.
-        assert domain["spread"] != "any", f"drew a case outside its domain: {drawn}"
-        reject()
-    return case
+    return choose_case(chooser(draw), size, domain, keywords, nightly, multiple_of)
 
 
 def keep_mask_cases(

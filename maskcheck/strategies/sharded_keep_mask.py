@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from maskcheck.cases.keep_mask import PARAMETERS
 from maskcheck.cases.logits import LARGEST
 from maskcheck.cases.sharded_keep_mask import Group, ShardedCase, members
+from maskcheck.strategies.choices import chooser, one_in, per_row
 from maskcheck.strategies.domains import SHARDED_KEEP_MASK, complete
-from maskcheck.strategies.keep_mask import draw_case
-from maskcheck.strategies.logits import Size, chooser, per_row
+from maskcheck.strategies.keep_mask import choose_case
+from maskcheck.strategies.logits import Size
 
 KEYWORDS = ("real_vocab_size", "tp_group", *PARAMETERS, "active_rows", "chunk_size")
 _GROUPS: tuple[Group, ...] = (*("default",) * 4, *("world",) * 4, "all-but-first", "odd")
@@ -30,7 +31,7 @@ def _draw(
     choose = chooser(draw)
     group = choose(_GROUPS) if "tp_group" in keywords else "default"
     ranks, padded = len(members(group, world_size)), "real_vocab_size" in keywords
-    whole = draw_case(draw, size, domain, keywords, nightly, multiple_of=1 if padded else ranks)
+    whole = choose_case(choose, size, domain, keywords, nightly, 1 if padded else ranks)
     rows, width = whole.rows, whole.logits.width
     poison = (100.0, math.nan, LARGEST[whole.logits.dtype], 0.0, math.inf, -math.inf)
 
@@ -49,7 +50,7 @@ def _draw(
         fields["padding_holds"] = choose(poison)
     if domain["placement"] == "any":
         fields["params_on_host"] = choose((False, False, True))
-    if size == "small" and choose(range(12)) == 11:
+    if size == "small" and one_in(choose, 12):
         spoilable = [k for k in KEYWORDS if k in keywords and k not in ("tp_group", "active_rows")]
         if domain["params"] == "scalar":
             spoilable = [name for name in spoilable if name not in PARAMETERS]
