@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,7 @@ from maskcheck import registry
 from maskcheck.cases.grammar import Accept, MatcherCase, Vocabulary
 from maskcheck.corpus import known
 from maskcheck.fast import row_has_valid_token
-from maskcheck.fast.matchers import LlguidanceMatcher
+from maskcheck.fast.matchers import LlguidanceMatcher, unforced_lark
 from maskcheck.kit import Fault
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
@@ -58,7 +59,10 @@ def forcing_llguidance(grammar, tokens, stop_tokens, vocab_size):
 
     wrapper = llguidance.TokenizerWrapper(LongestFirst())
     tokenizer = llguidance.LLTokenizer(wrapper, eos_token=stop_tokens, slices=[])
-    built = llguidance.LLMatcher(tokenizer, gbnf_to_lark(grammar), log_level=0)
+    # A second rule becomes a lexeme. Forcing may never end if that repeats (docs/findings.md).
+    endless = re.search(r"\nx ::= .*([*+]|,})", grammar)
+    lark = unforced_lark(grammar, "ebnf") if endless else gbnf_to_lark(grammar)
+    built = llguidance.LLMatcher(tokenizer, lark, log_level=0)
     if built.is_error():
         raise ValueError(built.get_error())
     return Matcher(built, stop_tokens)

@@ -21,9 +21,14 @@ def judge(
     yield from stray_writes(answer.bitmask_strays, "bitmask", case.words)
     if answer.bitmask_changed:
         yield Fault("bitmask-unchanged", "It changed the bitmask.")
-    every_row = range(len(case.bitmask))
-    listed = set(every_row if case.indices is None else case.indices)
-    for row in every_row:
+    listed = set(range(len(case.bitmask)) if case.indices is None else case.indices)
+    judged = set()
+    for row, first in enumerate(case.logits.first_of_its_kind):
+        # A large batch repeats a few rows. The same answer to the same row needs judging once.
+        answered = first, case.bitmask[row], row in listed, answer.logits[row].tobytes()
+        if answered in judged:
+            continue
+        judged.add(answered)
         yield from _judge_row(case, answer, row, row in listed, conventions["uncovered"])
 
 

@@ -35,10 +35,17 @@ PROPERTIES = (
 
 @functools.lru_cache(maxsize=1)
 def _rankings(case: KeepMaskCase, precision: str) -> list[Ranking]:
-    return [
-        Ranking(row, case.at("temperature", index), oracle.PRECISIONS[precision])
-        for index, row in enumerate(case.logits.array.tolist())
-    ]
+    """A ranking for each row. Rows that repeat another, at its temperature, share its ranking."""
+
+    @functools.cache
+    def ranking(row: int, temperature: float) -> Ranking:
+        # The oracle sorts for itself, but is several times quicker on a row that is in order.
+        ascending = np.sort(case.logits.array[row])
+        logits = ascending[ascending > -math.inf][::-1].tolist()
+        return Ranking(logits, temperature, oracle.PRECISIONS[precision])
+
+    firsts = case.logits.first_of_its_kind
+    return [ranking(first, case.at("temperature", row)) for row, first in enumerate(firsts)]
 
 
 def rankings(case: KeepMaskCase, scope: Scope) -> list[Ranking]:
@@ -51,8 +58,14 @@ def judge_rows(
     conventions = Conventions(**{key.replace("-", "_"): value for key, value in under.items()})
     ranked = rankings(case, scope)
     told: set[tuple[str, str]] = set()
+    judged: set[tuple[Ranking, Params, bytes]] = set()
     for row in rows:
         values, params = case.logits.array[row], case.params(row)
+        # A large batch repeats a few rows. The same answer to the same row needs judging once.
+        answered = ranked[row], params, kept[row].tobytes()
+        if answered in judged:
+            continue
+        judged.add(answered)
         yield _tested(values, kept[row], ranked[row], params)
         cuts = oracle.right_cuts(ranked[row], params, conventions)
         for name, kind, sentence in _faults(values, kept[row], ranked[row], params, cuts):
