@@ -5,7 +5,17 @@ import argparse
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", metavar="FILE", help="a compilation config or a verl config, as JSON or YAML"
+        "file",
+        metavar="LAUNCH",
+        help="a launch script, a verl or vLLM config, Hydra's overrides.yaml, or - for standard "
+        "input; or Hydra overrides; or, after --, a command",
+    )
+    parser.add_argument(
+        "arguments",
+        nargs="*",
+        default=[],
+        metavar="ARGUMENT",
+        help="the script's arguments, or more overrides",
     )
     parser.add_argument(
         "--engine",
@@ -17,18 +27,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the launcher applies the determinism merge before it starts the engine",
     )
+    parser.add_argument(
+        "--verl-config",
+        metavar="FOLDER",
+        help="verl's trainer/config folder, or a checkout (default: that of the installed verl)",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    """Prints a verdict for each engine in the file. Returns 1 if one would not start."""
-    from maskcheck.config import document, launches, verdict
+    """Prints a verdict for each engine. Returns 1 if one would not start, 2 if in doubt."""
+    from maskcheck.config import folders, question, sources, summary
     from maskcheck.errors import CannotCheck
 
-    release = verdict.release(args.engine)
+    release = question.release(args.engine)
+    verl_folder = folders.named_folder(args.verl_config) if args.verl_config else None
+    words = [args.file, *args.arguments]
     try:
-        found = launches.find(document.read(args.file))
-    except CannotCheck as error:
-        raise CannotCheck(f"{args.file}: {error}") from None
-    verdicts = [verdict.explain(launch, release, merged=args.merged) for launch in found]
-    print("\n\n".join(each.text for each in verdicts))
-    return 0 if all(each.starts for each in verdicts) else 1
+        found = sources.read(words, verl_folder)
+        return summary.show(found, release, merged=args.merged)
+    except (CannotCheck, RecursionError) as error:
+        problem = str(error) if isinstance(error, CannotCheck) else "it is nested too deeply"
+        name = "standard input" if args.file == "-" else args.file
+        raise CannotCheck(
+            f"{name}: {problem}" if sources.names_a_file(words) else problem
+        ) from None

@@ -1,13 +1,19 @@
 """A JSON or YAML file as plain data, within limits. Both parsers alone let a duplicate key win."""
 
 import codecs
+import contextlib
 import json
+import os
 import re
+import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from maskcheck.config import unknown
 from maskcheck.errors import CannotCheck
 
 MAX_BYTES = 256 * 1024
@@ -26,9 +32,17 @@ class _NotJson(CannotCheck):
     pass
 
 
-def read(path: str) -> Any:
+@dataclass(frozen=True)
+class Document:
+    value: Any
+    anchored: frozenset[str] = frozenset()
+    """The top-level keys under which an anchor is defined that an alias uses."""
+
+
+def read_text(path: str | Path) -> str:
+    """A file's text, or standard input's for `-`."""
     try:
-        with open(path, "rb") as file:
+        with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise CannotCheck(error.strerror) from None
@@ -36,13 +50,37 @@ def read(path: str) -> Any:
         raise CannotCheck(f"the file is larger than the limit of {MAX_BYTES // 1024} KiB")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Everything that bears on the verdict is ASCII, so a comment in another encoding is harmless.
-    text = re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", "replace"))
+    return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", "replace"))
+
+
+def referenced_text(name: str, folder: Path, written: Mapping[Path, str | None]) -> str:
+    """The text of a file that a launch names, relative to the folder that it runs in."""
+    path = folder / name
+    if cause := unknown.cause(str(path)):
+        raise CannotCheck(f"the file's name depends on {cause}")
+    if (text := written.get(path)) is not None:
+        return text
+    if path in written:
+        raise CannotCheck(f"the script writes {name} itself; give that file once it is written")
+    if not os.path.isfile(path):  # A pipe or a device could keep us waiting.
+        raise CannotCheck(f"there is no file {path}; run this where the launch runs")
+    try:
+        return read_text(path)
+    except CannotCheck as error:
+        raise CannotCheck(f"{name}: {error}") from None
+
+
+def read(path: str | Path) -> Any:
+    return parse(read_text(path), str(path)).value
+
+
+def parse(text: str, name: str) -> Document:
     if not text.strip():
         raise CannotCheck("the file is empty; write {} for a config with nothing set")
     try:
-        return parse_json(_without_comments(text))
+        return Document(parse_json(_without_comments(text)))
     except _NotJson:
-        if path.lower().endswith(".json"):
+        if name.lower().endswith(".json"):
             raise
     return _parse_yaml(text)
 
@@ -83,9 +121,9 @@ def parse_json(text: str) -> Any:
     return value
 
 
-def _parse_yaml(text: str) -> Any:
+def _parse_yaml(text: str) -> Document:
     try:
-        _survey(text)
+        anchored = _survey(text)
         value = yaml.load(text, _LOADER)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -103,7 +141,7 @@ def _parse_yaml(text: str) -> Any:
         raise CannotCheck(f"not valid YAML: a value does not fit its type: {error}") from None
     if value is None:
         raise CannotCheck("the file holds no settings; write {} for a config with nothing set")
-    return value
+    return Document(value, anchored)
 
 
 @dataclass
@@ -114,10 +152,13 @@ class _Open:
     values_before: int
     children: int = 0
     keys: set[str] = field(default_factory=set)
+    last_key: str = ""
 
 
-def _survey(text: str) -> None:
-    """Checks the limits and the keys on the event stream, before anything is built."""
+def _survey(text: str) -> frozenset[str]:
+    """Checks the limits and the keys before anything is built. Returns `Document.anchored`."""
+    defined_under: dict[str | None, str] = {}
+    aliased: set[str | None] = set()
     stack: list[_Open] = []
     sizes: dict[str | None, int] = {}
     values = 0
@@ -130,12 +171,14 @@ def _survey(text: str) -> None:
             continue
         if stack:
             _add_child(stack[-1], event, line)
+            defined_under.setdefault(event.anchor, stack[0].last_key)
         if isinstance(event, yaml.CollectionStartEvent):
             stack.append(_Open(event, values))
         if isinstance(event, yaml.AliasEvent):
             if any(parent.start.anchor == event.anchor for parent in stack):
                 raise CannotCheck(f"line {line}: the alias *{event.anchor} contains itself")
             values += sizes.get(event.anchor, 1)
+            aliased.add(event.anchor)
         else:
             values += 1
         if len(stack) > MAX_DEPTH:
@@ -144,6 +187,7 @@ def _survey(text: str) -> None:
             raise CannotCheck(
                 f"line {line}: more values than the limit of {MAX_VALUES:,}, with aliases expanded"
             )
+    return frozenset(key for anchor, key in defined_under.items() if anchor in aliased)
 
 
 def _add_child(parent: _Open, event: Any, line: int) -> None:
@@ -153,6 +197,7 @@ def _add_child(parent: _Open, event: Any, line: int) -> None:
         if event.value in parent.keys:
             raise _duplicate(event.value, line)
         parent.keys.add(event.value)
+        parent.last_key = event.value
 
 
 def _quote(text: str, line: int) -> str:

@@ -1,200 +1,87 @@
-"""Finds the engines that a file configures, and refuses settings that would be misread."""
+"""Recognises the shape of a JSON or YAML file, or says what it holds instead."""
 
-import difflib
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from maskcheck.config.document import parse_json
+from maskcheck.config import compilation, keys, serve, unknown, verl
+from maskcheck.config.engine import Engine, Vllm
+from maskcheck.config.environment import Environment
+from maskcheck.config.keys import DETERMINISM, EAGER
 from maskcheck.errors import CannotCheck
-from maskcheck.oracle.determinism import BENCHMARK, COMBO, SECTION, section
-from maskcheck.oracle.startup import INDUCTOR_DEFAULTS, MODES
+from maskcheck.oracle.startup import INDUCTOR_DEFAULTS
 
-Place = tuple[object, ...]
-"""The keys that lead to a value."""
-
-_CONFIG = "compilation_config"
-_SWITCHES = ("enforce_eager", "full_determinism")
-_ROLLOUTS: tuple[Place, ...] = (("actor_rollout_ref", "rollout"), ("rollout",))
-
-
-@dataclass(frozen=True)
-class Launch:
-    """The settings of one engine."""
-
-    place: Place
-    """Where its compilation config is, or would be."""
-    config: Mapping[str, Any] = field(default_factory=dict)
-    switches: Mapping[str, bool] = field(default_factory=dict)
-    """Those of `enforce_eager` and `full_determinism` that the file gives."""
-    rejected: tuple[str, str] | None = None
-    """Why the launcher fails before Inductor is reached, and the fix."""
-    notes: tuple[str, ...] = ()
+WHAT_TO_GIVE = (
+    "Give a launch script, Hydra overrides, a verl config, a `vllm serve` line or file, "
+    "or a compilation config"
+)
+_COMMON_WORDS = {"mode", "backend", "cache_dir"}
+"""Fields of a compilation config that any other file might have too."""
 
 
-def dotted(place: Place) -> str:
-    return ".".join(str(key) if str(key).isprintable() else repr(key) for key in place)
-
-
-def find(document: Any) -> list[Launch]:
-    tables = dict(_tables(document))
-    for place, table in tables.items():
-        _check_spelling(table, place, (_CONFIG, SECTION, "engine_kwargs", *_SWITCHES))
-    rollouts = [
-        place
-        for place, table in tables.items()
-        if place in _ROLLOUTS
-        or _CONFIG in tables.get((*place, "engine_kwargs", "vllm"), ())
-        or (place == () and "engine_kwargs" in table)
-    ]
-    if rollouts:
-        found = [_verl(tables, place) for place in rollouts]
-    elif isinstance(document, dict) and _CONFIG in document:
-        found = [_launch(document[_CONFIG], (_CONFIG,), _switches(document, ()))]
-    else:
-        found = [_launch(document, (), _switches(tables.get((), {}), ()))]
-    _check_placement(tables, found)
-    names = [tables.get(place, {}).get("name") for place in rollouts] or [None]
-    # Hydra writes ??? for a value that the command line must supply.
-    ours = [each for each, name in zip(found, names, strict=True) if name in (None, "???", "vllm")]
-    if not ours:
-        where = dotted((*rollouts[0], "name"))
-        raise CannotCheck(f"{where} is {reprlib.repr(names[0])}, and only vllm is known")
-    return ours
-
-
-def _tables(document: Any) -> Iterator[tuple[Place, dict[Any, Any]]]:
-    pending: list[tuple[Place, Any]] = [((), document)]
-    for place, value in pending:
-        if isinstance(value, dict):
-            yield place, value
-            pending.extend(((*place, key), item) for key, item in value.items())
-
-
-def _verl(tables: Mapping[Place, dict[Any, Any]], rollout: Place) -> Launch:
-    engine = (*rollout, "engine_kwargs", "vllm")
-    for place in (engine[:-1], engine):
-        _require_table(tables.get(place[:-1], {}).get(place[-1]), place)
-    _check_spelling(tables.get(engine[:-1], {}), engine[:-1], ("vllm",))
-    arguments = tables.get(engine, {})
-    # verl passes engine_kwargs last, so an enforce_eager there wins.
-    switches = _switches(tables[rollout], rollout) | _switches(arguments, engine)
-    given, place = arguments.get(_CONFIG), (*engine, _CONFIG)
-    parsed = _parse(given or {}, place)
-    if isinstance(parsed, int | None):
-        fix = f'write {{"mode": {parsed}}}' if type(parsed) is int else "remove the key"
-        reason = f"verl's server fails on a {_CONFIG} of {reprlib.repr(given)}: it needs a mapping"
-        return Launch(place, switches=switches, rejected=(reason, f"{fix} instead"))
-    launch = _launch(parsed, place, switches)
-    if given == 0:
-        note = 'verl reads 0 as "nothing set". To turn compilation off, write {"mode": 0}.'
-        return replace(launch, notes=(note,))
-    if arguments.get("optimization_level") == 0 and launch.config.get("mode") is None:
-        note = "optimization_level 0 sets mode to 0."
-        return replace(launch, config={**launch.config, "mode": 0}, notes=(note,))
-    return launch
-
-
-def _parse(value: Any, place: Place) -> Any:
-    if not isinstance(value, str):
-        return value
-    try:
-        return parse_json(value)
-    except CannotCheck as error:
-        what = dotted(place) or "the file"
-        raise CannotCheck(
-            f"{what} should be a mapping or a JSON string, but is {reprlib.repr(value)} ({error})"
-        ) from None
-
-
-def _launch(value: Any, place: Place, switches: Mapping[str, bool]) -> Launch:
-    config = _parse(value, place)
-    if type(config) is int:
-        config = {"mode": config}
-    _require_table(config, place)
-    config = config or {}
-    _check_spelling(config, place, (SECTION,))
-    _require_table(config.get(SECTION), (*place, SECTION))
-    for key in config.keys() & INDUCTOR_DEFAULTS.keys():
-        raise CannotCheck(f"{dotted((*place, key))} belongs under {SECTION}")
-    if "level" in config:
-        raise CannotCheck(f"{dotted((*place, 'level'))}: vLLM now calls this key 'mode'")
-    mode = config.get("mode")
-    if not (mode is None or _is_level(mode) or (isinstance(mode, str) and mode.upper() in MODES)):
-        raise _should_be((*place, "mode"), f"0 to 3 or one of {', '.join(MODES)}", mode)
-    if not isinstance(config.get("backend", ""), str):
-        raise _should_be((*place, "backend"), "a name such as inductor", config["backend"])
-    _check_options(section(config), (*place, SECTION))
-    return Launch(place, config, switches)
-
-
-def _check_options(options: Mapping[str, Any], place: Place) -> None:
-    _check_spelling(options, place, (COMBO, BENCHMARK, "deterministic"))
-    for name, default in INDUCTOR_DEFAULTS.items():
-        group, dot, _ = name.partition(".")
-        if dot and group in options:
-            where = dotted((*place, group))
-            raise CannotCheck(f"{where}: Inductor takes flat keys with dots, such as {name!r}")
-        value = options.get(name)
-        if isinstance(default, bool):
-            _check_flag(value, (*place, name))
-        elif not (isinstance(value, bool | None) or _is_level(value)):
-            raise _should_be((*place, name), "0, 1, 2 or 3", value)
-
-
-def _switches(table: Mapping[Any, Any], place: Place) -> dict[str, bool]:
-    for name in _SWITCHES:
-        _check_flag(table.get(name), (*place, name))
-    return {name: bool(table[name]) for name in _SWITCHES if name in table}
-
-
-def _is_level(value: Any) -> bool:
-    return type(value) is int and 0 <= value <= 3
-
-
-def _check_flag(value: Any, place: Place) -> None:
-    if value is None or (isinstance(value, int) and value in (0, 1)):
-        return
-    advice = ""
-    if isinstance(value, str) and "${" in value:
-        advice = "; have Hydra resolve the file first, with --cfg job --resolve"
-    elif isinstance(value, str) and value:
-        advice = "; that is a string, which Python takes as true"
-    raise _should_be(place, "true or false, without quotes", value, advice)
-
-
-def _require_table(value: Any, place: Place) -> None:
-    if not isinstance(value, dict | None):
-        raise _should_be(place, "a mapping", value)
-
-
-def _should_be(place: Place, kind: str, value: Any, advice: str = "") -> CannotCheck:
-    what = dotted(place) or "the file"
-    return CannotCheck(f"{what} should be {kind}, not {reprlib.repr(value)}{advice}")
-
-
-def _check_spelling(table: Mapping[Any, Any], place: Place, names: Iterable[str]) -> None:
-    """A near miss of a key that decides the verdict would pass for an unrelated option."""
-    for name in names:
-        for key in table:
-            if isinstance(key, str) and key != name and abs(len(key) - len(name)) <= 2:
-                plain = key.strip().lower().replace("-", "_")
-                if difflib.get_close_matches(plain, [name], cutoff=0.87):
-                    raise CannotCheck(f"unknown key {dotted((*place, key))}; is it {name!r}?")
-
-
-def _check_placement(tables: Mapping[Place, dict[Any, Any]], found: list[Launch]) -> None:
-    """A setting that was not read, because of a slip in indentation, must not pass unseen."""
-    configs = {launch.place for launch in found}
-    sections = {(*place, SECTION) for place in configs}
-    homes = {
-        _CONFIG: ({place[:-1] for place in configs if place}, "engine_kwargs.vllm"),
-        SECTION: (configs, f"engine_kwargs.vllm.{_CONFIG}"),
-        COMBO: (sections, SECTION),
-        BENCHMARK: (sections, SECTION),
+def find(document: Any, origin: verl.Origin | None = None) -> list[Engine]:
+    """The engines of a document whose interpolations are resolved."""
+    origin = origin or verl.Origin(Environment())
+    if isinstance(document, str) and document.lstrip().startswith("{"):
+        document = compilation.decode(document, ())
+    if type(document) is int:
+        document = {"mode": document}
+    if not isinstance(document, dict):
+        kind = "a list, and not of Hydra overrides" if isinstance(document, list) else "one value"
+        raise CannotCheck(f"the file should be a mapping, but holds {kind}. {WHAT_TO_GIVE}")
+    _refuse_other_files(document)
+    if verl.is_config(document):
+        return verl.engines(document, origin)
+    ours = {*compilation.FIELDS, *keys.DECISIVE}
+    settings = {
+        key: value
+        for key, value in document.items()
+        if key not in origin.spare_keys or str(key).replace("-", "_") in ours
     }
-    for place, table in tables.items():
-        for key, (read_in, parent) in homes.items():
-            if key in table and place not in read_in:
-                raise CannotCheck(f"{dotted((*place, key))} belongs under {parent}")
+    if _is_compilation_config(settings):
+        return [_on_its_own(settings, origin.environment)]
+    if serve.is_vllm_file(settings):
+        return [serve.from_file(settings, origin.environment)]
+    raise _not_recognised(settings)
+
+
+def _is_compilation_config(document: dict[Any, Any]) -> bool:
+    names = document.keys() - {EAGER, DETERMINISM}
+    if keys.CONFIG in {str(name).replace("-", "_") for name in names}:
+        return False
+    is_told = bool(names & (compilation.FIELDS - _COMMON_WORDS))
+    return is_told or names <= {*_COMMON_WORDS, "level", *INDUCTOR_DEFAULTS}
+
+
+def _on_its_own(document: dict[Any, Any], variables: Environment) -> Vllm:
+    switches = {k: keys.switch(document[k], (k,)) for k in (EAGER, DETERMINISM) if k in document}
+    fields = {key: value for key, value in document.items() if key not in switches}
+    level = fields.pop(keys.LEVEL, None)
+    keys.check_spelling(fields, (), keys.DECISIVE)
+    config, notes = compilation.at_level(compilation.checked(fields, ()), level, (keys.LEVEL,))
+    keys.check_placement(fields, [()])
+    engine = Vllm("a compilation config on its own", config, switches, variables)
+    return replace(engine, notes=tuple(notes))
+
+
+def _refuse_other_files(document: dict[Any, Any]) -> None:
+    if document.keys() >= {"apiVersion", "kind"}:
+        raise CannotCheck(
+            f"this is a Kubernetes {reprlib.repr(document['kind'])}. Give the container's command, "
+            "with its variables in front, or the config file that it reads"
+        )
+    if document.keys() & {"architectures", "model_type"}:
+        raise CannotCheck(f"this is a model's config. {WHAT_TO_GIVE}")
+    if document.keys() == {"hydra"}:
+        raise CannotCheck("these are Hydra's own settings. Give the config.yaml beside them")
+
+
+def _not_recognised(document: dict[Any, Any]) -> CannotCheck:
+    keys.check_spelling(document, (), (*keys.DECISIVE, verl.ROLLOUT[0], "rollout"))
+    for place, table in keys.tables(document):
+        keys.check_plain_keys(table, place)
+    if unknown.cause(document.get("rollout")):
+        return keys.should_be(("rollout",), "", document["rollout"])
+    names = [reprlib.repr(key) for key in document]
+    listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+    return CannotCheck(f"no engine's settings are among its keys ({listed}). {WHAT_TO_GIVE}")

@@ -1,6 +1,7 @@
 """From a user's config to whether vLLM starts on a GPU.
 
-Each option takes the first value on offer: the user's, the merge's, vLLM's default, Inductor's.
+Each option takes the first value on offer: the user's, the merge's, vLLM's default, the
+launcher's `full_determinism`, the environment's, Inductor's default.
 """
 
 from collections.abc import Callable, Mapping
@@ -16,7 +17,7 @@ from maskcheck.oracle.determinism import (
     sets_combo_key,
 )
 
-Origin = Literal["user", "merge", "vllm", "full_determinism", "inductor"]
+Origin = Literal["user", "merge", "vllm", "full_determinism", "environment", "inductor"]
 
 FIXED_IN = (0, 32)
 """The first vLLM release whose default looks at Inductor's `deterministic`."""
@@ -40,6 +41,35 @@ INDUCTOR_DEFAULTS: Mapping[str, Any] = {
     "dynamic_scale_rblock": True,
     "reorder_for_compute_comm_overlap": False,
 }
+
+
+def _is_one(text: str) -> bool:
+    return text == "1"
+
+
+INDUCTOR_VARIABLES: Mapping[str, tuple[str, Callable[[str], Any]]] = {
+    "TORCHINDUCTOR_DETERMINISTIC": (OVERRIDE, _is_one),
+    "TORCHINDUCTOR_BENCHMARK_FUSION": ("benchmark_fusion", _is_one),
+    "TORCHINDUCTOR_MULTI_KERNEL": ("triton.multi_kernel", int),
+    "TORCHINDUCTOR_PROFILE": ("profile_bandwidth", bool),
+    "TORCHINDUCTOR_PROFILE_WITH_DO_BENCH_USING_PROFILING": (
+        "profile_bandwidth_with_do_bench_using_profiling",
+        _is_one,
+    ),
+    "TORCHINDUCTOR_AUTOHEURISTIC_COLLECT": (
+        "autoheuristic_collect.pad_mm",
+        lambda text: "pad_mm" in text.split(","),
+    ),
+    "TORCHINDUCTOR_MAX_AUTOTUNE": ("max_autotune", _is_one),
+    "TORCHINDUCTOR_MAX_AUTOTUNE_GEMM": ("max_autotune_gemm", _is_one),
+    "TORCHINDUCTOR_COORDINATE_DESCENT_TUNING": ("coordinate_descent_tuning", _is_one),
+    "TORCHINDUCTOR_SHAPE_PADDING": ("shape_padding", _is_one),
+    "TORCHINDUCTOR_DYNAMIC_SCALE_RBLOCK": ("dynamic_scale_rblock", _is_one),
+}
+"""The option whose default each environment variable replaces, and how Inductor reads it."""
+
+NO_COMPILE_VARIABLES = ("TORCH_COMPILE_DISABLE", "VLLM_USE_BREAKABLE_CUDAGRAPH")
+"""With one of these set to 1, vLLM sets the mode to 0."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +136,15 @@ def vllm_defaults(
     return {COMBO: True, BENCHMARK: not options.get(OVERRIDE, deterministic)}
 
 
+def options_from(environment: Mapping[str, str]) -> dict[str, Any]:
+    """The defaults that Inductor takes from these variables when it is imported."""
+    return {
+        option: read(environment[name])
+        for name, (option, read) in INDUCTOR_VARIABLES.items()
+        if name in environment
+    }
+
+
 def mode(config: Mapping[str, Any]) -> Any:
     """The compilation mode as a number."""
     given = config.get("mode")
@@ -131,15 +170,19 @@ def resolve(
     full_determinism: bool,
     enforce_eager: bool = False,
     merged: bool = False,
+    environment: Mapping[str, str] | None = None,
 ) -> Startup:
     """What becomes of `config`. `merged` says that the merge is applied to it first."""
-    user = section(config)
+    user, environment = section(config), environment or {}
+    from_variables = options_from(environment)
+    deterministic = full_determinism or from_variables.get(OVERRIDE, False)
     merge = additions(config, full_determinism) if merged else {}
     layers: list[tuple[Origin, Mapping[str, Any]]] = [
         ("user", user),
         ("merge", merge),
-        ("vllm", vllm_defaults({**user, **merge}, vllm, full_determinism)),
+        ("vllm", vllm_defaults({**user, **merge}, vllm, deterministic)),
         ("full_determinism", {OVERRIDE: True} if full_determinism else {}),
+        ("environment", from_variables),
         ("inductor", INDUCTOR_DEFAULTS),
     ]
     values = {
@@ -154,4 +197,6 @@ def resolve(
     silenced = tuple(name for name in SILENCED if values[name].value)
     if not values[OVERRIDE].value:
         conflicts, silenced = (), ()
-    return Startup(values, not_compiled(config, enforce_eager), conflicts, silenced)
+    switched_off = (name for name in NO_COMPILE_VARIABLES if environment.get(name) == "1")
+    avoided_by = not_compiled(config, enforce_eager) or next(switched_off, None)
+    return Startup(values, avoided_by, conflicts, silenced)

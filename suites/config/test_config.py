@@ -1,6 +1,5 @@
 """`maskcheck config`, from the file to the exit status."""
 
-import argparse
 import contextlib
 import json
 import re
@@ -10,33 +9,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskcheck.config import command, document, launches
+from maskcheck.config import document, launches
+from maskcheck.config.engine import Vllm
 from maskcheck.errors import CannotCheck
 from maskcheck.oracle import startup
-
-SECTION = "inductor_compile_config"
-BOTH = {"combo_kernels": True, "benchmark_combo_kernel": True}
-SAFE = BOTH | {"benchmark_combo_kernel": False}
-
-
-@pytest.fixture
-def check(tmp_path, capsys):
-    def run(content, *options, name="config.yaml", engine="vllm==0.30.0"):
-        if not isinstance(content, str | bytes):
-            content = json.dumps(content) if name.endswith(".json") else yaml.safe_dump(content)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        parser = argparse.ArgumentParser()
-        command.add_arguments(parser)
-        options = [*options, "--engine", engine] if engine else list(options)
-        status = command.run(parser.parse_args([str(tmp_path / name), *options]))
-        return status, re.sub(" +", " ", capsys.readouterr().out)
-
-    return run
-
-
-def verl(compilation_config, engine=(), **rollout):
-    arguments = {"compilation_config": compilation_config, **dict(engine)}
-    return {"actor_rollout_ref": {"rollout": {"engine_kwargs": {"vllm": arguments}, **rollout}}}
+from suites.config.samples import BOTH, SAFE, SECTION, verl
 
 
 @pytest.mark.parametrize("engine", ["vllm==0.29.0", "vllm==0.30", "vLLM == 0.31.1rc1+cu130"])
@@ -238,4 +215,5 @@ TREES = st.recursive(
 @given(TREES, st.sampled_from([lambda tree: tree, verl, lambda tree: {"rollout": tree}]))
 def test_any_document_gives_a_config_or_a_message(tree, wrap):
     with contextlib.suppress(CannotCheck):
-        assert all(isinstance(launch.config, dict) for launch in launches.find(wrap(tree)))
+        for engine in launches.find(wrap(tree)):
+            assert isinstance(engine.config, dict) if isinstance(engine, Vllm) else engine.reason

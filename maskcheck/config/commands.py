@@ -1,0 +1,192 @@
+"""Recognises the commands that launch an engine, behind whatever starts them."""
+
+import itertools
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any
+
+from maskcheck.config import document, environment, interpolation, keys, overrides, serve, unknown
+from maskcheck.config import verl as verl_config
+from maskcheck.config.engine import Engine, NotUnderstood, OtherEngine, Vllm
+from maskcheck.config.folders import STOCK_MODULE, Folders
+from maskcheck.config.shell.state import Command
+from maskcheck.errors import CannotCheck
+
+
+class Kind(Enum):
+    VERL = auto()
+    VLLM = auto()
+    SGLANG = auto()
+    OTHER = auto()
+    HIDDEN = auto()
+    """It holds a launch, or may, in a form that is not followed."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    kind: Kind
+    program: str
+    starter: tuple[str, ...] = ()
+    """The words before the program, such as `srun python -m`."""
+    arguments: tuple[str, ...] = ()
+
+
+_ONLY_MENTION = {
+    *("echo", "printf", "cat", "tee", "grep", "sed", "awk", "ps", "pgrep", "pkill", "killall"),
+    *("which", "pip", "pip3", "git", "curl", "cp", "mv", "ls", "mkdir", "rm", "trap", "log"),
+}
+_PASS_ON = {
+    *("env", "srun", "timeout", "time", "nice", "nohup", "setsid", "numactl", "taskset", "stdbuf"),
+    *("uv", "uvx", "conda", "mamba", "micromamba", "poetry", "pixi", "torchrun", "nsys"),
+}
+"""Programs that start their arguments as a command, with the same environment."""
+_VLLM_MODULE = re.compile(r"vllm\.entrypoints\.(\w+\.)?api_server")
+_IN_ONE_WORD = re.compile(r"vllm\s+serve|-m\s+(verl|vllm|sglang|recipe)\.|\sactor_rollout_ref\.")
+
+
+def recognise(words: Sequence[str]) -> Launch | None:
+    if Path(words[0]).name in _ONLY_MENTION:
+        return None
+    has_overrides = any(word.lstrip("+~").startswith("actor_rollout_ref.") for word in words)
+    for at, word in enumerate(words):
+        before, after = tuple(words[:at]), tuple(words[at + 1 :])
+        is_module = before[-1:] == ("-m",)
+        command = (word.rpartition("/")[2], *after[:1])
+        if command in (("vllm", "serve"), ("vllm.entrypoints.cli.main", "serve")):
+            return Launch(Kind.VLLM, "vllm serve", before, after[1:])
+        if is_module and _VLLM_MODULE.fullmatch(word):
+            return Launch(Kind.VLLM, word, before, after)
+        if "vllm/vllm-openai" in word and "run" in before and not _names_entry_point(before):
+            return Launch(Kind.VLLM, "vllm serve", before, after)
+        if command == ("sglang", "serve") or (is_module and word == "sglang.launch_server"):
+            return Launch(Kind.SGLANG, "SGLang's server", before, after)
+        if command[0] == "trtllm-serve" or command in (("vllm", "bench"), ("vllm", "run-batch")):
+            return Launch(Kind.OTHER, " ".join(command) if "vllm" in command else command[0])
+        is_trainer = word == STOCK_MODULE or word.endswith("verl/trainer/main_ppo.py")
+        is_recipe = re.fullmatch(r"(recipe|verl\.experimental)\.[\w.]*main(?!_eval)\w*", word)
+        is_program = is_module or (word.endswith(".py") and "=" not in word)
+        if is_program and (is_trainer or is_recipe or has_overrides):
+            return Launch(Kind.VERL, word, before, after)
+    is_all_unknown = all(unknown.cause(word) and not unknown.known_start(word) for word in words)
+    if has_overrides or is_all_unknown or any(map(_IN_ONE_WORD.search, words)):
+        return Launch(Kind.HIDDEN, words[0])
+    return None
+
+
+def _names_entry_point(words: Sequence[str]) -> bool:
+    return any(word.startswith("--entrypoint") for word in words)
+
+
+def engines(launch: Launch, command: Command, verl_folder: Path | None) -> list[Engine]:
+    name = unknown.shown(launch.program)
+    if launch.kind is Kind.OTHER:
+        return [OtherEngine(name, "only `vllm serve` and verl's launches are known")]
+    try:
+        if launch.kind is Kind.HIDDEN:
+            raise _not_followed(launch.program)
+        variables = variables_of(launch, command)
+        inherited = environment.inherited(variables, os.environ)
+        if launch.kind is Kind.SGLANG:
+            return [serve.sglang_command(launch.arguments, inherited)]
+        if launch.kind is Kind.VLLM:
+            return [serve.from_command(launch.arguments, inherited, lambda f: _data(f, command))]
+        folders = Folders(command.folder, verl_folder)
+        if any(path.suffix == ".yaml" for path in command.written if _is_named(path, launch)):
+            raise CannotCheck("the script writes its own config; give that file once it is written")
+        composed = overrides.of_command(launch.program, launch.arguments, folders, variables)
+        return of_composed(composed, variables, verl_config.Origin(inherited, is_launch=True))
+    except CannotCheck as error:
+        return [NotUnderstood(name, str(error))]
+
+
+def _is_named(path: Path, launch: Launch) -> bool:
+    return any(word.removesuffix(".yaml").endswith(path.stem) for word in launch.arguments)
+
+
+def of_composed(
+    composed: overrides.Composed, variables: Mapping[str, str], origin: verl_config.Origin
+) -> list[Engine]:
+    spare = {*origin.spare_keys, *interpolation.referenced_keys(composed.tree)}
+    tree = interpolation.resolve(composed.tree, variables)
+    found = verl_config.engines(tree, replace(origin, spare_keys=spare))
+    return [with_notes(each, [composed.note]) for each in found]
+
+
+def with_notes(engine: Engine, notes: Sequence[str]) -> Engine:
+    return replace(engine, notes=(*engine.notes, *notes)) if isinstance(engine, Vllm) else engine
+
+
+def _not_followed(program: str) -> CannotCheck:
+    if cause := unknown.cause(program):
+        return CannotCheck(f"the command depends on {cause}")
+    return CannotCheck(f"what {program[:80]!a} starts is not followed; give that command itself")
+
+
+def _data(file: str, command: Command) -> Any:
+    text = document.referenced_text(file, command.folder, command.written)
+    try:
+        return document.parse(text, file).value
+    except CannotCheck as error:
+        raise CannotCheck(f"{file}: {error}") from None
+
+
+def variables_of(launch: Launch, command: Command) -> dict[str, str]:
+    """The environment that reaches the program."""
+    starter = [word for word in launch.starter if word != "sudo" or "run" not in launch.starter]
+    first = Path(starter[0]).name if starter else "python"
+    if "ray" in starter and "submit" in starter:
+        return _of_ray_job(starter, command)
+    is_container = first in ("docker", "podman") and "run" in starter
+    # An unknown word directly before `-m` is the interpreter.
+    is_python = first.startswith("python") or (unknown.cause(first) and starter[1:] in ([], ["-m"]))
+    if not (is_container or is_python or first in _PASS_ON):
+        raise _not_followed(starter[0])
+    variables = {} if is_container else dict(command.environment)
+    for previous, word in zip(["", *starter], starter, strict=False):
+        name, equals, value = word.removeprefix("--env=").partition("=")
+        if equals and name.isidentifier():
+            variables[name] = value
+        elif is_container and previous in ("-e", "--env") and name.isidentifier():
+            variables |= {name: command.environment[name]} if name in command.environment else {}
+        elif _changes_environment(word, first):
+            raise CannotCheck(f"what {first} {word[:80]} does to the environment is not followed")
+    return variables
+
+
+def _changes_environment(word: str, program: str) -> bool:
+    if word.startswith(("--env-file", "--export")):
+        return word != "--export=ALL"
+    clears = program == "env" and word in ("-i", "-", "--ignore-environment")
+    return clears or any(name in word for name in environment.WATCHED)
+
+
+def _of_ray_job(starter: Sequence[str], command: Command) -> dict[str, str]:
+    """A job runs in the cluster's environment, with that of its runtime_env on top."""
+    doubt = "whether the Ray cluster was started with {}; put it in the job's runtime_env"
+    variables = {
+        name: unknown.mark(doubt.format(name)) if name in environment.WATCHED else value
+        for name, value in command.environment.items()
+    }
+    words = [part for word in starter for part in re.split(r"(?<=-env)=|(?<=-json)=", word)]
+    for flag, value in itertools.pairwise(words):
+        if flag == "--runtime-env":
+            runtime = _data(value, command)
+        elif flag == "--runtime-env-json":
+            runtime = _json(value, flag)
+        else:
+            continue
+        given = keys.table_at({flag: runtime}, (flag, "env_vars"))
+        variables |= {str(name): str(text) for name, text in given.items()}
+    return variables
+
+
+def _json(text: str, flag: str) -> Any:
+    try:
+        return document.parse_json(text)
+    except CannotCheck as error:
+        cause = unknown.cause(text)
+        raise CannotCheck(f"{flag} depends on {cause}" if cause else f"{flag}: {error}") from None

@@ -1,0 +1,52 @@
+"""What is found in a launch: a vLLM engine to judge, or something to name as not judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from maskcheck.config.environment import Environment
+
+
+@dataclass(frozen=True)
+class Vllm:
+    name: str
+    """What the verdict calls it."""
+    config: Mapping[str, Any] = field(default_factory=dict)
+    switches: Mapping[str, bool | str] = field(default_factory=dict)
+    """Those of `enforce_eager` and `full_determinism` that are given. A string is unknown text."""
+    environment: Environment = field(default_factory=Environment)
+    """As it stands before vLLM's own code changes it."""
+    source: str = "the file"
+    on_its_own: bool = False
+    """Nothing but its command starts it, so there is no launcher to turn determinism on."""
+    rejected: tuple[str, str] | None = None
+    """Why the launcher fails before Inductor is reached, and the fix."""
+    started_if: str | None = None
+    """What it depends on, if it is not known whether the engine is started at all."""
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class NotUnderstood:
+    """It may be a vLLM engine, and its verdict cannot be known."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class OtherEngine:
+    name: str
+    reason: str
+    environment: Environment = field(default_factory=Environment)
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class NotLaunched:
+    name: str
+    reason: str
+
+
+Engine = Vllm | NotUnderstood | OtherEngine | NotLaunched

@@ -1,0 +1,227 @@
+"""Tells apart the ways to give a launch, and finds the engines in each."""
+
+import os
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from maskcheck.config import (
+    commands,
+    document,
+    environment,
+    interpolation,
+    keys,
+    launches,
+    overrides,
+    verl,
+)
+from maskcheck.config.engine import Engine, NotUnderstood
+from maskcheck.config.folders import STOCK_MODULE, Folders
+from maskcheck.config.launches import WHAT_TO_GIVE
+from maskcheck.config.shell import script
+from maskcheck.config.shell.state import Command
+from maskcheck.errors import CannotCheck
+
+MAX_LAUNCHES = 32
+"""Different commands in one script. Hydra takes about a second over each."""
+
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch")
+_DATA_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml")
+_STARTS_AS_DATA = re.compile(r"""\{\s*["'}/#\w]+(?<!\w)|\{\s*[\w-]+:|\[["'{\]\n]|"\{|-(--|\s)"""
+                             r"""|/[/*]|%YAML|["']?[+\w.<-]+["']? *:(\s|$)|\d+$""")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The engines of one command, or of a file, on one way through the script."""
+
+    engines: list[Engine]
+    guesses: tuple[tuple[str, bool], ...] = ()
+
+
+@dataclass(frozen=True)
+class Found:
+    line: str
+    """Where in a script the command is."""
+    readings: list[Reading]
+
+
+def read(words: Sequence[str], verl_folder: Path | None) -> list[Found]:
+    """`words` are the command's own arguments: a file and its arguments, overrides or a command."""
+    first, *rest = words
+    if names_a_file(words):
+        return _file(first, rest, verl_folder)
+    if len(words) == 1 and not _are_overrides(first):
+        return _script(first, "", [], verl_folder)
+    if all(map(overrides.OVERRIDE.match, words)) or first.startswith("--config-"):
+        listed = shlex.split(first) if _are_overrides(first) and not rest else words
+        return _single(_overrides(listed, verl_folder, is_launch=False))
+    return _script(shlex.join(words[_count_variables(words) :]), "", [], verl_folder, words)
+
+
+def names_a_file(words: Sequence[str]) -> bool:
+    first = words[0]
+    if first == "-" or os.path.isfile(first):
+        return not commands.recognise(words) or first.endswith(_SCRIPT_SUFFIXES + _DATA_SUFFIXES)
+    if first.endswith(_SCRIPT_SUFFIXES + _DATA_SUFFIXES) and not re.search(r"=|\s-|^bash ", first):
+        return True
+    is_command = len(words) > 1 and (commands.recognise(words) or first in ("bash", "sh"))
+    return not (is_command or re.search(r"=|^~\w|^--config-|\bserve\b|\s-m\s|^bash ", first))
+
+
+def _count_variables(words: Sequence[str]) -> int:
+    return next((at for at, word in enumerate(words) if not re.match(r"\w+=", word)), 0)
+
+
+def _single(engines: list[Engine]) -> list[Found]:
+    return [Found("", [Reading(engines)])]
+
+
+def _file(path: str, arguments: list[str], verl_folder: Path | None) -> list[Found]:
+    text, name = document.read_text(path), path.lower()
+    if "\0" in text and not name.endswith(_DATA_SUFFIXES):
+        raise CannotCheck("a control character; is this a text file?")
+    first_line = re.search(r"^[ \t]*([^#\s].*(\n.*)?)", text, re.MULTILINE)
+    looks_like_data = not first_line or _STARTS_AS_DATA.match(first_line[1].strip())
+    is_script = name.endswith(_SCRIPT_SUFFIXES) or text.startswith("#!")
+    if name.endswith(_DATA_SUFFIXES) or (looks_like_data and not is_script):
+        return _single(_data(document.parse(text, path), path, arguments, verl_folder))
+    if _are_overrides(text):
+        listed = shlex.split(text.replace("\\\n", " "), comments=True)
+        return _single(_overrides([*listed, *arguments], verl_folder, is_launch=False))
+    return _script(text, path, arguments, verl_folder)
+
+
+def _are_overrides(text: str) -> bool:
+    """Whether the text is overrides alone, with nothing for a shell to expand."""
+    if not re.match(r"(\s*#.*\n)*\s*[+~]*\w+\.[\w.]+=", text[:4096]) or "$" in text:
+        return False
+    try:
+        words = shlex.split(text.replace("\\\n", " "), comments=True)
+    except ValueError:
+        return False
+    return all(map(overrides.OVERRIDE.match, words))
+
+
+def _overrides(words: Sequence[str], verl_folder: Path | None, *, is_launch: bool) -> list[Engine]:
+    roots = {re.split("[.=@]", word.lstrip("+~"))[0] for word in words}
+    if roots.isdisjoint((*verl.ROOTS, "--config-name")):
+        raise CannotCheck(f"none of these overrides is of verl's {keys.dotted(verl.ROLLOUT[:1])}")
+    folders = Folders(Path.cwd(), verl_folder)
+    composed = overrides.of_command(STOCK_MODULE, words, folders, os.environ)
+    return commands.of_composed(composed, os.environ, replace(_origin(), is_launch=is_launch))
+
+
+def _origin() -> verl.Origin:
+    return verl.Origin(environment.inherited(os.environ, os.environ))
+
+
+def _data(
+    parsed: document.Document, path: str, arguments: list[str], verl_folder: Path | None
+) -> list[Engine]:
+    tree, home = parsed.value, Path(os.path.abspath(path)).parent
+    origin = replace(_origin(), spare_keys=parsed.anchored)
+    if isinstance(tree, list) and tree and all(_is_override(item) for item in tree):
+        words = [*_recorded_flags(home if path != "-" else None), *tree, *arguments]
+        return _overrides(words, verl_folder, is_launch=False)
+    if isinstance(tree, dict) and (arguments or isinstance(tree.get("defaults"), list)):
+        folders = Folders(Path.cwd(), verl_folder)
+        composed = overrides.of_document(tree, home, arguments, folders, os.environ)
+        if verl.is_config(composed.tree):
+            # verl's own config is whole, so it must name its engine, unless it sets one up.
+            is_whole = "defaults" in tree and keys.CONFIG not in repr(composed.tree)
+            return commands.of_composed(composed, os.environ, replace(origin, is_launch=is_whole))
+        tree = composed.tree
+    elif arguments:
+        raise CannotCheck(f"overrides such as {arguments[0][:80]!a} need a file that is a mapping")
+    spare = {*parsed.anchored, *interpolation.referenced_keys(tree)}
+    return launches.find(interpolation.resolve(tree, os.environ), replace(origin, spare_keys=spare))
+
+
+def _is_override(item: object) -> bool:
+    return isinstance(item, str) and bool(overrides.OVERRIDE.match(item))
+
+
+def _recorded_flags(folder: Path | None) -> list[str]:
+    """The config that a run's overrides.yaml applies to, from the hydra.yaml beside it."""
+    if folder is None or not os.path.isfile(folder / "hydra.yaml"):
+        return []
+    record = document.read(folder / "hydra.yaml")
+    name = keys.table_at(record, ("hydra", "job")).get("config_name")
+    flags = [f"--config-name={name}"] if name else []
+    for _, table in keys.tables(keys.table_at(record, ("hydra", "runtime"))):
+        path = str(table.get("path"))
+        is_verls = re.search(r"verl[./]trainer[./]config/?$", path)
+        if table.get("provider") == "main" and not is_verls:
+            flags.append(f"--config-path={path}")
+    return flags
+
+
+def _script(
+    text: str,
+    path: str,
+    arguments: list[str],
+    verl_folder: Path | None,
+    typed: Sequence[str] = (),
+) -> list[Found]:
+    """`typed` is the command as it was given in words, which may start with variables."""
+    variables = dict(word.split("=", 1) for word in typed[: _count_variables(typed)])
+    state = script.first_shell(path, arguments, {**os.environ, **variables})
+    # The same line may launch several times, in a loop or a function.
+    by_line: dict[tuple[str, int], dict[object, Command]] = defaultdict(dict)
+    unread: dict[str, str] = {}
+    notes: dict[str, None] = {}
+    last_exit = ""
+    for way in script.ways_through(text, state):
+        seen: Counter[str] = Counter()
+        for command in way.commands:
+            if commands.recognise(command.words):
+                by_line[command.line, seen[command.line]].setdefault(_essence(command), command)
+                seen[command.line] += 1
+        unread |= way.unread
+        notes |= dict.fromkeys(way.notes)
+        last_exit = last_exit or way.last_exit
+    if sum(map(len, by_line.values())) > MAX_LAUNCHES:
+        raise CannotCheck(f"the script has more than the limit of {MAX_LAUNCHES} launches")
+    found = [
+        Found(
+            line if path else "",
+            [_reading(command, arguments, list(notes), verl_folder) for command in each.values()],
+        )
+        for (line, _), each in by_line.items()
+    ]
+    found += [Found(at, [Reading([NotUnderstood("a script", why)])]) for at, why in unread.items()]
+    if not found and last_exit:
+        raise CannotCheck(
+            f"the script stops at {last_exit} before it launches an engine. Give it the "
+            "arguments and variables that it needs"
+        )
+    if not found:
+        raise CannotCheck(
+            "read as a shell script, it has no command that starts verl or `vllm serve`. "
+            + WHAT_TO_GIVE
+        )
+    return found
+
+
+def _essence(command: Command) -> object:
+    """Equal for commands that get the same verdicts."""
+    files = frozenset(each for each in command.written.items() if each[0].suffix in _DATA_SUFFIXES)
+    return command.words, command.folder, frozenset(command.environment.items()), files
+
+
+def _reading(
+    command: Command, arguments: list[str], notes: list[str], verl_folder: Path | None
+) -> Reading:
+    launch = commands.recognise(command.words)
+    assert launch is not None
+    dropped = [
+        f"The script does not pass on its argument {word[:80]!a}."
+        for word in arguments
+        if re.match(r"[+~]*\w+\.[\w.]+=|--", word) and word not in command.words
+    ]
+    found = commands.engines(launch, command, verl_folder)
+    return Reading([commands.with_notes(e, [*notes, *dropped]) for e in found], command.guesses)

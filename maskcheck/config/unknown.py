@@ -1,0 +1,30 @@
+"""Text that cannot be known without running something.
+
+It is carried as a plain word that spells out its cause. That word survives the shell's quoting and
+splitting, Hydra's grammar and interpolation, so it matters only if it lands in a setting that is
+read.
+"""
+
+import re
+
+_MARK = re.compile(r"__unknown_((?:[0-9a-f]{2})+)__")
+
+
+def mark(cause: str) -> str:
+    return f"__unknown_{cause.encode(errors='replace').hex()}__"
+
+
+def cause(value: object) -> str | None:
+    """Why a value is not known, or None if it is."""
+    found = _MARK.search(value) if isinstance(value, str) else None
+    return bytes.fromhex(found[1]).decode(errors="replace") if found else None
+
+
+def known_start(text: str) -> str:
+    """The text up to its first unknown part."""
+    return _MARK.split(text, maxsplit=1)[0]
+
+
+def shown(text: str) -> str:
+    """The text as it is printed."""
+    return _MARK.sub("...", text)

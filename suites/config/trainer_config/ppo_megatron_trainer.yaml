@@ -1,0 +1,1 @@
+defaults: [ppo_trainer, {override model_engine: megatron}, _self_]
