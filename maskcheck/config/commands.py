@@ -38,6 +38,7 @@ class Launch:
 _ONLY_MENTION = {
     *("echo", "printf", "cat", "tee", "grep", "sed", "awk", "ps", "pgrep", "pkill", "killall"),
     *("which", "pip", "pip3", "git", "curl", "cp", "mv", "ls", "mkdir", "rm", "trap", "log"),
+    *("chmod", "wget", "scp", "rsync", "ln", "tar", "head", "tail", "touch", "stat", "shellcheck"),
 }
 _PASS_ON = {
     *("env", "srun", "timeout", "time", "nice", "nohup", "setsid", "numactl", "taskset", "stdbuf"),
@@ -72,7 +73,8 @@ def recognise(words: Sequence[str]) -> Launch | None:
         if is_program and (is_trainer or is_recipe or has_overrides):
             return Launch(Kind.VERL, word, before, after)
     is_all_unknown = all(unknown.cause(word) and not unknown.known_start(word) for word in words)
-    if has_overrides or is_all_unknown or any(map(_IN_ONE_WORD.search, words)):
+    hands_on_a_script = any(word.endswith(".sh") for word in words[1:])
+    if has_overrides or is_all_unknown or hands_on_a_script or any(map(_IN_ONE_WORD.search, words)):
         return Launch(Kind.HIDDEN, words[0])
     return None
 
@@ -112,7 +114,7 @@ def of_composed(
 ) -> list[Engine]:
     spare = {*origin.spare_keys, *interpolation.referenced_keys(composed.tree)}
     tree = interpolation.resolve(composed.tree, variables)
-    found = verl_config.engines(tree, replace(origin, spare_keys=spare))
+    found = verl_config.engines(tree, replace(origin, is_whole=composed.is_whole, spare_keys=spare))
     return [with_notes(each, [composed.note]) for each in found]
 
 

@@ -9,6 +9,7 @@ from maskcheck.config.engine import Engine, Vllm
 from maskcheck.config.environment import Environment
 from maskcheck.config.keys import DETERMINISM, EAGER
 from maskcheck.errors import CannotCheck
+from maskcheck.oracle.determinism import SECTION
 from maskcheck.oracle.startup import INDUCTOR_DEFAULTS
 
 WHAT_TO_GIVE = (
@@ -49,8 +50,11 @@ def _is_compilation_config(document: dict[Any, Any]) -> bool:
     names = document.keys() - {EAGER, DETERMINISM}
     if keys.CONFIG in {str(name).replace("-", "_") for name in names}:
         return False
-    is_told = bool(names & (compilation.FIELDS - _COMMON_WORDS))
-    return is_told or names <= {*_COMMON_WORDS, "level", *INDUCTOR_DEFAULTS}
+    is_mostly_fields = len(names & compilation.FIELDS) >= len(names - compilation.FIELDS)
+    is_told = SECTION in names or (
+        is_mostly_fields and names & (compilation.FIELDS - _COMMON_WORDS)
+    )
+    return bool(is_told) or names <= {*_COMMON_WORDS, "level", *INDUCTOR_DEFAULTS}
 
 
 def _on_its_own(document: dict[Any, Any], variables: Environment) -> Vllm:

@@ -27,6 +27,8 @@ class Composed:
     tree: dict[Any, Any]
     note: str
     """What it was composed from."""
+    is_whole: bool = True
+    """It holds the defaults, and not only what the user wrote."""
 
 
 def of_command(
@@ -62,7 +64,10 @@ def of_command(
     primary = keys.as_table(document.read(file), (str(file),))
     if stock is None and _extends_stock(primary, places):
         return _without_verl(primary, overrides, variables)
-    tree = _compose(name, _search(primary, overrides, places, folders), overrides, variables)
+    try:
+        tree = _compose(name, _search(primary, overrides, places, folders), overrides, variables)
+    except CannotCheck as error:
+        raise CannotCheck(f"{error} (with {file})") from None
     return Composed(tree, f"Hydra composed the config from {file}.")
 
 
@@ -79,7 +84,7 @@ def of_document(
         raise CannotCheck(f"{next(iter(flags))} does not go with a config file")
     if "defaults" not in primary:
         tree = _compose(primary, [], list(_forced(overrides)), variables)
-        return Composed(tree, "The overrides are applied to the file.")
+        return Composed(tree, "The overrides are applied to the file.", is_whole=False)
     stock = folders.verl_config()
     if stock is None and _extends_stock(primary, [home]):
         return _without_verl(primary, overrides, variables)

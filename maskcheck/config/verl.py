@@ -18,13 +18,16 @@ TEACHERS = ("distillation", "teacher_models")
 RAY_VARIABLES = ("ray_kwargs", "ray_init", "runtime_env", "env_vars")
 ROOTS = (ROLLOUT[0], REWARD[0], OLD_REWARD[0], TEACHERS[0], RAY_VARIABLES[0])
 ENGINES = ("vllm", "sglang", "trtllm", "hf")
+_ROLLOUT_KEYS = {EAGER, "gpu_memory_utilization", "tensor_model_parallel_size", "free_cache_engine"}
 
 
 @dataclass(frozen=True)
 class Origin:
     environment: Environment
     is_launch: bool = False
-    """The config is all that verl gets, so a value that is missing will not come later."""
+    """The config is all that verl gets, so an engine's name will not come later."""
+    is_whole: bool = False
+    """It holds verl's defaults, so a switch that it lacks is not just left out of an excerpt."""
     spare_keys: Collection[object] = ()
     """Top-level keys that hold what an alias or an interpolation uses elsewhere."""
 
@@ -38,14 +41,14 @@ class _Section:
 def is_rollout_section(table: Any) -> bool:
     if not isinstance(table, dict):
         return False
-    return (
-        ARGUMENTS in table
-        or table.get("name") in ENGINES
-        or table.get("mode") in ("sync", "async")
-        or str(table.get("_target_")).endswith(".RolloutConfig")
-        or table.keys() >= {DETERMINISM, EAGER}
-        or (DETERMINISM in table and "gpu_memory_utilization" in table)
-    )
+    # One of these signs might be chance, or belong to `vllm serve`.
+    signs = [table.get("name") in ENGINES, table.get("mode") in ("sync", "async")]
+    signs += [DETERMINISM in table, not _ROLLOUT_KEYS.isdisjoint(table)]
+    return ARGUMENTS in table or _is_typed(table) or sum(signs) >= 2
+
+
+def _is_typed(table: dict[Any, Any]) -> bool:
+    return str(table.get("_target_")).endswith(".RolloutConfig")
 
 
 def is_config(document: dict[Any, Any]) -> bool:
@@ -70,6 +73,11 @@ def engines(document: dict[Any, Any], origin: Origin) -> list[Engine]:
     if isinstance(found[0], Vllm | OtherEngine):
         warnings = (*found[0].warnings, *_training_warnings(config, origin.environment))
         found[0] = replace(found[0], warnings=warnings)
+    places = [section.place for section in sections]
+    for place, table in keys.tables(config):
+        if EAGER in table and not any(place[: len(each)] == each for each in places):
+            reason = f"it has {EAGER}, but is not a section that verl starts an engine from"
+            found.append(OtherEngine(dotted(place), reason))
     return found
 
 
@@ -99,13 +107,18 @@ def _sections(config: dict[Any, Any]) -> Iterator[_Section]:
             continue
         is_alone = place == ("rollout",) and not is_verls and _is_rollout_key(table)
         has_config = CONFIG in tables.get((*place, ARGUMENTS, "vllm"), ())
-        is_typed = str(table.get("_target_")).endswith(".RolloutConfig")
-        if is_alone or has_config or is_typed or (place == () and is_rollout_section(table)):
+        if (
+            is_alone
+            or has_config
+            or _is_typed(table)
+            or (place == () and is_rollout_section(table))
+        ):
             yield _Section(place)
 
 
 def _is_rollout_key(table: dict[Any, Any]) -> bool:
-    return is_rollout_section(table) or bool(table.keys() & {EAGER, DETERMINISM})
+    has_switch = EAGER in table or DETERMINISM in table
+    return is_rollout_section(table) or has_switch or table.get("name") in ENGINES
 
 
 def _check_switch_placement(config: dict[Any, Any], sections: list[Place]) -> None:
@@ -228,13 +241,17 @@ def _vllm(table: dict[Any, Any], place: Place, origin: Origin) -> Vllm:
     if "config" in arguments:
         raise CannotCheck(f"{dotted(at)}.config names another file; put its settings here")
     switches = {k: keys.switch(table[k], (*place, k)) for k in (EAGER, DETERMINISM) if k in table}
+    # A teacher's section has no such key, nor has the rollout's in older releases.
+    if origin.is_whole or (_is_typed(table) and place[:2] == TEACHERS):
+        switches.setdefault(DETERMINISM, False)
+        switches.setdefault(EAGER, unknown.mark("a default that differs among verl's releases"))
     if EAGER in arguments:  # verl passes engine_kwargs last, so it wins.
         switches[EAGER] = keys.switch(arguments[EAGER], (*at, EAGER))
     engine = Vllm(
         "",
         switches=switches,
         environment=_server_environment(table, origin.environment),
-        source="the launch" if origin.is_launch else "the file",
+        source="the launch" if origin.is_whole else "the file",
     )
     value = arguments.get(CONFIG)
     decoded = compilation.decode(value or {}, (*at, CONFIG))

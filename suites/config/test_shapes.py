@@ -21,6 +21,7 @@ from suites.config.samples import (
 )
 
 NEW = "vllm==0.35.0"
+EAGER = {"enforce_eager": True}
 FATAL = {SECTION: BOTH}
 PAIR = [f"+{ROLLOUT}.{OPTIONS}.{key}=true" for key in BOTH]
 SWITCHES = [f"{ROLLOUT}.full_determinism=true", f"{ROLLOUT}.enforce_eager=false"]
@@ -38,6 +39,9 @@ ROLLOUT_SECTION = verl(FATAL)["actor_rollout_ref"]["rollout"]
     [
         ({"name": "my-package", "version": "1.0"}, "its keys ('name', 'version'). Give a launch"),
         ({"architectures": ["Qwen3ForCausalLM"], "hidden_size": 8}, "a model's config"),
+        ({"name": "vllm", "version": "1.0"}, "no engine's settings"),
+        ({"mode": "async", "workers": 3}, "no engine's settings"),
+        ({"custom_ops": [], "lr": 1, "epochs": 3}, "no engine's settings"),
         ({"mode": "train", "epochs": 3}, "no engine's settings"),
         ({"model": "resnet", "port": 1, "optimization_level": 0, "x": {"y": 1}}, "no engine's"),
         ({"full_determinism": True, "param_offload": False}, "no engine's settings"),
@@ -145,6 +149,15 @@ def test_teachers_and_the_older_reward_keys_are_judged(check):
     older = {"reward_model": {"enable": True, "rollout": engine}}
     assert check(safe | older)[0] == 1
     assert check(with_reward(False) | older)[0] == 2
+
+
+def test_a_section_that_is_not_known_is_named(check):
+    assert "NOT JUDGED judge.engine" in check(verl(None) | {"judge": {"engine": EAGER}})[1]
+
+
+def test_a_whole_config_without_full_determinism_has_it_off(check, tmp_path):
+    (tmp_path / "old.yaml").write_text(yaml.safe_dump(verl(None, name="vllm", enforce_eager=False)))
+    assert check({"defaults": ["old"]})[0] == 0
 
 
 def test_the_stock_config_is_composed_and_lacks_its_engine(judge):

@@ -65,6 +65,8 @@ class Flow:
         self.state, self.way = state, way
         self.printed: list[str] | None = None
         """What the innermost command substitution has printed so far."""
+        self.feeds_a_launch = False
+        """The current statement has a here-document that names an engine."""
         self._depth = 0
 
     def call(self, node: Node) -> Status:
@@ -127,6 +129,8 @@ class Flow:
     @contextlib.contextmanager
     def _redirected(self, node: Node) -> Iterator[None]:
         printed = self.printed
+        parts = descendants([each.get("Hdoc", {}) for each in node.get("Redirs", [])])
+        self.feeds_a_launch = any(re.search("vllm|verl", str(each.get("Value"))) for each in parts)
         for redirect in node.get("Redirs", []):
             if ">" in redirect["Op"] and redirect.get("N", {}).get("Value", "1") == "1":
                 path = self.state.folder / self.expander.text(redirect["Word"])

@@ -113,6 +113,7 @@ class _Shell(Flow):
             case "unset":
                 if "-f" not in rest:
                     state.variables.update(dict.fromkeys(filter(str.isidentifier, rest)))
+                    state.exported.difference_update(rest)
                 variables.forget(
                     [word.partition("[")[0] for word in rest if "[" in word], node, state
                 )
@@ -226,6 +227,8 @@ class _Shell(Flow):
         elif words[0] in ("srun", "timeout"):
             at = next((n for n, word in enumerate(words) if word in ("bash", "sh")), 0)
         program, *rest = words[at:]
+        if self.feeds_a_launch and Path(program).name in ("bash", "sh", "ssh", "sbatch", "docker"):
+            self.way.unread[line_of(node)] = f"the here-document of {program} is not followed"
         if Path(program).name in ("bash", "sh"):
             flags = []
             while rest and rest[0].startswith("-"):
