@@ -94,7 +94,10 @@ def of_document(
         raise CannotCheck(
             f"{error}{'' if stock else f'. If it builds on verl, {_GET_VERL}'}"
         ) from None
-    return Composed(tree, f"Hydra composed the config from its defaults, in {stock or home}.")
+    # A defaults list need not lead to verl's own config.
+    is_whole = tree.keys() >= {"trainer", "algorithm"}
+    note = f"Hydra composed the config from its defaults, in {stock or home}."
+    return Composed(tree, note, is_whole)
 
 
 def _split(words: Sequence[str]) -> tuple[dict[str, str], list[str]]:

@@ -132,8 +132,8 @@ def _data(
         composed = overrides.of_document(tree, home, arguments, folders, os.environ)
         if verl.is_config(composed.tree):
             # verl's own config is whole, so it must name its engine, unless it sets one up.
-            is_whole = "defaults" in tree and keys.CONFIG not in repr(composed.tree)
-            return commands.of_composed(composed, os.environ, replace(origin, is_launch=is_whole))
+            is_launch = composed.is_whole and keys.CONFIG not in repr(composed.tree)
+            return commands.of_composed(composed, os.environ, replace(origin, is_launch=is_launch))
         tree = composed.tree
     elif arguments:
         raise CannotCheck(f"overrides such as {arguments[0][:80]!a} need a file that is a mapping")

@@ -157,7 +157,8 @@ def test_a_section_that_is_not_known_is_named(check):
 
 def test_a_whole_config_without_full_determinism_has_it_off(check, tmp_path):
     (tmp_path / "old.yaml").write_text(yaml.safe_dump(verl(None, name="vllm", enforce_eager=False)))
-    assert check({"defaults": ["old"]})[0] == 0
+    assert check({"defaults": ["old"], "trainer": {}, "algorithm": {}})[0] == 0
+    assert check({"defaults": ["old"]})[0] == 1  # An excerpt, so it is assumed to be on.
 
 
 def test_the_stock_config_is_composed_and_lacks_its_engine(judge):
@@ -193,7 +194,9 @@ def test_overrides_however_they_are_given(judge, check, monkeypatch):
 
 
 def test_overrides_apply_to_the_config_that_hydra_recorded(check, tmp_path):
-    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(verl(FATAL, full_determinism=False)))
+    (tmp_path / "mine.yaml").write_text(
+        yaml.safe_dump(verl(FATAL, full_determinism=False, enforce_eager=False))
+    )
     sources = [{"path": str(tmp_path), "schema": "file", "provider": "main"}]
     record = {"hydra": {"job": {"config_name": "mine"}, "runtime": {"config_sources": sources}}}
     (tmp_path / "hydra.yaml").write_text(yaml.safe_dump(record))
