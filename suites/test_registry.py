@@ -1,0 +1,99 @@
+"""Other packages' contracts and engines, found by their entry points."""
+
+import dataclasses
+import sys
+from pathlib import Path
+
+import pytest
+
+from maskcheck import registry
+from maskcheck.kit import Adapter, Engine
+from maskcheck.report.files import read_report
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "plugin"
+CONTRACT = "[maskcheck.contracts]\nstop-sequence = maskcheck_example.contract:CONTRACT\n"
+ENGINE = "[maskcheck.engines]\nexample = maskcheck_example.engine:ENGINE\n"
+
+
+def forget_what_was_found():
+    for cached in (registry._entry_points, registry.contract, registry.engines):
+        cached.cache_clear()
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Leaves what pip would. `.ci/wheel` installs the example with pip itself."""
+
+    def install(entry_points, version="1.0"):
+        info = tmp_path / "site" / f"maskcheck_example-{version}.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: maskcheck-example\nVersion: {version}\n")
+        (info / "entry_points.txt").write_text(entry_points)
+        monkeypatch.syspath_prepend(info.parent)
+        monkeypatch.syspath_prepend(EXAMPLE)
+        forget_what_was_found()
+
+    yield install
+    forget_what_was_found()
+
+
+def test_the_examples_fault_is_found_stored_and_replayed(install, cli, tmp_path, monkeypatch):
+    install(CONTRACT + ENGINE)
+    run = cli("run", "--contract", "stop-sequence", "--jobs", 1, "--report", "out")
+    assert run.status == 1
+    manual = (EXAMPLE.parents[1] / "docs" / "extending.md").read_text()
+    finding = run.out[run.out.index("FAIL stop-sequence/stops") :].splitlines()[:3]
+    assert "\n".join(finding) in manual
+    assert cli("replay", "out", "--target", "example-counter").status == 1
+    assert cli("replay", "out").out.startswith("PASS stop-sequence  example-window")
+
+    # Its report still opens where the package is not installed.
+    monkeypatch.setattr(sys, "path", [one for one in sys.path if one != str(tmp_path / "site")])
+    forget_what_was_found()
+    assert read_report(tmp_path / "out").verdict == "1 new finding"
+
+
+def test_an_engine_outside_its_range_is_not_run(install, cli):
+    install(CONTRACT + ENGINE, version="2.1")
+    run = cli("check", "stop-sequence", "example-counter")
+    assert (run.status, run.out) == (2, "")
+    assert "maskcheck-example 2.1 is installed, and the adapter supports >=1.0,<2" in run.err
+
+
+CLASHING = Engine(package="other", adapters=[Adapter("fast", "keep-mask", lambda: print)])
+SAME_SHAPE = dataclasses.replace(registry.contract("bitmask-valid"), name="same-shape")
+
+
+@pytest.mark.parametrize(
+    ("entry_points", "message"),
+    [
+        ("[maskcheck.contracts]\nkeep-mask = other:C", "both declare the contract 'keep-mask'"),
+        (
+            f"[maskcheck.engines]\nx = {__name__}:CLASHING",
+            "both declare the keep-mask target 'fast'",
+        ),
+        ("[maskcheck.engines]\nx = nowhere:ENGINE", "nowhere:ENGINE does not load"),
+        ("[maskcheck.engines]\nx = os:getcwd", "should be a maskcheck.kit.Engine"),
+        (
+            f"[maskcheck.contracts]\nx = {__name__}:SAME_SHAPE",
+            "holds a contract named 'same-shape'",
+        ),
+    ],
+)
+def test_a_clash_or_a_broken_plugin_is_named(install, cli, entry_points, message):
+    install(entry_points)
+    run = cli("list")
+    assert run.status == 2
+    assert message in run.err
+
+
+def test_two_contracts_with_one_call_shape_are_not_confused(install, cli, tmp_path):
+    install(f"[maskcheck.contracts]\nsame-shape = {__name__}:SAME_SHAPE")
+    for name in ("bitmask-valid", "same-shape"):
+        case = f'"contract": "{name}", "id": "one", "case": {{"vocab_size": 1, "row": [1]}}'
+        (tmp_path / f"{name}.json").write_text(
+            f'{{"format": "maskcheck-case", "version": 1, {case}}}'
+        )
+    words = ("replay", ".", "--target", "suites.bitmask_valid.planted:by_words")
+    assert "say with --contract which of these" in cli(*words).err
+    assert cli(*words, "--contract", "same-shape").out.startswith("PASS same-shape")
