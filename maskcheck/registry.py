@@ -8,7 +8,6 @@ import functools
 import importlib
 import importlib.metadata
 import pkgutil
-import shutil
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import Any, TypeVar
 from packaging.specifiers import SpecifierSet
 
 from maskcheck.errors import CannotCheck, explain, unknown
-from maskcheck.kit import Adapter, Contract, Engine, Symptom
+from maskcheck.kit import Adapter, Contract, Engine, Symptom, toolchain
 
 T = TypeVar("T")
 AnyContract = Contract[Any, Any]
@@ -51,8 +50,8 @@ class Bundled:
             if not in_range(installed, versions):
                 return f"{package} {installed} is installed, and the adapter supports {versions}"
         for tool in self.adapter.tools:
-            if shutil.which(tool) is None:
-                return f"{tool} is not on PATH"
+            if not toolchain.is_installed(tool):
+                return f"{tool} is not installed"
         return ""
 
 

@@ -27,6 +27,7 @@ from maskcheck.kit.lifting import lift
 from maskcheck.kit.memory import MEMORY, Strays, stray_writes
 from maskcheck.kit.pictures import BitsPicture, Picture
 from maskcheck.kit.scope import Profile, Scope, Target
+from maskcheck.kit.toolchain import raise_if_unavailable
 
 __all__ = [
     "MEMORY",
@@ -64,5 +65,6 @@ __all__ = [
     "lift",
     "on_every_rank",
     "origin",
+    "raise_if_unavailable",
     "stray_writes",
 ]

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import functools
+import os
 from typing import TYPE_CHECKING, Any
+
+from packaging.version import Version
+
+from maskcheck.errors import Unavailable
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -12,6 +17,8 @@ INTERPRETER_MENDED = (
     "Triton's interpreter is mended to act as the compiler does: tl.range yields tensors, "
     "and a scalar comparison is broadcast as a bool"
 )
+# Before this release, the interpreter has no way to undo a patch when a kernel ends.
+_OLDEST_INTERPRETER = (3, 6)
 
 
 def per_row(value: Any, logits: Tensor, off: float) -> Tensor:
@@ -31,11 +38,38 @@ def top_k_per_row(top_k: Any, logits: Tensor) -> Tensor:
 
 
 @functools.cache
+def mend_loop_bounds() -> None:
+    """Lets a kernel in the interpreter loop up to a scalar that it was given.
+
+    A scalar is held as an array of one element. Before 3.7, Triton calls int() on that, which NumPy
+    refuses from 2.4. The runner does this for every target that runs in the interpreter.
+    """
+    import triton
+    from triton.runtime import interpreter
+
+    if Version(triton.__version__).release >= (3, 7):
+        return
+    patch_tensor = interpreter._patch_lang_tensor
+
+    def patch_with_index(tensor: Any, *scope: Any) -> None:
+        patch_tensor(tensor, *scope)
+        tensor.__index__ = lambda scalar: int(scalar.handle.data.item())
+
+    interpreter._patch_lang_tensor = patch_with_index
+
+
+@functools.cache
 def mend_interpreter() -> None:
     """Closes the two gaps of `INTERPRETER_MENDED`."""
     import numpy as np
     import triton
 
+    if Version(triton.__version__).release < _OLDEST_INTERPRETER:
+        if os.environ.get("TRITON_INTERPRET") == "1":
+            raise Unavailable(
+                f"on a CPU it needs Triton 3.6 or later, and {triton.__version__} is installed"
+            )
+        return
     if not triton.knobs.runtime.interpret:
         return
     from triton.runtime import interpreter

@@ -16,6 +16,8 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from maskcheck.kit import gloo
+
 # ProcessGroup's methods, across torch versions, each with the argument whose shapes must agree.
 # Ranks may rightly give all-to-all different shapes.
 _COMPARED: dict[str, int | None] = {
@@ -28,6 +30,7 @@ _COMPARED: dict[str, int | None] = {
     **dict.fromkeys(("alltoall", "alltoall_base", "all_to_all_single", "barrier"), None),
 }
 _NOT_IN_NCCL = ("BAND", "BOR", "BXOR")
+_DTYPES_NOT_IN_NCCL = (torch.int16, torch.uint16, torch.uint32, torch.uint64)
 
 
 class _Abandoned(BaseException):
@@ -75,10 +78,20 @@ def _note(name: str, arguments: tuple[Any, ...]) -> str:
     return f"{name.lstrip('_')}({', '.join(parts)})"
 
 
+def _misplaced(arguments: tuple[Any, ...], device: torch.device) -> list[torch.device]:
+    allowed = [device]
+    if dist.get_backend() == "gloo":
+        # On gloo, torch's own object collectives use host tensors, even beside a GPU.
+        allowed.append(torch.device("cpu"))
+    return [tensor.device for tensor in _tensors(arguments) if tensor.device not in allowed]
+
+
 def _unsafe(note: str, arguments: tuple[Any, ...], device: torch.device) -> Iterator[str]:
+    for other in _misplaced(arguments, device):
+        yield f"{note} a tensor on {other}, while the logits are on {device}"
     for tensor in _tensors(arguments):
-        if tensor.device != device:
-            yield f"{note} a tensor on {tensor.device}, while the logits are on {device}"
+        if tensor.dtype in _DTYPES_NOT_IN_NCCL:
+            yield f"{note} a tensor of {str(tensor.dtype).removeprefix('torch.')}"
     # NCCL stages the per-rank lists of all_gather and its kin through a buffer of its own.
     direct = [a for a in arguments if not (isinstance(a, list) and a and isinstance(a[0], list))]
     for tensor in _tensors(direct):
@@ -93,6 +106,7 @@ def in_step(ranks: tuple[int, ...], device: torch.device) -> Iterator[Log]:
     """Watch the collectives made inside. If the ranks part ways, the block ends early."""
     log, originals = Log(), {n: vars(dist.ProcessGroup).get(n) for n in _COMPARED}
     parted = False
+    undelivered: list[gloo.Delivery] = []
 
     def agree(note: str) -> bool:
         if len(ranks) == 1:
@@ -111,15 +125,23 @@ def in_step(ranks: tuple[int, ...], device: torch.device) -> Iterator[Log]:
             if not theirs <= set(ranks):
                 log.outsiders = f"{note} on ranks {sorted(theirs)}"
                 raise _Abandoned
-            # Beside GPUs, a gloo group is the target's own, and is meant for host tensors.
-            if device.type == "cpu" or dist.get_backend(group) != "gloo":
+            # Beside NCCL, a gloo group is the target's own, and is meant for host tensors.
+            backend = dist.get_backend(group)
+            if backend == dist.get_backend():
                 log.unsafe += _unsafe(note, given, device)
-                if any(tensor.device != device for tensor in _tensors(given)):
+                if _misplaced(given, device):
                     raise _Abandoned  # The back end would fail on this rank alone.
             if len(theirs) == len(ranks):
                 log.collectives.append(note)
                 if parted := not agree(note):
                     raise _Abandoned
+            # A GPU runs collectives in order, so this one can rely on those before it.
+            while undelivered:
+                undelivered.pop().wait()
+            stands_for_nccl = backend == dist.get_backend() == "gloo"
+            if stands_for_nccl and (delivery := gloo.run_as_nccl(name, group, given)):
+                undelivered.append(delivery)
+                return delivery
             return original(group, *arguments, **named)
 
         return method

@@ -34,8 +34,7 @@ def run_matrix(
     if options.device.startswith("cuda"):
         import torch
 
-        ranks = (options.world_size or 2) if any(one.ranked for one in contracts) else 1
-        devices.pick(options.device, ("cuda",), torch.cuda.device_count(), ranks)
+        devices.pick(options.device, ("cuda",), torch.cuda.device_count())
     known.read_all(options.known)
     read_corpus(options)
 

@@ -64,7 +64,7 @@ class Result:
     not_run: str = ""
     """Why nothing ran, if nothing did."""
     where: str = ""
-    """cpu, triton-interpreter, gloo, cuda or nccl."""
+    """cpu, triton-interpreter, gloo, cuda, nccl, or "gloo with CUDA tensors"."""
     world_size: int = 1
     environment: Mapping[str, str] = field(default_factory=dict)
     """The hardware and the library versions."""

@@ -19,7 +19,7 @@ with open("seen", "a") as file:
     print(random.random(), numpy.random.rand(), torch.rand(1).item(), hash("a"), file=file)
 def valid(row, vocab_size): ...
 """
-IDENTIFY = ("identify", ("probe.py:valid", ["bitmask-valid"]))
+IDENTIFY = ("identify", ("probe.py:valid", ["bitmask-valid"], False))
 
 
 @pytest.fixture

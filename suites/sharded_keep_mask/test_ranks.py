@@ -1,7 +1,6 @@
 """Real process groups: ours at each world size, ranks that misbehave, and torchrun."""
 
 import socket
-import threading
 
 import pytest
 
@@ -9,7 +8,6 @@ from maskcheck import registry
 from maskcheck.errors import CannotCheck
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
-from maskcheck.runner.workers.devices import gpu_lock
 from suites.sharded_keep_mask import planted
 
 
@@ -70,13 +68,6 @@ def test_one_rank_runs_in_this_process_so_closures_work():
         check(lambda x, top_k: x)
 
 
-def test_nccl_with_too_few_gpus_is_refused():
-    import torch
-
-    with pytest.raises(CannotCheck, match="NCCL needs a GPU for each"):
-        check("fast", device="cuda", world_size=max(2, torch.cuda.device_count() + 1))
-
-
 @pytest.mark.parametrize(
     "target", [planted.WholeBatchParametersInEachChunk, planted.ParametersByActivePosition]
 )
@@ -102,19 +93,6 @@ def test_a_rank_that_misbehaves_is_named_and_the_run_goes_on(cli, target, said):
     assert run.status == 1
     assert said in run.out
     assert "1 finding in 2 cases" in run.out
-
-
-def test_two_groups_never_hold_the_gpus_at_once():
-    entered = threading.Event()
-
-    def second():
-        with gpu_lock():
-            entered.set()
-
-    with gpu_lock():
-        threading.Thread(target=second).start()
-        assert not entered.wait(0.2)
-    assert entered.wait(600)
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import torch.distributed as dist
 
 from maskcheck.cases.sharded_keep_mask import ShardedCase, members
 from maskcheck.contracts.sharded_keep_mask.shards import Shard
-from maskcheck.kit import Scope, Target, collectives, explain, origin
+from maskcheck.kit import Scope, Target, collectives, explain, origin, raise_if_unavailable
 from maskcheck.kit.tensors import Guarded, describe, to_numpy
 
 
@@ -78,12 +78,17 @@ def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
     logits = Guarded(values, case.whole.logits.dtype, device, case.whole.logits.gap)
     keywords = {k: v for k, v in _keywords(case, place, device).items() if k in scope.keywords}
     result, raised, refusal = None, "", None
+    errors: list[BaseException] = []
     with collectives.in_step(place.ranks, logits.tensor.device) as log:
         try:
             result = target(logits.tensor, **keywords)
         except (Exception, SystemExit) as error:
+            errors.append(error)
             raised = explain(error) + origin(error)
             refusal = str(error) if isinstance(error, ValueError) else None
+    # Only now, so that the other ranks are not left waiting for this one.
+    for caught in errors:
+        raise_if_unavailable(caught, device)
     changed, strays = logits.changes()
     fits = (
         isinstance(result, torch.Tensor)

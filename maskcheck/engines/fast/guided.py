@@ -16,11 +16,16 @@ def _load(backend: Literal["xgrammar", "llguidance"]) -> Target:
 
 
 ADAPTERS = (
-    Adapter("fast", "guided-decoder", functools.partial(_load, "xgrammar"), needs={"xgrammar": ""}),
+    Adapter(
+        "fast",
+        "guided-decoder",
+        functools.partial(_load, "xgrammar"),
+        needs={"xgrammar": ">=0.1.23"},
+    ),
     Adapter(
         "fast-llguidance",
         "guided-decoder",
         functools.partial(_load, "llguidance"),
-        needs={"llguidance": ""},
+        needs={"llguidance": ">=1.7"},
     ),
 )

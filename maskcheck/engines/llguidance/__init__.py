@@ -7,6 +7,7 @@ from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="llguidance",
+    versions=">=1.3",  # The oldest that has been run.
     adapters=(
         *masks.ADAPTERS,
         *matcher.ADAPTERS,

@@ -33,6 +33,7 @@ ADAPTERS = (
             "stop-spelling": "ignored",
             "dead-end": "stop-only",
         },
+        needs={"llguidance": ">=1.7"},  # Before it, there can be only one stop token.
         devices=("cpu",),
     ),
 )

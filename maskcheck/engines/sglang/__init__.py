@@ -7,6 +7,7 @@ from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="sglang",
+    versions=">=1.0.1,<1.1",  # 1.0.1 has been run.
     adapters=(*masks.ADAPTERS,),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={

@@ -5,5 +5,6 @@ from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="transformers",
+    versions=">=4.41",  # Before it, there is no min-p.
     adapters=(*masks.ADAPTERS,),
 )

@@ -7,6 +7,7 @@ from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="vllm",
+    versions=">=0.29,<0.36",  # 0.29.0 and 0.35.0 have been run.
     adapters=(*masks.ADAPTERS,),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={

@@ -7,6 +7,7 @@ from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="xgrammar",
+    versions=">=0.1.32",  # Before it, a bitmask's back end cannot be chosen.
     adapters=(
         *masks.ADAPTERS,
         *matcher.ADAPTERS,

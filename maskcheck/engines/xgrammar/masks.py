@@ -1,6 +1,7 @@
 """xgrammar's back ends for applying a bitmask."""
 
 import functools
+import importlib
 import math
 from typing import Any
 
@@ -13,6 +14,10 @@ from maskcheck.oracle import bitmask as oracle
 
 def _load(backend: str) -> Target:
     from xgrammar import apply_token_bitmask_inplace
+
+    if backend == "cuda":
+        # The import builds the kernel. Here, a build that fails is not taken for a finding.
+        importlib.import_module("xgrammar.kernels.apply_token_bitmask_inplace_cuda")
 
     def apply(logits: Any, bitmask: Any, *, vocab_size: Any, indices: Any) -> None:
         apply_token_bitmask_inplace(
@@ -36,8 +41,8 @@ ADAPTERS = (
     _target(
         "xgrammar-compile", "torch_compile", effort=0.25, nightly_only="it compiles for minutes"
     ),
-    _target("xgrammar-triton", "triton", devices=("cuda",)),
-    _target("xgrammar-cuda", "cuda", devices=("cuda",)),
+    _target("xgrammar-triton", "triton", devices=("cuda",), needs={"triton": ""}),
+    _target("xgrammar-cuda", "cuda", devices=("cuda",), tools=("nvcc", "ninja")),
 )
 
 

@@ -28,6 +28,8 @@ ADAPTERS = (
             "stop-spelling": "completes",
             "dead-end": "empty",
         },
+        # Earlier releases have further faults, since fixed, that no known finding describes.
+        needs={"xgrammar": ">=0.2.9"},
         devices=("cpu",),
         default=True,
     ),

@@ -1,5 +1,6 @@
 """Calls one target in the current process: the caller's own, or a worker."""
 
+import contextlib
 import os
 import platform
 import sys
@@ -10,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck._version import __version__
-from maskcheck.errors import CannotCheck, Unavailable, explain, origin
-from maskcheck.kit import RUNS, Ending, Fault, Scope, Target
+from maskcheck.errors import CannotCheck, explain, origin
+from maskcheck.kit import RUNS, Ending, Fault, Scope, Target, adapting, raise_if_unavailable
 from maskcheck.kit.lifting import missing_is_not_run
 from maskcheck.registry import AnyContract, version_of
 from maskcheck.runner import signatures
-from maskcheck.runner.workers.importing import lacks_package
+from maskcheck.runner.workers import devices
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,14 @@ def prepare(contract: AnyContract, target: Target, name: str, device: str) -> Lo
 
     where = device.partition(":")[0]
     hardware = torch.cuda.get_device_name(device) if where == "cuda" else _processor()
+    interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
+    if interpreted:
+        adapting.mend_loop_bounds()
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())
-    elif os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules:
+        if where == "gloo" and device != "cpu":
+            where = "gloo with CUDA tensors"
+    elif interpreted:
         where = "triton-interpreter"
     environment = {
         "hardware": hardware,
@@ -62,16 +68,26 @@ def _processor() -> str:
 
 
 def call(contract: AnyContract, target: Target, case: Any, scope: Scope, device: str) -> Any:
-    """The outcome of one case, or a fault of `runs` if the target raised."""
+    """The outcome of one case, or a fault of `runs` if the target raised or broke its device."""
     try:
         # Under `-W error`, a warning about an odd but valid case would read as a fault.
-        with warnings.catch_warnings(), missing_is_not_run():
+        with warnings.catch_warnings(), missing_is_not_run(), _as_current(device):
             warnings.simplefilter("ignore")
-            return contract.call(target, case, scope, device)
+            outcome = contract.call(target, case, scope, device)
     except CannotCheck:
         raise
     except (Exception, SystemExit) as error:
-        what = explain(error) + origin(error)
-        if lacks_package(error):
-            raise Unavailable(f"the target needs a package that is missing: {what}") from None
-        return Fault(RUNS.name, f"The target raised {what}.", kind=Ending.RAISED)
+        raise_if_unavailable(error, device)
+        sentence = f"The target raised {explain(error)}{origin(error)}."
+        outcome = Fault(RUNS.name, sentence, kind=Ending.RAISED)
+    if breakage := devices.breakage(device):
+        # Every later call in this process would fail too, so this counts as a crash.
+        return Fault(RUNS.name, f"The target broke its device: {breakage}.", kind=Ending.CRASHED)
+    return outcome
+
+
+def _as_current(device: str) -> contextlib.AbstractContextManager[object]:
+    """Kernels launch on the current card, and `device="cuda"` allocates there."""
+    import torch
+
+    return contextlib.nullcontext() if device == "cpu" else torch.cuda.device(device)

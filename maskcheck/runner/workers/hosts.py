@@ -1,6 +1,7 @@
 """Chooses where a target runs: in this process, in a worker, or on the ranks of a group."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +9,7 @@ from maskcheck.errors import CannotCheck, Unavailable
 from maskcheck.registry import AnyContract
 from maskcheck.runner.options import Options
 from maskcheck.runner.targets import ResolvedTarget
-from maskcheck.runner.workers import launcher
+from maskcheck.runner.workers import devices, launcher
 from maskcheck.runner.workers.in_process import InProcess, settings_restored
 from maskcheck.runner.workers.isolated import Isolated, worker_environment
 from maskcheck.runner.workers.processes import INSIDE_WORKER, Lost, Processes
@@ -25,10 +26,28 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
     device = options.device if contract.signature.uses_device else "cpu"
     # A lone rank gets a group too where it can, as it will when its case is replayed.
     needs_group = contract.ranked and (world_size > 1 or target.spec is not None)
+    timeout = options.call_limit(target.adapter)
+    isolate = functools.partial(_isolate, contract, target, device, world_size, timeout)
     if target.function is not None and not needs_group and not options.isolate:
-        with settings_restored():
-            yield InProcess(contract, target.function, target.name, device)
-        return
+        import torch
+
+        own_device = devices.pick(device, devices.ANY, torch.cuda.device_count())
+        breakage = devices.breakage(own_device)
+        if not breakage:
+            replacement = isolate if target.spec else None
+            host = InProcess(contract, target.function, target.name, own_device, replacement)
+            with settings_restored(), contextlib.closing(host):
+                yield host
+            return
+        if target.spec is None:
+            raise Unavailable(f"earlier code in this process broke the device: {breakage}")
+    with contextlib.closing(isolate()) as worker:
+        yield worker
+
+
+def _isolate(
+    contract: AnyContract, target: ResolvedTarget, device: str, world_size: int, timeout: float
+) -> Isolated:
     if target.spec is None:
         raise CannotCheck(
             f"{target.name} runs in other processes, which must import it: "
@@ -39,10 +58,7 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
             f"importing {target.spec} starts a check; "
             "put that call under `if __name__ == '__main__':`"
         )
-    timeout = options.call_limit(target.adapter)
-    host = Isolated(contract, target, device=device, world_size=world_size, timeout=timeout)
-    with contextlib.closing(host):
-        yield host
+    return Isolated(contract, target, device=device, world_size=world_size, timeout=timeout)
 
 
 def _world_size(contract: AnyContract, options: Options) -> int:

@@ -13,7 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any, cast
 
 from maskcheck.errors import CannotCheck, Unavailable, explain, origin
-from maskcheck.kit import Target, lifting
+from maskcheck.kit import Target, lifting, toolchain
 from maskcheck.runner.targets import ResolvedTarget
 
 
@@ -54,13 +54,6 @@ def _can_be_lifted(spec: str) -> bool:
         return False
 
 
-def lacks_package(error: BaseException) -> bool:
-    """Whether an import failed for want of a package. A part of maskcheck is never optional."""
-    if not isinstance(error, ModuleNotFoundError):
-        return False
-    return (error.name or "").partition(".")[0] != "maskcheck"
-
-
 def distrust_stale_bytecode() -> None:
     """Python tells an edited file by its size and its time in whole seconds.
 
@@ -87,7 +80,8 @@ def _import_errors(spec: str) -> Iterator[None]:
     except CannotCheck:
         raise
     except (Exception, SystemExit) as error:
-        kind = Unavailable if lacks_package(error) else CannotCheck
+        lacking = toolchain.lacks_package(error) or toolchain.missing_tool(error, "cuda")
+        kind = Unavailable if lacking else CannotCheck
         raise kind(f"{spec} does not import: {explain(error)}{origin(error)}") from None
 
 

@@ -2,35 +2,68 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from maskcheck.kit import Fault, Scope, Target
+from maskcheck.errors import CannotCheck
+from maskcheck.kit import Ending, Fault, Scope, Target
 from maskcheck.registry import AnyContract
-from maskcheck.runner.workers import calling, devices
+from maskcheck.runner.workers import calling
+from maskcheck.runner.workers.isolated import Isolated
 
 
 class InProcess:
-    """Calls the target directly, so that closures and debuggers work."""
+    """Calls the target directly, so that closures and debuggers work.
+
+    After a device assert, no call in this process can use the GPU again. The check then goes on in
+    the worker that `isolate` starts. Without one, it ends with the finding that it has.
+    """
 
     world_size = 1
-    restarts = 0.0
 
-    def __init__(self, contract: AnyContract, function: Target, name: str, asked: str) -> None:
-        import torch
-
-        self._contract, self._function = contract, function
-        device = devices.pick(asked, devices.ANY, torch.cuda.device_count(), 1)
+    def __init__(
+        self,
+        contract: AnyContract,
+        function: Target,
+        name: str,
+        device: str,
+        isolate: Callable[[], Isolated] | None,
+    ) -> None:
+        self._contract, self._function, self._isolate = contract, function, isolate
+        self._worker: Isolated | None = None
+        self._broken_by = ""
+        """The case that broke the device, if one has."""
         self.loaded = calling.prepare(contract, function, name, device)
 
+    @property
+    def restarts(self) -> float:
+        return bool(self._broken_by) + (self._worker.restarts if self._worker else 0.0)
+
     def call(self, case: Any, scope: Scope) -> Any:
+        if self._broken_by:
+            return self._replacement().call(case, scope)
         outcome = calling.call(self._contract, self._function, case, scope, self.loaded.device)
-        if self._contract.ranked and not isinstance(outcome, Fault):
-            return [outcome]
+        if not isinstance(outcome, Fault):
+            return [outcome] if self._contract.ranked else outcome
+        if outcome.kind == Ending.CRASHED:
+            self._broken_by = "; ".join(self._contract.cases.show(case))
         return outcome
 
+    def _replacement(self) -> Isolated:
+        if self._isolate is None:
+            raise CannotCheck(
+                f"the check ended early: the target broke its device on {self._broken_by}. "
+                "Define it at the top level of a file, so that a new process can go on"
+            )
+        self._worker = self._worker or self._isolate()
+        return self._worker
+
     def restart(self) -> None:
-        """A function in this process cannot be started afresh."""
+        """A function in this process cannot be started afresh, but its replacement can."""
+        if self._worker:
+            self._worker.restart()
+
+    close = restart
 
 
 @contextlib.contextmanager

@@ -46,7 +46,7 @@ class Isolated:
         self._contract, self._target = contract, target
         self._asked_device, self._timeout = device, timeout
         self._group: Processes | launcher.Launched | None = None
-        self._held = contextlib.ExitStack()
+        self._on_nccl = False
         self.world_size = world_size
         self.restarts = 0.0
         """The time lost to crashes and hangs so far, counted in restarts."""
@@ -56,7 +56,12 @@ class Isolated:
         """The outcome, or a fault of `runs` if the call did not return."""
         if self._group is None:
             self._start()
-        replies = self._ask("call", (case, scope), self._timeout)
+        try:
+            with self._turn():
+                replies = self._ask("call", (case, scope), self._timeout)
+        except CannotCheck:
+            self.restart()  # A worker may still be at work.
+            raise
         fault = self._fault_in(replies, self._timeout)
         if fault is None:
             return replies if self._contract.ranked else replies[0]
@@ -73,7 +78,6 @@ class Isolated:
         if self._group is not None:
             self._group.close()
             self._group = None
-        self._held.close()
 
     close = restart
 
@@ -96,15 +100,20 @@ class Isolated:
             self._group = Processes(ranks, worker_environment(ranked))
         supported = adapter.devices if adapter else devices.ANY
         gpus = min(self._prepare("gpus"))
-        device = devices.pick(self._asked_device, supported, gpus, self._group.local_size)
+        placement = devices.place(self._asked_device, supported, gpus, self._group.local_size)
         env: dict[str, str] = {}
-        if adapter and device == "cpu":
+        if adapter and placement.device == "cpu":
             env.update(adapter.cpu_env)
             if adapter.triton:
                 env["TRITON_INTERPRET"] = "1"
-        if ranked and device != "cpu":
-            self._held.enter_context(devices.gpu_lock())
-        self._prepare("settle", device, env, self.world_size, self._group.store if ranked else None)
+        self._on_nccl = ranked and placement.backend == "nccl"
+        store = self._group.store if ranked else None
+        with self._turn():
+            self._prepare("settle", placement, env, self.world_size, store)
+
+    def _turn(self) -> contextlib.AbstractContextManager[None]:
+        # Another check's call may take a whole time-out, and is not the only one in line.
+        return devices.nccl_turn(2 * self._timeout) if self._on_nccl else contextlib.nullcontext()
 
     def _prepare(self, method: str, *arguments: Any) -> list[Any]:
         """A step before the first call. A crash in it is no finding."""
@@ -121,6 +130,11 @@ class Isolated:
         for reply in replies:
             if isinstance(reply, CannotCheck):
                 raise reply
+        if any(isinstance(reply, Lost) and reply.building and not reply.died for reply in replies):
+            raise CannotCheck(
+                f"{self._target.name} was still building a kernel after {timeout:g} s; "
+                "raise --timeout"
+            )
         return replies
 
     def _fault_in(self, replies: list[Any], timeout: float) -> Fault | None:

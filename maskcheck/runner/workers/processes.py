@@ -14,6 +14,8 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from maskcheck.kit import toolchain
+from maskcheck.runner.workers import build_locks
 from maskcheck.runner.workers.forks import fork_worker, warm_up
 from maskcheck.runner.workers.spawning import start_python
 
@@ -32,6 +34,8 @@ class Lost:
     """Where it was, if that is known."""
     waiting: bool = False
     """It was only waiting for another rank."""
+    building: bool = False
+    """It was compiling a kernel, or waiting for another process to."""
     said: str = ""
     """The last line that it printed."""
 
@@ -54,12 +58,14 @@ class _Process:
         before = re.split(r"Fatal Python error|(?:Current t|T)hread 0x", text)[0]
         # Stacks are listed innermost frame first, and the main thread last.
         main_thread = re.split(r"(?:Current t|T)hread 0x", text[len(before) :])[-1]
-        frames = [frame for frame in _FRAME.findall(main_thread) if "/torch/" not in frame[0]]
+        stack = _FRAME.findall(main_thread)
+        frames = [frame for frame in stack if "/torch/" not in frame[0]]
         path, line, function = frames[0] if frames else ("", "", "")
         return Lost(
             died="" if status is None else _ending(status),
             at=f"{Path(path).name}:{line} in {function}" if frames else "",
             waiting=path.endswith("maskcheck/kit/collectives.py"),
+            building=toolchain.is_building(frame[0] for frame in stack),
             said=(before.strip().splitlines() or [""])[-1][:200],
         )
 
@@ -88,6 +94,9 @@ class Processes:
         env = {**env, INSIDE_WORKER: "1"}
         warm_up(ranks, env)
         self._all = [_Process(rank, local, env) for rank, local in ranks.items()]
+        for process in self._all:
+            with contextlib.suppress(OSError):  # `ask` reports a worker that has died.
+                process.connection.send(Path(self._folder.name))
 
     def alive(self) -> bool:
         return bool(self._all) and all(p.popen.poll() is None for p in self._all)
@@ -122,4 +131,5 @@ class Processes:
     def close(self) -> None:
         while self._all:
             self._all.pop().end()
+        build_locks.remove_noted(Path(self._folder.name))
         self._folder.cleanup()

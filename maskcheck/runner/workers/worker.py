@@ -1,6 +1,7 @@
 """The worker process: answers requests on a socket until the socket closes.
 
-A request is a method's name and its arguments. The reply is its return value, or a `CannotCheck`.
+First it is sent its group's temporary folder. After that, a request is a method's name and its
+arguments. The reply is its return value, or a `CannotCheck`.
 """
 
 import datetime
@@ -13,9 +14,10 @@ from typing import Any
 
 from maskcheck import registry
 from maskcheck.errors import CannotCheck, explain
-from maskcheck.kit import RUNS, Ending, Fault, Scope
+from maskcheck.kit import Scope
 from maskcheck.runner import signatures, targets
-from maskcheck.runner.workers import calling, importing
+from maskcheck.runner.workers import build_locks, calling, importing
+from maskcheck.runner.workers.devices import Placement
 from maskcheck.runner.workers.spawning import die_with_parent
 
 
@@ -28,14 +30,16 @@ class Worker:
 
         return torch.cuda.device_count()
 
-    def settle(self, device: str, env: Mapping[str, str], size: int, store: str | None) -> None:
+    def settle(
+        self, placement: Placement, env: Mapping[str, str], size: int, store: str | None
+    ) -> None:
         """Take a device and, given a store, a place in a process group."""
         os.environ.update(env)
         import torch
         from torch._C._distributed_c10d import FileStore, PrefixStore, Store, TCPStore
 
-        self.device = f"cuda:{self.local_rank}" if device == "cuda" else device
-        if device != "cpu":
+        self.device = placement.device_of(self.local_rank)
+        if self.device != "cpu":
             torch.cuda.set_device(self.device)
         if store is None:
             return
@@ -47,12 +51,16 @@ class Worker:
             meeting = PrefixStore(store, TCPStore(host, port))
         # The caller's own time-out ends a hang, so the group's must not come first.
         torch.distributed.init_process_group(
-            "gloo" if device == "cpu" else "nccl",
+            placement.backend,
             store=meeting,
             rank=self.rank,
             world_size=size,
             timeout=datetime.timedelta(days=1),
         )
+        if placement.backend == "nccl":
+            # NCCL connects in the first collective. If it cannot, the target is not to blame.
+            torch.distributed.all_reduce(torch.zeros(1, device=self.device))
+            torch.cuda.synchronize()
 
     def identify(self, spec: str, names: Sequence[str], lift: bool) -> str:
         candidates = [registry.contract(name) for name in names]
@@ -64,17 +72,7 @@ class Worker:
         return calling.prepare(self.contract, self.target, spec, self.device)
 
     def call(self, case: Any, scope: Scope) -> Any:
-        outcome = calling.call(self.contract, self.target, case, scope, self.device)
-        if self.device != "cpu":
-            import torch
-
-            try:
-                torch.cuda.synchronize()
-            except RuntimeError as error:
-                # A device assert poisons the context. A crash has this worker replaced.
-                sentence = f"The target broke its device: {explain(error)}."
-                return Fault(RUNS.name, sentence, kind=Ending.CRASHED)
-        return outcome
+        return calling.call(self.contract, self.target, case, scope, self.device)
 
 
 def main(descriptor: int, rank: int, local_rank: int) -> None:
@@ -84,6 +82,7 @@ def main(descriptor: int, rank: int, local_rank: int) -> None:
     faulthandler.register(signal.SIGUSR1, all_threads=True)
     os.set_inheritable(descriptor, False)
     connection, worker = Connection(descriptor), Worker(rank, local_rank)
+    build_locks.note_in(connection.recv())
     while True:
         try:
             method, arguments = connection.recv()
