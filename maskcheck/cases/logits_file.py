@@ -1,70 +1,103 @@
-"""Reads recorded logits a row at a time: .npy, .npz, .safetensors and .pt."""
+"""Reads recorded logits a row at a time, from whatever their owner saved them in."""
 
+import bisect
+import fnmatch
+import itertools
 import math
-import zipfile
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from maskcheck.cases.array_files import Array, Named, arrays_in
 from maskcheck.cases.logits import MAX_WIDTH
 from maskcheck.errors import CannotCheck
 
-Reader = Callable[[tuple[int, ...]], NDArray[Any]]
-"""Gives the row at an index into the leading dimensions."""
-Opened = tuple[Sequence[int], str, Reader]
+MASKED = -9000.0
+"""No model gives so low a logit. A mask does: finfo.min, -1e9, or -1e4 rounded to bfloat16."""
+_NUMBER = re.compile(r"(?<![^._/-])\d{1,9}(?![^._/-])")
+"""A position, as in `scores.3` and `arr_3`. The 16 of `logits_bf16` is none."""
+_FLOATS = ("float64", "float32", "float16", "bfloat16")
 
 
-@dataclass(frozen=True)
 class LogitsFile:
-    path: Path
-    leading: tuple[int, ...]
-    dtype: str
-    _read: Reader
+    """The rows of one or more arrays, numbered in the order in which they were saved."""
 
-    @property
-    def count(self) -> int:
-        return math.prod(self.leading)
+    def __init__(self, path: Path, arrays: Sequence[Array]) -> None:
+        self.path, self._arrays = path, arrays
+        counts = (math.prod(array.shape[:-1]) for array in arrays)
+        self._starts = list(itertools.accumulate(counts, initial=0))
+        self.count = self._starts[-1]
+        dtypes = {array.dtype.replace("64", "32") for array in arrays}
+        self.dtype = dtypes.pop() if len(dtypes) == 1 else "float32"
+        self.padding: set[int] = set()
+        """The rows read so far in which every token is masked."""
+        self.remasked: set[int] = set()
+        """The rows so far whose finite mask had to be replaced by -inf."""
 
-    def row(self, index: int) -> tuple[float, ...]:
-        place = tuple(map(int, np.unravel_index(index, self.leading))) if self.leading else ()
+    def row(self, index: int) -> tuple[float, ...] | None:
+        """None for a padding row."""
+        which = bisect.bisect_right(self._starts, index) - 1
+        array, within = self._arrays[which], index - self._starts[which]
+        place = tuple(map(int, np.unravel_index(within, array.shape[:-1])))
         try:
             with np.errstate(over="ignore"):
-                values = self._read(place).astype(np.float32)
+                values = array.read(place).astype(np.float32)
         except Exception as error:
             raise _damaged(self.path, error) from None
         for found, what in ((np.isnan(values), "NaN"), (values == np.inf, "+inf")):
             if found.any():
                 raise CannotCheck(f"{self.path}: row {index} has {what} at token {found.argmax()}")
-        if not np.isfinite(values).any():
-            raise CannotCheck(f"{self.path}: row {index} has no finite logit")
+        if values.max() <= MASKED and values.min() == values.max():
+            self.padding.add(index)
+            return None
         return tuple(values.tolist())
+
+    @property
+    def note(self) -> str:
+        """What the user should know of how the file was read."""
+        parts = []
+        if len(self._arrays) > 1:
+            parts.append(f"read {len(self._arrays):,} tensors as one")
+        if self.padding:
+            parts.append(f"skipped {_rows(len(self.padding))} of padding, with every token masked")
+        if self.remasked:
+            parts.append(f"read logits below {MASKED:g} as -inf in {_rows(len(self.remasked))}")
+        return f"{self.path.name}: {', '.join(parts)}" if parts else ""
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row" + ("" if count == 1 else "s")
 
 
 def open_logits(path: Path, name: str | None) -> LogitsFile:
     """Open a file without reading it whole. float64 is rounded to float32."""
-    openers = {".npy": _npy, ".npz": _npz, ".safetensors": _safetensors, ".pt": _pt, ".pth": _pt}
     if not path.is_file():
         raise CannotCheck(f"there is no file {path}")
-    if path.suffix.lower() not in openers:
-        raise CannotCheck(f"{path}: logits are read from .npy, .npz, .safetensors or .pt files")
     try:
-        shape, dtype, read = openers[path.suffix.lower()](path, name)
+        found = arrays_in(path)
     except CannotCheck:
         raise
     except Exception as error:  # Each library has its own errors for a bad file.
         raise _damaged(path, error) from None
-    if dtype not in ("float64", "float32", "float16", "bfloat16"):
-        hint = " (token ids?)" if "int" in dtype else ""
-        raise CannotCheck(f"{path}: it holds {dtype} values{hint}, and logits are floating point")
-    if not shape or not math.prod(shape):
-        raise CannotCheck(f"{path}: a tensor of shape {list(shape)} has no row of logits")
-    if shape[-1] > MAX_WIDTH:
-        raise CannotCheck(f"{path}: its rows have {shape[-1]} tokens; the limit is {MAX_WIDTH}")
-    return LogitsFile(path, tuple(shape[:-1]), dtype.replace("64", "32"), read)
+    chosen = _choose(path, found, name)
+    with_rows = [(name, array) for name, array in chosen if array.shape and all(array.shape)]
+    if not with_rows:
+        shape = list(chosen[0][1].shape)
+        raise CannotCheck(f"{path}: a tensor of shape {shape} has no row of logits")
+    first_name, first = with_rows[0]
+    for other_name, other in with_rows:
+        if other.shape[-1] != first.shape[-1]:
+            raise CannotCheck(
+                f"{path}: the rows of {first_name} have {first.shape[-1]} tokens, but those of "
+                f"{other_name} have {other.shape[-1]}; choose with --tensor"
+            )
+    if first.shape[-1] > MAX_WIDTH:
+        raise CannotCheck(
+            f"{path}: its rows have {first.shape[-1]} tokens; the limit is {MAX_WIDTH}"
+        )
+    return LogitsFile(path, [array for _, array in with_rows])
 
 
 def _damaged(path: Path, error: Exception) -> CannotCheck:
@@ -72,73 +105,39 @@ def _damaged(path: Path, error: Exception) -> CannotCheck:
     return CannotCheck(f"{path}: it is cut short or damaged ({cause})")
 
 
-def _choose(path: Path, names: Sequence[str], name: str | None) -> str:
-    if name in names or (name is None and len(names) == 1):
-        return name or names[0]
-    if not names:
+def _choose(path: Path, found: Named, wanted: str | None) -> Named:
+    """The floating-point arrays of one series: those whose names differ only in their numbers."""
+    if not found:
         raise CannotCheck(f"{path}: it holds no tensor")
-    problem = "it holds several tensors" if name is None else f"it holds no tensor {name!r}"
-    raise CannotCheck(f"{path}: {problem}; choose with --tensor from: {', '.join(names[:20])}")
+    chosen = found
+    if wanted is not None and found[0][0]:  # A lone array has no name to hold against it.
+        chosen = [one for one in found if one[0] == wanted]
+        chosen = chosen or [one for one in found if _matches(one[0], wanted)]
+    if not chosen:
+        raise CannotCheck(f"{path}: it holds no tensor {wanted!r}; {_choices(found)}")
+    floats = [(name, array) for name, array in chosen if array.dtype in _FLOATS]
+    if not floats:
+        dtype = chosen[0][1].dtype
+        hint = " (token ids?)" if "int" in dtype else ""
+        raise CannotCheck(f"{path}: it holds {dtype} values{hint}, and logits are floating point")
+    if len({_series(name) for name, _ in floats}) > 1 and "*" not in (wanted or ""):
+        raise CannotCheck(f"{path}: it holds several tensors; {_choices(floats)}")
+    # safetensors keeps its names sorted as text, which puts step 10 before step 2.
+    return sorted(floats, key=lambda one: [int(number) for number in _NUMBER.findall(one[0])])
 
 
-def _npy(path: Path, name: str | None) -> Opened:
-    with path.open("rb") as file:
-        shape, _, dtype = _npy_header(file)
-    if dtype.kind != "f":
-        return shape, dtype.name, np.zeros
-    array = np.load(path, mmap_mode="r", allow_pickle=False)
-    return shape, dtype.name, lambda place: array[place]
+def _matches(name: str, wanted: str) -> bool:
+    """A pattern such as `*.logits`, or whole parts of the name, such as `logits`."""
+    return fnmatch.fnmatchcase(name, wanted) or f".{wanted}." in f".{name}."
 
 
-def _npy_header(file: Any) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    if np.lib.format.read_magic(file) == (1, 0):
-        return np.lib.format.read_array_header_1_0(file)
-    return np.lib.format.read_array_header_2_0(file)
+def _series(name: str) -> str:
+    return _NUMBER.sub("*", name)
 
 
-def _npz(path: Path, name: str | None) -> Opened:
-    archive = zipfile.ZipFile(path)
-    members = {member.removesuffix(".npy"): member for member in archive.namelist()}
-    file = archive.open(members[_choose(path, list(members), name)])
-    shape, column_major, dtype = _npy_header(file)
-    start = file.tell()
-    if column_major and dtype.kind == "f":  # No row of it lies in one piece.
-        whole = np.frombuffer(file.read(), dtype).reshape(shape, order="F")
-        return shape, dtype.name, lambda place: whole[place]
-
-    def read(place: tuple[int, ...]) -> NDArray[Any]:
-        size = shape[-1] * dtype.itemsize
-        file.seek(start + size * (int(np.ravel_multi_index(place, shape[:-1])) if place else 0))
-        return np.frombuffer(file.read(size), dtype, shape[-1])
-
-    return shape, dtype.name, read
-
-
-def _safetensors(path: Path, name: str | None) -> Opened:
-    from safetensors import safe_open
-
-    file: Any = safe_open(path, framework="pt")
-    tensor = file.get_slice(_choose(path, file.keys(), name))
-    names = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
-    code = tensor.get_dtype()
-    dtype = names.get(code) or code.replace("I", "int").replace("U", "uint").lower()
-    return tensor.get_shape(), dtype, lambda place: tensor[(*place, slice(None))].float().numpy()
-
-
-def _pt(path: Path, name: str | None) -> Opened:
-    import pickle
-
-    import torch
-
-    try:
-        data = torch.load(path, "cpu", weights_only=True, mmap=zipfile.is_zipfile(path))
-    except pickle.UnpicklingError:
-        raise CannotCheck(
-            f"{path}: it holds more than tensors, or is damaged; it is loaded as weights only"
-        ) from None
-    items = enumerate(data) if isinstance(data, list | tuple) else [(name or "", data)]
-    found = data.items() if isinstance(data, dict) else items
-    tensors = {str(key): value for key, value in found if isinstance(value, torch.Tensor)}
-    tensor = tensors[_choose(path, list(tensors), name)].detach()
-    dtype = str(tensor.dtype).removeprefix("torch.")
-    return tensor.shape, dtype, lambda place: tensor[place].float().numpy()
+def _choices(arrays: Named) -> str:
+    by_series: dict[str, list[str]] = {}
+    for name, _ in arrays:
+        by_series.setdefault(_series(name), []).append(name)
+    listed = [names[0] if len(names) == 1 else f"'{series}'" for series, names in by_series.items()]
+    return f"choose with --tensor from: {', '.join(listed[:20])}"

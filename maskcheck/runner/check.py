@@ -82,7 +82,7 @@ def run_check(
                 hints = find_hints(watched, run_every_case)
         if not interrupted:
             problems += what_was_not_judged(examiner, search.tally, findings)
-        notes = (search.stopped, _unused_corpus(examiner, own_cases))
+        notes = (search.stopped, _unused_corpus(examiner, own_cases), rows.note if rows else "")
         return dataclasses.replace(
             examiner.blank_result(),
             seed=seed,

@@ -101,7 +101,7 @@ def run_diff(
             differences=tuple(differences),
             not_compared=pair.not_compared(search.tally),
             surveys=tuple(surveys),
-            notes=(search.stopped,) if search.stopped else (),
+            notes=tuple(filter(None, (search.stopped, rows.note if rows else ""))),
             interrupted=interrupted,
         )
 
@@ -235,6 +235,8 @@ def _survey(
     masses, compared = [], 0
     for index in indices:
         case = recorded.case_at(rows, index, pair.contract, pair.scope, at)
+        if case is None:
+            continue
         search.try_case(case, recorded.origin(index))
         if pair.last_outcomes:
             compared += 1

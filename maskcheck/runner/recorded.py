@@ -1,9 +1,12 @@
 """Cases whose rows come from recorded logits."""
 
+import contextlib
+import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from maskcheck.cases.logits_file import LogitsFile, open_logits
+from maskcheck.cases.logits_file import MASKED, LogitsFile, open_logits
 from maskcheck.errors import CannotCheck, unknown
 from maskcheck.kit import Scope
 from maskcheck.registry import AnyContract
@@ -30,7 +33,10 @@ def open_rows(contract: AnyContract, options: Options) -> LogitsFile | None:
         contract.recorded.check(options.at)
     except ValueError as error:
         raise CannotCheck(f"--at: {error}") from None
-    return open_logits(options.logits, options.tensor)
+    rows = open_logits(options.logits, options.tensor)
+    if next(real_rows(rows, 1), None) is None:
+        raise CannotCheck(f"{rows.path}: every row is padding, with no token that is not masked")
+    return rows
 
 
 def settings(
@@ -52,12 +58,29 @@ def spread(count: int, most: int) -> list[int]:
 
 def case_at(
     rows: LogitsFile, index: int, contract: AnyContract, scope: Scope, at: Mapping[str, float]
-) -> Any:
+) -> Any | None:
+    """None for a padding row."""
     assert contract.recorded is not None
+    row = rows.row(index)
+    if row is None:
+        return None
+    with contextlib.suppress(ValueError):
+        return contract.recorded.case(row, rows.dtype, at, scope)
+    # A mask such as finfo.min is outside most domains, and means what -inf does.
+    if max(row) > MASKED:
+        row = tuple(-math.inf if logit <= MASKED else logit for logit in row)
+        rows.remasked.add(index)
     try:
-        return contract.recorded.case(rows.row(index), rows.dtype, at, scope)
+        return contract.recorded.case(row, rows.dtype, at, scope)
     except ValueError as error:
         raise CannotCheck(f"{rows.path}, row {index}: {error}") from None
+
+
+def real_rows(rows: LogitsFile, most: int) -> Iterator[int]:
+    """At most `most` rows from all over the file. The next real row stands in for padding."""
+    for start, end in itertools.pairwise([*spread(rows.count, most), rows.count]):
+        real = (index for index in range(start, end) if rows.row(index) is not None)
+        yield from itertools.islice(real, 1)
 
 
 def sample(rows: LogitsFile, examiner: Examiner) -> Iterator[tuple[str, Any]]:
@@ -67,8 +90,9 @@ def sample(rows: LogitsFile, examiner: Examiner) -> Iterator[tuple[str, Any]]:
     cases = examiner.examples
     if options.examples is None:
         # A real row costs as much as many generated ones, so fewer fit in the usual time.
-        cost = contract.cases.cost(case_at(rows, 0, contract, scope, chosen[0]))
+        first = next(real_rows(rows, 1))
+        cost = contract.cases.cost(case_at(rows, first, contract, scope, chosen[0]))
         cases = cases * _GENERATED_COST // (_GENERATED_COST + cost - 1)
-    for index in spread(rows.count, cases // len(chosen)):
+    for index in real_rows(rows, cases // len(chosen)):
         for at in chosen:
             yield origin(index), case_at(rows, index, contract, scope, at)

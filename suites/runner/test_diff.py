@@ -128,7 +128,8 @@ def test_a_recorded_row_that_fails_is_shrunk(tmp_path):
         keep = sampling_keep_mask(logits, top_p=top_p)
         return keep.scatter(1, logits.argmax(1, keepdim=True), logits.shape[1] < 10)
 
-    finding = run_check("keep-mask", drops_the_best_of_long_rows, options).findings[0]
+    findings = run_check("keep-mask", drops_the_best_of_long_rows, options).findings
+    finding = next(one for one in findings if one.property == "keep-mask/ranking")
     assert finding.origin.startswith("recorded logits")
     assert finding.case["case"]["logits"]["width"] == 10
 
