@@ -36,6 +36,7 @@ def apply_defaults(config):
     ours(config)
 
 def build_engine_args(kwargs, full_determinism):
+    kwargs["compilation_config"].setdefault("cudagraph_mode", "FULL_AND_PIECEWISE")
     if full_determinism:
         apply_defaults(kwargs["compilation_config"])
     return {"compilation_config": json.dumps(kwargs["compilation_config"])}

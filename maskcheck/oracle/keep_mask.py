@@ -124,7 +124,8 @@ class Ranking:
 def top_k_cuts(row: Ranking, k: int | None, ties: str) -> set[int]:
     if k is None or k <= 0 or k >= row.count:
         return {row.count}
-    return {k} if ties == "split" else row.whole_ties(k, k)
+    is_exact = ties == "split" or (ties == "argmax-at-1" and k == 1)
+    return {k} if is_exact else row.whole_ties(k, k)
 
 
 def top_p_cuts(row: Ranking, p: float | None, ties: str, earlier: set[int]) -> set[int]:

@@ -57,6 +57,22 @@ def ignores_the_switch(config, full_determinism):
     in_place(config)
 
 
+def always_adds_a_cudagraph_mode(config, full_determinism):
+    config.setdefault("cudagraph_mode", "FULL_AND_PIECEWISE")
+    in_place(config, full_determinism=full_determinism)
+
+
+def off_adds_an_empty_section(config, full_determinism):
+    config.setdefault(SECTION, {})
+    in_place(config, full_determinism=full_determinism)
+
+
+def off_overwrites_the_cudagraph_mode(config, full_determinism):
+    if not full_determinism:
+        config["cudagraph_mode"] = "FULL_AND_PIECEWISE"
+    in_place(config, full_determinism=full_determinism)
+
+
 def shares_its_defaults(config, full_determinism):
     if full_determinism and SECTION not in config:
         config[SECTION] = SAFE
@@ -134,6 +150,7 @@ PLANTED = [
     Planted("determinism-config", in_place, conventions={"override": "ignored"}),
     Planted("determinism-config", returns_a_copy, conventions={"override": "ignored"}),
     Planted("determinism-config", follows_the_override, conventions={"override": "followed"}),
+    Planted("determinism-config", always_adds_a_cudagraph_mode),
     fault(no_merge, "starts", "defaults against determinism"),
     fault(after_the_engine_defaults, "starts", "defaults against determinism"),
     fault(benchmarks_fusions_instead, "starts", "defaults against determinism"),
@@ -148,6 +165,13 @@ PLANTED = [
     fault(only_stops_benchmarking, "defaults"),
     fault(empty_section_is_lost, "defaults"),
     fault(ignores_the_switch, "off"),
+    fault(off_overwrites_the_cudagraph_mode, "off"),
+    Planted(
+        "determinism-config",
+        off_adds_an_empty_section,
+        "off-adds-nothing",
+        options={"properties": ["off-adds-nothing"]},
+    ),
     fault(shares_its_defaults, "no-sharing"),
     fault(appends_each_time, "idempotent"),
     fault(returns_json, "result"),

@@ -100,6 +100,20 @@ def ties_split_from_8_rows(logits, t, k, p, m):
 
 
 @sampler
+def argmax_at_top_k_one(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    best = torch.arange(logits.shape[1], device=logits.device) == logits.argmax(-1, keepdim=True)
+    return torch.where((k == 1) & (t > 0), best, keep)
+
+
+@sampler
+def argmax_only_if_every_top_k_is_one(logits, t, k, p, m):
+    if (k == 1).all():
+        return argmax_at_top_k_one(logits, temperature=t, top_k=k, top_p=p, min_p=m)
+    return sort_and_cut(logits, t, k, p, m)
+
+
+@sampler
 def first_rows_top_p_for_all(logits, t, k, p, m):
     return sort_and_cut(logits, t, k, p[:1].expand_as(p), m)
 
@@ -208,6 +222,7 @@ PLANTED = [
     _fault(temperature_applied_late, "top-p", "filter order differs between paths"),
     _fault(joint_order_from_8_rows, "combined", "filter order differs between paths"),
     _fault(ties_split_from_8_rows, "top-k", "ties"),
+    _fault(argmax_only_if_every_top_k_is_one, "top-k", "ties"),
     _fault(first_rows_top_p_for_all, "top-p", "another row's parameter or mask"),
     _fault(rows_past_128_unfiltered, "combined"),
     _fault(token_ids_in_16_bits, "ranking", "integer width"),
@@ -225,6 +240,7 @@ PLANTED = [
     _fault(top_p_one_is_a_cut, "top-p-one", properties=["top-p-one"]),
     _fault(samplers.joint_with_shuffled_ties, "invariant", "ties", properties=["invariant"]),
     _control(plain, "sequential", "all", "split", "unfiltered"),
+    _control(argmax_at_top_k_one, "sequential", "argmax-at-1", "split", "unfiltered"),
     _control(samplers.ascending_sort, "min-p-first", "all", "split", "filtered"),
     _control(samplers.joint_with_shuffled_ties, "joint", "split", "split", "argmax"),
     _control(samplers.threshold_search, "sequential", "all", "all", "unfiltered"),

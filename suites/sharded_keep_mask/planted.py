@@ -176,6 +176,14 @@ class LongParametersTrimmed(AllGather):
         super().validate(rows, chunk_size, params)
 
 
+class RefusesInItsOwnWords(AllGather):
+    def validate(self, rows, chunk_size, params):
+        try:
+            super().validate(rows, chunk_size, params)
+        except ValueError:
+            raise ValueError("the sampling arguments do not fit the batch") from None
+
+
 class PaddingMaskedInPlace(AllGather):
     def run(self, logits, active, chunk_size):
         logits[:, max(0, self.real - self.rank * self.width) :] = -math.inf
@@ -284,6 +292,7 @@ PLANTED = [
     _fault(InactiveRowsAllFalse, "inactive-rows"),
     _fault(PartialLastChunkSkipped, "padding"),
     _fault(LongParametersTrimmed, "refuses"),
+    _fault(RefusesInItsOwnWords, "refusal-message", properties=["refusal-message"]),
     _fault(PaddingMaskedInPlace, "input-unchanged"),
     _fault(WritesPastTheShard, "memory"),
     _fault(ReturnsOnlyActiveRows, "output"),
@@ -296,4 +305,5 @@ PLANTED = [
     _fault(TopPOneIsACut, "top-p-one", properties=["top-p-one"]),
     _fault(TiesDependOnWorldSize, "invariant", "ties", properties=["invariant"]),
     Planted("sharded-keep-mask", AllGather, conventions={"order": "sequential"}),
+    Planted("sharded-keep-mask", RefusesInItsOwnWords, options={"world_size": 1}),
 ]

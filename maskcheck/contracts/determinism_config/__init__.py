@@ -95,7 +95,17 @@ CONTRACT = Contract(
         Property("defaults", "With neither combo key set: combo kernels on, benchmarking off."),
         Property("user-keys", "If the user set either combo key, both are left as they are."),
         Property("other-options", "All other options survive, and compilation stays as it was."),
-        Property("off", "With determinism off, nothing changes.", needs=("full_determinism",)),
+        Property(
+            "off",
+            "With determinism off, neither combo key is added, and all options survive.",
+            needs=("full_determinism",),
+        ),
+        Property(
+            "off-adds-nothing",
+            "With determinism off, nothing at all changes.",
+            needs=("full_determinism",),
+            strict=True,
+        ),
         Property("idempotent", "A second application changes nothing."),
         Property("no-sharing", "No two results share a dict or a list.", impact=impact.SIDE_EFFECT),
         Property(

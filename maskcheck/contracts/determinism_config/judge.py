@@ -43,9 +43,12 @@ def judge(
         for name, sentence in _wrong_merge(case, outcome.merged, conventions["override"]):
             yield Fault(name, sentence, seen)
     else:
-        yield Tested("off")
-        if not same(outcome.merged, case.config):
-            yield Fault("off", "Determinism is off, but the config changed.", seen)
+        yield Tested("off", "off-adds-nothing")
+        change = _difference(section(case.config), section(outcome.merged), [COMBO, BENCHMARK])
+        if change := change or _other_option_changed(case, outcome.merged):
+            yield Fault("off", f"Determinism is off, so {change}.", seen)
+        elif not same(outcome.merged, case.config):
+            yield Fault("off-adds-nothing", "Determinism is off, but the config changed.", seen)
     if not same(outcome.merged_twice, outcome.merged):
         again = f"then   {json.dumps(outcome.merged_twice)}"
         yield Fault("idempotent", "A second application changed the config.", (*seen, again))
@@ -68,14 +71,8 @@ def _wrong_merge(
         else:
             yield "user-keys", f"The user set a combo key, so {change}."
 
-    # A target may add options of its own, but not ones that dodge the problem.
-    inner = [key for key in (*before, OVERRIDE) if key not in (COMBO, BENCHMARK)]
-    outer = [key for key in case.config if key != SECTION]
-    change = _difference(before, after, inner) or _difference(case.config, merged, outer)
-    if change:
+    if change := _other_option_changed(case, merged):
         yield "other-options", f"Other options are not the merge's business: {change}."
-    elif (off := startup.not_compiled(merged, False)) and off not in case.config:
-        yield "other-options", f"The result turns compilation off, through {off}."
 
     actual = startup_of(case, merged, merged=False)
     asked_for = startup_of(case, case.config, merged=True).conflicts
@@ -89,6 +86,18 @@ def _wrong_merge(
             f"vLLM {release} would not start: {cause} {' and '.join(caused[0].options)}, "
             "and deterministic Inductor refuses to benchmark.",
         )
+
+
+def _other_option_changed(case: ConfigCase, merged: Mapping[str, Any]) -> str | None:
+    """A target may add options of its own, but not ones that dodge the problem."""
+    before, after = section(case.config), section(merged)
+    inner = [key for key in (*before, OVERRIDE) if key not in (COMBO, BENCHMARK)]
+    outer = [key for key in case.config if key != SECTION]
+    if change := _difference(before, after, inner) or _difference(case.config, merged, outer):
+        return change
+    if (off := startup.not_compiled(merged, False)) and off not in case.config:
+        return f"compilation should stay on, but the result turns it off through {off}"
+    return None
 
 
 def _difference(right: Mapping[str, Any], seen: Mapping[str, Any], keys: list[str]) -> str | None:

@@ -11,7 +11,10 @@ OPTIONS = {
         ("sequential", "min-p-first", "joint"),
         "top-k, top-p on what is left, then min-p; or min-p first; or each on the whole row",
     ),
-    "top-k-ties": Option(("all", "split"), "keep all that tie with the k-th token, or exactly k"),
+    "top-k-ties": Option(
+        ("all", "split", "argmax-at-1"),
+        "keep all that tie with the k-th token; exactly k; or all, but just one at k=1",
+    ),
     "top-p-ties": Option(("split", "all"), "keep as many tied tokens as top_p needs, or all"),
     "greedy": Option(
         ("unfiltered", "argmax", "filtered"),
@@ -48,6 +51,7 @@ PROBES = (
     _probe(0.0, -0.25, -0.75, -1.5, top_k=2, top_p=0.46875),
     _probe(0.0, -0.5, -1.5, -1.75, top_p=0.5625, min_p=0.375),
     _probe(2.0, 1.0, 1.0, 1.0, 0.0, top_k=2),
+    _probe(1.0, 1.0, 0.0, top_k=1),
     _probe(0.0, 0.0, 0.0, 0.0, -8.0, top_p=0.375),
     _probe(1.0, 0.0, -1.0, -2.0, temperature=0.0, top_k=2),
     _probe(1.0, 0.0, -1.0, -2.0, temperature=0.0, top_p=0.75),

@@ -67,7 +67,8 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
             "Collectives get contiguous tensors on the logits' device.",
             impact=impact.CRASH,
         ),
-        Property("refuses", "A bad argument raises ValueError on each rank, before a collective."),
+        Property("refuses", "A bad argument raises on each rank, before a collective."),
+        Property("refusal-message", "That error is a ValueError that names it.", strict=True),
         Property(
             "padding",
             "Padding is never kept in an active row.",

@@ -22,8 +22,7 @@ def judge(
     width = case.shard_width(len(shards))
     yield from _side_effects(shards, width)
     if case.spoiled:
-        yield Tested("refuses")
-        yield from itertools.islice(_refusal_faults(case, shards), 1)
+        yield from _judge_refusal(case, shards)
         return
     if fault := next(_call_faults(case, shards, width), None):
         yield fault
@@ -52,20 +51,29 @@ def _side_effects(shards: Mapping[int, Shard], width: int) -> Iterator[Fault]:
             yield Fault("nccl-safe", f"Rank {rank} gave {shard.unsafe[0]}, which NCCL refuses.")
 
 
-def _refusal_faults(case: ShardedCase, shards: Mapping[int, Shard]) -> Iterator[Fault]:
+def _judge_refusal(case: ShardedCase, shards: Mapping[int, Shard]) -> Judgement:
+    yield Tested("refuses")
+    for rank, shard in shards.items():
+        if shard.collectives or shard.outsiders or not shard.raised:
+            fault = "began a collective before it refused" if shard.raised else "accepted"
+            yield Fault("refuses", f"Rank {rank} {fault} the invalid {case.spoiled}.")
+            return
+    yield Tested("refusal-message")
+    yield from itertools.islice(_message_faults(case, shards), 1)
+
+
+def _message_faults(case: ShardedCase, shards: Mapping[int, Shard]) -> Iterator[Fault]:
     name, rows = str(case.spoiled), case.whole.rows
     for rank, shard in shards.items():
-        if shard.collectives or shard.outsiders:
-            fault = "began a collective before it refused"
-        elif shard.refusal is None:
-            fault = f"raised {shard.raised}, not a ValueError, for" if shard.raised else "accepted"
+        if shard.refusal is None:
+            fault = f"raised {shard.raised}, not a ValueError, for"
         elif name not in shard.refusal:
             fault = f"said {shard.refusal[:200]!r}, which does not name"
         elif name in PARAMETERS and str(rows) not in re.findall(r"\d+", shard.refusal):
             fault = f"said {shard.refusal[:200]!r}, without the row count ({rows}), of"
         else:
             continue
-        yield Fault("refuses", f"Rank {rank} {fault} the invalid {name}.")
+        yield Fault("refusal-message", f"Rank {rank} {fault} the invalid {name}.")
 
 
 def _call_faults(case: ShardedCase, shards: Mapping[int, Shard], width: int) -> Iterator[Fault]:
