@@ -22,6 +22,8 @@ class Kind(Enum):
     VLLM = auto()
     SGLANG = auto()
     OTHER = auto()
+    MISTYPED = auto()
+    """It is meant to set a variable that bears on determinism, and does not."""
     HIDDEN = auto()
     """It holds a launch, or may, in a form that is not followed."""
 
@@ -49,12 +51,13 @@ _VLLM_MODULE = re.compile(r"vllm\.entrypoints\.(\w+\.)?api_server")
 _IN_ONE_WORD = re.compile(r"vllm\s+serve|-m\s+(verl|vllm|sglang|recipe)\.|\sactor_rollout_ref\.")
 
 
-def recognise(words: Sequence[str]) -> Launch | None:
+def recognise(given: Sequence[str]) -> Launch | None:
+    words = tuple(given)
     if Path(words[0]).name in _ONLY_MENTION:
         return None
     has_overrides = any(word.lstrip("+~").startswith("actor_rollout_ref.") for word in words)
     for at, word in enumerate(words):
-        before, after = tuple(words[:at]), tuple(words[at + 1 :])
+        before, after = words[:at], words[at + 1 :]
         is_module = before[-1:] == ("-m",)
         command = (word.rpartition("/")[2], *after[:1])
         if command in (("vllm", "serve"), ("vllm.entrypoints.cli.main", "serve")):
@@ -74,8 +77,19 @@ def recognise(words: Sequence[str]) -> Launch | None:
             return Launch(Kind.VERL, word, before, after)
     is_all_unknown = all(unknown.cause(word) and not unknown.known_start(word) for word in words)
     hands_on_a_script = any(word.endswith(".sh") for word in words[1:])
-    if has_overrides or is_all_unknown or hands_on_a_script or any(map(_IN_ONE_WORD.search, words)):
+    may_serve = unknown.cause(words[0]) and words[1:2] == ("serve",)
+    if (
+        has_overrides
+        or is_all_unknown
+        or hands_on_a_script
+        or may_serve
+        or any(map(_IN_ONE_WORD.search, words))
+    ):
         return Launch(Kind.HIDDEN, words[0])
+    # As in `setenv NAME 1`, `NAME = 1`, or `export` with a no-break space after it.
+    sets_a_variable = words[0] == "setenv" or "=" in words[0] or words[1:2] == ("=",)
+    if sets_a_variable and any(name in " ".join(words[:2]) for name in environment.WATCHED):
+        return Launch(Kind.MISTYPED, " ".join(words))
     return None
 
 
@@ -87,6 +101,8 @@ def engines(launch: Launch, command: Command, verl_folder: Path | None) -> list[
     name = unknown.shown(launch.program)
     if launch.kind is Kind.OTHER:
         return [OtherEngine(name, "only `vllm serve` and verl's launches are known")]
+    if launch.kind is Kind.MISTYPED:
+        return [NotUnderstood(ascii(name[:80]), "it sets no variable; write export NAME=VALUE")]
     try:
         if launch.kind is Kind.HIDDEN:
             raise _not_followed(launch.program)

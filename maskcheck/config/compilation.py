@@ -41,7 +41,8 @@ def decode(value: Any, place: Place) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return parse_json(value)
+        # An interpolation that failed inside the JSON matters only if its value is read.
+        return parse_json(unknown.without_last(value) if "${" in value else value)
     except CannotCheck as error:
         if unknown.cause(value):
             raise should_be(place, "", value) from None

@@ -21,7 +21,11 @@ MAX_DEPTH = 32
 MAX_VALUES = 20_000
 """In a YAML file, counted with every alias expanded."""
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LOADER: Any = type("_Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
+# OmegaConf reads 1e-6 as a number, which PyYAML alone takes for text.
+_LOADER.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), list("-+0123456789")
+)
 # A string or a block comment that is never closed still matches, which keeps the scan linear.
 _JSON_TOKEN = re.compile(
     r'"(?:[^"\\\n]|\\.)*"?|(?P<comment>(?://|#).*|/\*[\s\S]*?(?:\*/|\Z))|[][{}:]'

@@ -125,8 +125,8 @@ class Environment:
         """The user's values that stand, and work against determinism."""
         values = {name: text for name, text in self.values.items() if not unknown.cause(text)}
         for name in _ON_IF_ONE:
-            if values.get(name, "").strip().lower() in ("true", "yes", "on"):
-                yield f"{name}={values[name]} has no effect: only 1 turns it on."
+            if values.get(name, "").lower() not in ("", "0", "1", "false"):
+                yield f"{name}={_shown(values[name])} has no effect: only 1 turns it on."
         if not deterministic:
             return
         if CUBLAS in values and not values[CUBLAS].startswith(_DETERMINISTIC_CUBLAS):

@@ -16,10 +16,11 @@ from maskcheck.oracle.determinism import SECTION
 ON_POLICY = "rl_on_policy_target"
 
 TAKES_A_VALUE = re.compile(
-    r"-[a-z]{1,4}p|-q|--(?!enable|disable|no-|skip|use-|return-|trust-|log-|aggregate-)([a-z-]*-)?"
+    r"-(tp|pp|dp|dcp|q)|--(?!enable|disable|no-|skip|use-|return-|trust-|log-|allow-|aggregate-)"
+    r"([a-z-]*-)?"
     r"(size|len|port|host|name|utilization|dtype|key|dir|path|parser|template|seqs|tokens|config"
     r"|backend|model|tokenizer|seed|format|mode|quantization|rank|address|addr|revision|space"
-    r"|overrides|kwargs|prompt|level|count|nnodes|local|loras|modules|gb|runner|scaling|sizes)"
+    r"|overrides|kwargs|prompt|level|count|nnodes|local|max-loras|modules|gb|runner|scaling|sizes)"
 )
 """vLLM's flags that are followed by a value, so that an unknown word there is not another flag."""
 
@@ -103,6 +104,8 @@ def settings_of(words: Sequence[str], read: ReadFile) -> dict[Any, Any]:
     for flag, value in _flags(words):
         spelling, *path = flag.split(".")
         name = {"-cc": CONFIG, "-O": LEVEL}.get(spelling, spelling.lstrip("-").replace("-", "_"))
+        if name in (*_READ, _NO_EAGER) and spelling[1].islower() and spelling != "-cc":
+            raise CannotCheck(f"unknown flag {flag}; is it -{flag}?")
         if name in (EAGER, _NO_EAGER):
             if value is not None:
                 raise CannotCheck(f"{flag} takes no value, and is given {unknown.shown(value)!r}")

@@ -89,6 +89,8 @@ def _file(path: str, arguments: list[str], verl_folder: Path | None) -> list[Fou
     is_script = name.endswith(_SCRIPT_SUFFIXES) or text.startswith("#!")
     if name.endswith(_DATA_SUFFIXES) or (looks_like_data and not is_script):
         return _single(_data(document.parse(text, path), path, arguments, verl_folder))
+    if "\n```" in f"\n{text}" and not is_script:
+        raise CannotCheck("it has Markdown's ``` lines; give only what is between them")
     if _are_overrides(text):
         listed = shlex.split(text.replace("\\\n", " "), comments=True)
         return _single(_overrides([*listed, *arguments], verl_folder, is_launch=False))
@@ -131,8 +133,8 @@ def _data(
         folders = Folders(Path.cwd(), verl_folder)
         composed = overrides.of_document(tree, home, arguments, folders, os.environ)
         if verl.is_config(composed.tree):
-            # verl's own config is whole, so it must name its engine, unless it sets one up.
-            is_launch = composed.is_whole and keys.CONFIG not in repr(composed.tree)
+            # A file that says nothing of the rollout gives no ground to assume an engine.
+            is_launch = composed.is_whole and not keys.table_at(tree, verl.ROLLOUT)
             return commands.of_composed(composed, os.environ, replace(origin, is_launch=is_launch))
         tree = composed.tree
     elif arguments:

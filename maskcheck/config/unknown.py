@@ -25,6 +25,11 @@ def known_start(text: str) -> str:
     return _MARK.split(text, maxsplit=1)[0]
 
 
+def without_last(text: str) -> str:
+    """The text without an unknown part that ends it."""
+    return re.sub(f"{_MARK.pattern}$", "", text)
+
+
 def shown(text: str) -> str:
     """The text as it is printed."""
     return _MARK.sub("...", text)

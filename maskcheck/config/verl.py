@@ -18,7 +18,10 @@ TEACHERS = ("distillation", "teacher_models")
 RAY_VARIABLES = ("ray_kwargs", "ray_init", "runtime_env", "env_vars")
 ROOTS = (ROLLOUT[0], REWARD[0], OLD_REWARD[0], TEACHERS[0], RAY_VARIABLES[0])
 ENGINES = ("vllm", "sglang", "trtllm", "hf")
-_ROLLOUT_KEYS = {EAGER, "gpu_memory_utilization", "tensor_model_parallel_size", "free_cache_engine"}
+_ROLLOUT_KEYS = {
+    *(EAGER, "gpu_memory_utilization", "tensor_model_parallel_size", "free_cache_engine"),
+    *("temperature", "top_p", "prompt_length", "response_length"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,8 @@ def is_rollout_section(table: Any) -> bool:
         return False
     # One of these signs might be chance, or belong to `vllm serve`.
     signs = [table.get("name") in ENGINES, table.get("mode") in ("sync", "async")]
-    signs += [DETERMINISM in table, not _ROLLOUT_KEYS.isdisjoint(table)]
+    is_vllms = not {CONFIG, *compilation.FIELDS}.isdisjoint(table) and not any(signs)
+    signs += [DETERMINISM in table and not is_vllms, not _ROLLOUT_KEYS.isdisjoint(table)]
     return ARGUMENTS in table or _is_typed(table) or sum(signs) >= 2
 
 
@@ -117,8 +121,8 @@ def _sections(config: dict[Any, Any]) -> Iterator[_Section]:
 
 
 def _is_rollout_key(table: dict[Any, Any]) -> bool:
-    has_switch = EAGER in table or DETERMINISM in table
-    return is_rollout_section(table) or has_switch or table.get("name") in ENGINES
+    is_typical = not {DETERMINISM, *_ROLLOUT_KEYS}.isdisjoint(table)
+    return is_rollout_section(table) or is_typical or table.get("name") in ENGINES
 
 
 def _check_switch_placement(config: dict[Any, Any], sections: list[Place]) -> None:
@@ -214,8 +218,8 @@ def _named_engine(table: dict[Any, Any], place: Place, origin: Origin) -> Vllm |
         engine = _vllm(table, place, origin)
         assumed = () if kind == "vllm" else (f"{dotted(where)} is not set, so vllm is assumed.",)
         return replace(engine, notes=(*engine.notes, *assumed))
-    if not isinstance(kind, str) or kind.strip().lower() in ("vllm", ""):
-        raise keys.should_be(where, "vllm, or the name of another engine", kind)
+    if kind not in ENGINES:  # A slip, or a plug-in that may be built on vLLM.
+        raise keys.should_be(where, ", ".join(ENGINES[:-1]) + f" or {ENGINES[-1]}", kind)
     reason = f"{dotted(where)} is {reprlib.repr(kind)}, and only vllm is known"
     if kind != "sglang":
         return OtherEngine("", reason)

@@ -1,6 +1,7 @@
 import argparse
 import json
 import re
+import sys
 
 import pytest
 import yaml
@@ -9,9 +10,11 @@ from maskcheck.config import command, environment
 
 
 @pytest.fixture
-def judge(tmp_path, capsys, monkeypatch):
+def judge(tmp_path, capsys, monkeypatch, request):
     """Runs the command in an empty folder. Gives its status, and its output with single spaces."""
     monkeypatch.chdir(tmp_path)
+    if not request.path.name.startswith("test_engines"):
+        monkeypatch.setitem(sys.modules, "verl", None)  # Hides a verl that is installed.
     for name in environment.WATCHED:
         monkeypatch.delenv(name, raising=False)
 

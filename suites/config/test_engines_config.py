@@ -110,7 +110,7 @@ def test_flags_are_read_as_vllm_reads_them(vllm_parser, tmp_path, monkeypatch, f
     ours = serve.from_command(words, Environment(), lambda _: yaml.safe_load(FATAL_FILE))
     real_mode = real.compilation_config.mode
     if real_mode is None:
-        real_mode = 3 if real.optimization_level > 0 else 0
+        real_mode = 3 if int(real.optimization_level) > 0 else 0
     assert (startup.mode(ours.config), ours.switches["enforce_eager"]) == (
         real_mode,
         real.enforce_eager,
@@ -135,7 +135,7 @@ def test_vllm_ignores_a_config_file_after_an_equals_sign(vllm_parser, tmp_path):
 def test_no_switch_of_vllm_is_taken_to_have_a_value(vllm_parser):
     switches = [flag for flag, a in vllm_parser._option_string_actions.items() if a.nargs == 0]
     assert "--enforce-eager" in switches
-    assert list(filter(serve.TAKES_A_VALUE.fullmatch, switches)) == []
+    assert " ".join(filter(serve.TAKES_A_VALUE.fullmatch, switches)) == ""
 
 
 def test_every_field_of_the_compilation_config_is_known(vllm_parser):

@@ -48,6 +48,7 @@ def test_flags(judge, tmp_path, flags, status):
         ("--enforce-eager=false", "takes no value"),
         ("--enforce-eager False", "takes no value"),
         ("--enforce-eagre", "is it --enforce-eager"),
+        ("-enforce-eager", "is it --enforce-eager"),
         ("--enforce", "is it --enforce-eager"),
         ("\u2013enforce-eager", "typographic"),
         ("--port 1\xa0--enforce-eager", "no-break space"),

@@ -22,7 +22,8 @@ _ACTIVATES = re.compile(
 """Files that set up Python or a toolkit. They belong to the machine, not to the launch."""
 _STRAY = re.compile(r"[\s+~]*[A-Za-z_][\w@/]*\.[\w.@/]+=|[\s+]*\+\w+=|\s*--?[A-Za-z]|\s+$")
 """An override or a flag where a program's name should be."""
-_TRANSPARENT = ("exec", "nohup", "setsid", "command", "builtin")
+_TRANSPARENT = ("exec", "nohup", "setsid", "command", "builtin", "$")
+"""Words that only start the command after them. `$` is a prompt, copied with its line."""
 
 
 def ways_through(text: str, state: State) -> Iterator[Way]:
@@ -107,7 +108,7 @@ class _Shell(Flow):
                     state.folder = Path("/", unknown.mark(describe(node)))
                 state.set("PWD", str(state.folder))
             case "set":
-                variables.set_options(rest, state)
+                variables.set_options(rest, node, state)
             case "shift":
                 return self._shift(rest, node)
             case "unset":
@@ -219,7 +220,7 @@ class _Shell(Flow):
     def _start(self, words: list[str], environment: dict[str, str], node: Node) -> None:
         """Follows a script that is started with bash, or else lists the program."""
         at = 0
-        if words[0] == "env":
+        if words[0] == "env" and words[1:]:
             at = 1
             while at < len(words) - 1 and re.match(r"\w+=", words[at]):
                 name, _, environment[name] = words[at].partition("=")

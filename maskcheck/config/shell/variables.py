@@ -43,6 +43,8 @@ def declare(node: Node, expander: Expander) -> None:
             name, equals, text = word.partition("=")
             if cause := unknown.cause(name):
                 raise CannotCheck(f"the variables that {builtin} sets depend on {cause}")
+            if not name.isidentifier():
+                raise CannotCheck(f"{describe(node)}: {word[:80]!a} is not a variable's name")
             is_local = builtin in ("local", "declare", "typeset") and "g" not in flags
             if is_local and state.shadowed and name not in state.shadowed[-1]:
                 state.shadow(name)
@@ -70,7 +72,7 @@ def _apply_flags(name: str, flags: str, node: Node, state: State) -> None:
         state.set(name, [])
 
 
-def set_options(words: list[str], state: State) -> None:
+def set_options(words: list[str], node: Node, state: State) -> None:
     """The `set` builtin."""
     rest = list(words)
     while rest and rest[0].startswith(("-", "+")) and rest[0] != "--":
@@ -78,6 +80,8 @@ def set_options(words: list[str], state: State) -> None:
         long_name = rest.pop(0) if flags.endswith("o") and rest else ""
         if "a" in flags or long_name == "allexport":
             state.export_all = flags.startswith("-")
+    if rest and re.match(r"\w+=", rest[0]):
+        raise CannotCheck(f"{describe(node)} sets no variable in bash; write export")
     if rest:
         state.arguments = rest[1:] if rest[0] == "--" else rest
         state.arguments_known = True

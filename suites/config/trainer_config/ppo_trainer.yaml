@@ -8,7 +8,7 @@ defaults:
 actor_rollout_ref:
   model: {path: null}
   actor:
-    optim: {lr: 1.0e-6}
+    optim: {lr: 1e-6}
     fsdp_config: {full_determinism: false, seed: 42}
 algorithm: {adv_estimator: gae}
 data: {train_files: null, max_prompt_length: 512, max_response_length: 512}
