@@ -122,22 +122,23 @@ class _Gatherer:
         from maskcheck.report.pytest_rows import combine
         from maskcheck.runner.results import Result
 
-        rows: dict[tuple[str, ...], list[Result]] = {}
-        for number, (test, data) in enumerate([*self.received, *(("", d) for d in self.unsent)]):
+        rows: list[tuple[str, Result]] = []
+        parametrized: dict[tuple[str, str, str], list[Result]] = {}
+        outside_tests = [("", data) for data in self.unsent]
+        for test, data in [*self.received, *outside_tests]:
             result = codec.decode(json.loads(data), Result)
             # The tests of one `parametrize` have names that differ only in the property's id.
             name, _, parameters = test.partition("[")
             if len(result.properties) == 1 and result.properties[0].id in parameters:
                 before, _, after = parameters.rpartition(result.properties[0].id)
-                rows.setdefault((f"{name}[{before}", after, result.contract), []).append(result)
+                key = (f"{name}[{before}", after, result.contract)
+                parametrized.setdefault(key, []).append(result)
             else:
-                rows[test, f"{number:09}"] = [result]
-        return [
-            combine(parts, functools.partial(self._why_missing, *key[:2]))
-            if len(key) == 3
-            else parts[0]
-            for key, parts in sorted(rows.items())
-        ]
+                rows.append((test, result))
+        for (before, after, _), parts in sorted(parametrized.items()):
+            why_missing = functools.partial(self._why_missing, before, after)
+            rows.append((before + after, combine(parts, why_missing)))
+        return [result for _, result in sorted(rows, key=lambda row: row[0])]
 
     def _why_missing(self, before: str, after: str, property_id: str) -> str:
         test = before + property_id + after

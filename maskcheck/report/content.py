@@ -136,7 +136,7 @@ def short(property_id: str) -> str:
 
 def setting(result: Result) -> str:
     """What tells two checks of one target apart."""
-    stored = "stored cases" * (0 < result.cases <= result.stored_cases)
+    stored = "stored cases" if 0 < result.cases <= result.stored_cases else ""
     return ", ".join(filter(None, (result.version, place(result), stored)))
 
 
@@ -152,7 +152,7 @@ def environment(result: Result) -> str:
 
 def conventions(result: Result) -> list[str]:
     return [
-        f"{key}={' or '.join(values)}{' (inferred)' * (key in result.inferred)}"
+        f"{key}={' or '.join(values)}{' (inferred)' if key in result.inferred else ''}"
         for key, values in result.conventions.items()
     ]
 

@@ -21,6 +21,7 @@ from maskcheck.report import junit, markdown, page
 from maskcheck.report.content import Report, with_findings
 from maskcheck.report.paths import without_absolute_paths
 from maskcheck.report.text import printable
+from maskcheck.runner.commands import as_argument
 from maskcheck.runner.options import DEFAULT_REPORT
 from maskcheck.runner.results import Finding, Result
 
@@ -155,8 +156,8 @@ def _moved(folder: Path, finding: Finding) -> Finding:
         return finding
     path, replay = str(_store(finding, folder / "cases")), finding.replay
     if replay.startswith("maskcheck replay "):
-        words = shlex.split(replay)
-        replay = shlex.join([*words[:2], "./" * path.startswith("-") + path, *words[3:]])
+        program, command, _, *options = shlex.split(replay)
+        replay = shlex.join([program, command, as_argument(path), *options])
     elif finding.path:
         replay = replay.replace(repr(finding.path), repr(path))
     return dataclasses.replace(finding, path=path, replay=replay)

@@ -14,7 +14,10 @@ def render(report: content.Report) -> str:
     for result in report.results:
         _suite(root, result)
     # Without these, a reader would show a run that checked nothing as green.
-    if troubles := report.troubles or [report.verdict] * (not report.ran):
+    troubles = report.troubles
+    if not troubles and not report.ran:
+        troubles = [report.verdict]
+    if troubles:
         suite = _add(root, "testsuite", name="maskcheck")
         for number, trouble in enumerate(troubles, 1):
             test = _add(suite, "testcase", classname="maskcheck", name=f"problem {number}")

@@ -29,7 +29,7 @@ def _lines(contract: AnyContract) -> Iterator[str]:
     yield f"  f({', '.join(arguments)})"
     sections: dict[str, Sequence[Sequence[str]]] = {
         "properties": [
-            (f"{contract.name}/{p.name}", p.summary + " (strict)" * p.strict)
+            (contract.property_id(p.name), f"{p.summary} (strict)" if p.strict else p.summary)
             for p in contract.properties
         ],
         "conventions": [

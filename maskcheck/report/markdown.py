@@ -28,7 +28,8 @@ def _fence(words: str, least: int) -> str:
 
 def _code(words: str) -> str:
     words = text.printable(words[:_MOST_CHARACTERS])
-    fence, pad = _fence(words, 1), " " * ("`" in words)
+    fence = _fence(words, 1)
+    pad = " " if "`" in words else ""  # A backtick at the edge would join the fence.
     return f"{fence}{pad}{words}{pad}{fence}" if words else ""
 
 

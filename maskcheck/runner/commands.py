@@ -32,6 +32,11 @@ def check_command(contract: str, target: ResolvedTarget, options: Options) -> st
     return shlex.join(["maskcheck", "check", contract, target.spec, *flags])
 
 
+def as_argument(path: str) -> str:
+    """A path that starts with a dash would be read as a flag."""
+    return f"./{path}" if path.startswith("-") else path
+
+
 def _words(name: str, value: Any) -> Iterator[str]:
     flag = "--" + _FLAGS.get(name, name.replace("_", "-"))
     if isinstance(value, bool):

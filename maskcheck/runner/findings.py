@@ -12,6 +12,7 @@ from typing import Any
 from maskcheck.cases import codec
 from maskcheck.corpus import files
 from maskcheck.kit import Ending, Fault, Picture
+from maskcheck.runner.commands import as_argument
 from maskcheck.runner.examiner import Examiner
 from maskcheck.runner.results import Finding
 from maskcheck.runner.shrinking import Counterexample
@@ -135,8 +136,7 @@ def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
         }
         given = ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)
         return f"maskcheck.check({examiner.contract.name!r}, target, {given})"
-    place = f"./{path}" if str(path).startswith("-") else str(path)
-    words = ["maskcheck", "replay", place, "--target", target.spec]
+    words = ["maskcheck", "replay", as_argument(str(path)), "--target", target.spec]
     if options.lift:
         words.append("--lift")
     if target.bundled:  # Its own pins would win over the file's.

@@ -58,14 +58,16 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
                 continue
             token = step.token
             after = "accept" if matcher.accept(token) else "reject"
-            history += (token,) * (after == "accept")
+            if after == "accept":
+                history += (token,)
         elif step is not None:
             if not history:
                 continue
             matcher.rollback(min(step.count, len(history)))
             after, history = "rollback", history[: -step.count]
         unfilled = isinstance(step, Rollback) and not step.fill
-        if unfilled or stops.intersection(history) or max(history, default=0) >= len(words.tokens):
+        took_padding = max(history, default=0) >= len(words.tokens)
+        if unfilled or took_padding or stops.intersection(history):
             looks.append(Look(after, token, history, None))
             continue
         (row, strayed), (over_ones, strayed_too) = fill(0), fill(-1)

@@ -40,7 +40,7 @@ def band(case: MatcherCase, text: bytes, conventions: Mapping[str, str]) -> Band
         required = frozenset(
             token
             for token in required
-            if not oracle.contested(case.grammar, text + tokens[token] * (token not in stops))
+            if not oracle.contested(case.grammar, text if token in stops else text + tokens[token])
         )
     if conventions["forced-text"] == "exact":
         return Band(required, permitted)

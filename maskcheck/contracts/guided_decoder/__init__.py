@@ -80,7 +80,8 @@ def show(case: Schedule) -> Iterator[str]:
         elif isinstance(event, Finish):
             yield f"finish slot {event.slot}"
         else:
-            yield f"{'draft and ' * event.drafting}step: {'; '.join(map(_show_turn, event.turns))}"
+            action = "draft and step" if event.drafting else "step"
+            yield f"{action}: {'; '.join(map(_show_turn, event.turns))}"
 
 
 _DOMAIN = {

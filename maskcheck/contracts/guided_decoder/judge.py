@@ -48,7 +48,7 @@ def _judge_rows(
     everything = frozenset(range(words.size)).difference(one.turn.banned)
     for drafting, rows in ((True, one.draft_rows), (False, one.rows)):
         for position, row in enumerate(rows):
-            place = f"The {'drafting ' * drafting}row of slot {one.turn.slot}"
+            place = f"The {'drafting row' if drafting else 'row'} of slot {one.turn.slot}"
             place += f" after draft {position}" if position else ""
             right = everything if owed is None else owed[position]
             if owed is None:
