@@ -105,21 +105,9 @@ def judge(logits: torch.Tensor, work: str) -> Callable[[torch.Tensor], bool]:
     return right
 
 
-def _inputs(not_run: dict[str, str]) -> Iterator[tuple[str, torch.Tensor]]:
-    for kind in inputs.SYNTHETIC:
-        for vocab in inputs.VOCABS:
-            yield kind, inputs.synthetic(kind, max(inputs.ROWS), vocab)
-    try:
-        recorded = inputs.from_model()
-    except (ImportError, OSError) as error:
-        not_run["real-model logits"] = f"{inputs.MODEL} did not load: {type(error).__name__}"
-    else:
-        yield "real", recorded
-
-
 def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
     fields = {work: _contestants(work, device, not_run) for work in WORK}
-    for kind, every_row in _inputs(not_run):
+    for kind, every_row in inputs.every_kind(max(inputs.ROWS), not_run):
         for dtype in inputs.DTYPES:
             logits = every_row.to(device, dtype)
             for work, field in fields.items():

@@ -1,5 +1,7 @@
 """The inputs. The same seed gives the same logits on every device."""
 
+from collections.abc import Iterator
+
 import torch
 
 ROWS = (1, 32, 256)
@@ -48,3 +50,15 @@ def from_model() -> torch.Tensor:
     ).logits
     logits = torch.cat(steps)
     return logits[torch.randperm(len(logits))]
+
+
+def every_kind(rows: int, not_run: dict[str, str]) -> Iterator[tuple[str, torch.Tensor]]:
+    for kind in SYNTHETIC:
+        for vocab in VOCABS:
+            yield kind, synthetic(kind, rows, vocab)
+    try:
+        recorded = from_model()
+    except (ImportError, OSError) as error:
+        not_run["real-model logits"] = f"{MODEL} did not load: {type(error).__name__}"
+    else:
+        yield "real", recorded[:rows]

@@ -11,17 +11,9 @@ import numpy as np
 import torch
 
 from maskcheck.fast._arguments import Array, Filters
-from maskcheck.fast._passes import column, tiles
 
 LOWEST = np.finfo(np.float32).min
 """As a Python float, NumPy 1 would widen the arrays that it meets."""
-ESTIMATE_ERROR = 3e-5
-"""Bounds the relative error of `estimate`, which is nearer 1e-6."""
-ROUGH_ERROR = 4e-7
-"""Bounds a rough weight's relative distance from the true one, before that is rounded down.
-
-The polynomial is within 2e-7 of an `exp2` that is good to one unit in the last place, 1.2e-7.
-"""
 
 EXP2 = (0.00132647274, 0.00967151288, 0.0555073375, 0.240222421, 0.693146978, 1.0)
 """2**f on [-1/2, 1/2], highest power first; exact at 0, and within 1e-7 before rounding."""
@@ -51,14 +43,10 @@ def slopes(filters: Filters) -> Array:
     return (HALF_GAP_TO_POWER / filters.temperature).astype(np.float32)
 
 
-def _powers(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
-    # Halving is exact, fused or not, and keeps the gap between extreme logits finite.
-    return torch.add(top * -0.5, x, alpha=0.5).mul_(slope).clamp_(-64, 0)
-
-
 def weights(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor, vocab: int) -> torch.Tensor:
     """exp((x - top) / temperature) in fixed point, for float32 x <= top. -inf weighs 0."""
-    power = _powers(x, top, slope)
+    # Halving is exact, fused or not, and keeps the gap between extreme logits finite.
+    power = torch.add(top * -0.5, x, alpha=0.5).mul_(slope).clamp_(-64, 0)
     exponent = power + rounder(vocab)
     value = exponent - rounder(vocab)
     fraction = power.sub_(value)
@@ -69,52 +57,6 @@ def weights(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor, vocab: int)
     # Adding to the exponent field multiplies by a power of two. The high bits overflow away.
     value.view(torch.int32).add_(exponent.view(torch.int32), alpha=1 << 23)
     return value.long()
-
-
-def rough_weights(x: torch.Tensor, top: torch.Tensor, slope: torch.Tensor) -> torch.Tensor:
-    """`weights` in units of the top token, from the library's `exp2`, in half the passes."""
-    return _powers(x, top, slope).exp2_().double()
-
-
-def estimate(x: torch.Tensor, edge: Array, filters: Filters) -> torch.Tensor:
-    """Each row's mass in units of a token at its finite `edge`, as which all higher tokens count.
-
-    It is quick, but not the same bits everywhere.
-    """
-    slope = slopes(filters)
-    scale = float(slope[0]) / 2
-    shift = edge.astype(np.float64) * -scale
-    # One multiply-add saves a pass, and is accurate enough while its terms are small.
-    at_once = (slope == slope[0]).all() and scale > 1e-30 and abs(shift).max() < 128
-    origin, factor = column(shift.astype(np.float32) if at_once else edge, x), column(slope, x)
-    total = torch.zeros_like(origin)
-    # With a single temporary, larger tiles still fit the cache.
-    for rows, columns in tiles(x, scale=3):
-        block = x[rows, columns].float()
-        if at_once:
-            powers = torch.add(origin[rows], block, alpha=scale).clamp_(-64, 0)
-        else:
-            powers = _powers(block, origin[rows], factor[rows])
-        total[rows].add_(powers.exp2_().sum(1, keepdim=True))
-    return total
-
-
-def unlisted(
-    top: Array, edges: Array, listed: Array | int, estimates: Array, filters: Filters
-) -> Array:
-    """The least and the most that each row's `weights` outside its lists add up to.
-
-    The other arrays are `[rows, ranks]`. A rank has `listed` tokens, all from its edge up.
-    """
-    gaps = (edges - top.clip(min=LOWEST).astype(np.float64)[:, None]) / filters.temperature[:, None]
-    unit = np.exp(gaps) * 2.0 ** weight_bits(filters.vocab)
-    least, most = (
-        ((estimates * (1 + error) - listed) * unit).sum(1)
-        for error in (np.float64(-ESTIMATE_ERROR), np.float64(ESTIMATE_ERROR))
-    )
-    # Each weight is rounded down.
-    bounds: Array = np.stack([least - filters.vocab, np.ceil(most)]).clip(min=0).astype(np.int64)
-    return bounds
 
 
 def needed(total: Array, top_p: Array) -> Array:

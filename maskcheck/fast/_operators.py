@@ -53,3 +53,8 @@ def as_operands(given: Mapping[str, Parameter | None], logits: torch.Tensor) -> 
         check_length(name, operand.shape, logits.shape[0])
         operands.append(operand)
     return operands
+
+
+def by_name(operands: Sequence[torch.Tensor]) -> dict[str, Parameter | None]:
+    """The keep masks' parameters, from what `as_operands` made of them."""
+    return dict(zip(("temperature", "top_k", "top_p", "min_p"), operands, strict=True))

@@ -1,125 +1,127 @@
-"""Passes over whole rows, shaped by what is quick on a CPU. Per-row values live on the host."""
+"""The passes over whole rows that selection needs, and how the torch back end makes them.
 
-import contextlib
+All else works on short lists or on a few numbers a row. `_triton.passes` has the same functions.
+"""
+
 import math
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
+from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array
+from maskcheck.fast._tensors import column, finite, host, pad, row_runs
 
-ELEMENTS_PER_THREAD = 1 << 17
-HUGE_PAGE = 1 << 21
+BLOCK = 128
+"""A row's first pass takes the maximum of each block of this many columns."""
+BUCKETS = 256
 
-
-def column(values: Array, like: torch.Tensor) -> torch.Tensor:
-    """One host value per row as `[rows, 1]`, on the device of `like`."""
-    return torch.from_numpy(values[:, None]).to(like.device)
-
-
-def host(x: torch.Tensor) -> Array:
-    return x.cpu().numpy()
+PerRun = Callable[[torch.Tensor, slice], torch.Tensor]
+"""A function of some rows of float32 logits, and of which rows they are."""
 
 
-def subset(x: torch.Tensor, rows: Array) -> torch.Tensor:
-    """The rows that are flagged."""
-    return x if rows.all() else x.index_select(0, column(np.flatnonzero(rows), x)[:, 0])
+@dataclass(frozen=True)
+class Measure:
+    """How each row's logits are weighed, and put into even buckets from the top down."""
+
+    vocab: int
+    top: Array
+    floor: Array
+    """Lower logits weigh nothing. It is finite."""
+    scale: Array
+    """Buckets for each unit of a logit. The last bucket takes all the rest."""
+    slope: Array | None
+    """That of `_mass.weights`, or None if every token weighs 1."""
+
+    def weigher(self, like: torch.Tensor) -> PerRun:
+        floor = column(self.floor, like)
+        if self.slope is None:
+            return lambda x, rows: (x >= floor[rows]).long()
+        top, slope = column(self.top, like), column(self.slope, like)
+        floored = (self.floor > _mass.LOWEST).any()
+
+        def weigh(x: torch.Tensor, rows: slice) -> torch.Tensor:
+            weight = _mass.weights(x, top[rows], slope[rows], self.vocab)
+            return weight.mul_(x >= floor[rows]) if floored else weight
+
+        return weigh
+
+    def bucketer(self, like: torch.Tensor) -> PerRun:
+        top, scale = column(self.top, like), column(self.scale, like)
+        return lambda x, rows: (top[rows] - x).mul_(scale[rows]).clamp_max_(BUCKETS - 1).int()
 
 
-@contextlib.contextmanager
-def writing(out: torch.Tensor, rows: Array) -> Iterator[torch.Tensor]:
-    """A contiguous mask to fill in for the flagged rows of `out`."""
-    if rows.all():
-        yield out
-        return
-    part = new_bytes(out[: int(rows.sum())], torch.bool)
-    yield part
-    out.index_copy_(0, column(np.flatnonzero(rows), out)[:, 0], part)
+@dataclass(frozen=True)
+class Cut:
+    """For each row, the lowest kept logit, and how many tokens that hold it this rank drops."""
+
+    value: Array
+    dropped: Array
 
 
-def finite(x: torch.Tensor) -> torch.Tensor:
-    """NaN and +inf become -inf, which is never kept."""
-    return x.nan_to_num(-math.inf, -math.inf, -math.inf)
+class Passes(Protocol):
+    def block_maxima(self, x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """The logits to give to the other passes, and each block's highest finite one or -inf."""
+
+    def histogram(self, x: torch.Tensor, measure: Measure) -> torch.Tensor:
+        """The weight of each bucket, as `[rows, BUCKETS]`."""
+
+    def in_bucket(self, x: torch.Tensor, measure: Measure, chosen: Array) -> torch.Tensor:
+        """Each row's logits in one bucket and not below the floor, filled up with -inf."""
+
+    def keep_from(self, x: torch.Tensor, cut: Cut, out: torch.Tensor) -> None:
+        """Writes the mask to the contiguous `out`. A split tie drops the lowest ids."""
 
 
-def pad(x: torch.Tensor, width: int) -> torch.Tensor:
-    """Fills rows up with -inf, so that every rank sends the same shape."""
-    missing = width - x.shape[1]
-    return torch.cat([x, x.new_full((len(x), missing), -math.inf)], 1) if missing else x
+def weigh_buckets(x: torch.Tensor, buckets: int, bucket_of: PerRun, weigh: PerRun) -> torch.Tensor:
+    weight = x.new_zeros((len(x), buckets), dtype=torch.int64)
+    for rows in row_runs(x):
+        run = x[rows].float()
+        weight[rows].scatter_add_(1, bucket_of(run, rows).long(), weigh(run, rows))
+    return weight
 
 
-def new_bytes(like: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    """An empty bool or uint8 tensor in the shape of `like`."""
-    size = like.numel()
-    if not like.is_cpu or size < HUGE_PAGE:
-        return like.new_empty(like.shape, dtype=dtype)
-    # Faulting in fresh small pages can take longer than the whole mask. NumPy asks for huge ones.
-    room = np.empty(size + 2 * HUGE_PAGE, np.uint8)
-    start = -room.ctypes.data % HUGE_PAGE
-    return torch.from_numpy(room[start : start + size]).view(dtype).view(like.shape)
+def narrow(x: torch.Tensor, wanted: PerRun) -> torch.Tensor:
+    """The wanted logits of each row in float32, filled up with -inf."""
+    pieces: list[torch.Tensor] = []
+    for rows in row_runs(x):
+        run = x[rows].float()
+        row, place = wanted(run, rows).nonzero(as_tuple=True)
+        counts = np.bincount(host(row), minlength=len(run))
+        pieces += run[row, place].split_with_sizes(counts.tolist())
+    packed = pad_sequence(pieces, True, -math.inf)
+    return packed if packed.shape[1] else pad(packed, 1)
 
 
-def blocks(x: torch.Tensor) -> list[slice]:
-    """Runs of rows whose temporaries stay in a CPU's cache. Other devices take all at once."""
-    rows, width = x.shape
-    step = max(rows, 1)
-    if x.is_cpu:
-        step = torch.get_num_threads() * max(1, ELEMENTS_PER_THREAD // max(width, 1))
-    return [slice(start, start + step) for start in range(0, rows, step)]
+def block_maxima(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    whole = x.shape[1] // BLOCK
+    parts = [x[:, : whole * BLOCK].view(len(x), whole, BLOCK).amax(2)]
+    if x.shape[1] % BLOCK:
+        parts.append(x[:, whole * BLOCK :].amax(1, keepdim=True))
+    maxima = torch.cat(parts, 1).float()
+    # NaN and +inf are rare, so it pays to look for them before making a copy without them.
+    return (x, maxima) if maxima.max() < math.inf else block_maxima(finite(x))
 
 
-def tiles(x: torch.Tensor, scale: int = 1) -> list[tuple[slice, slice]]:
-    """Like `blocks`, but a row of over twice a thread's share is cut into runs of columns."""
-    rows, width = x.shape
-    if not x.is_cpu:
-        return [(slice(None), slice(None))]
-    threads, share = torch.get_num_threads(), scale * ELEMENTS_PER_THREAD
-    height = threads * max(1, share // width)
-    run = -(-width // max(1, width * min(rows, height) // (threads * share)))
-    return [
-        (slice(row, row + height), slice(start, start + run))
-        for row in range(0, rows, height)
-        for start in range(0, width, run)
-    ]
+def histogram(x: torch.Tensor, measure: Measure) -> torch.Tensor:
+    return weigh_buckets(x, BUCKETS, measure.bucketer(x), measure.weigher(x))
 
 
-def compare(how: Callable[[Any, Any], Any], x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
-    """`how(x, y)`. On a CPU, NumPy vectorises a comparison and torch does not."""
-    flags: torch.Tensor = torch.from_numpy(how(x.numpy(), y.numpy())) if x.is_cpu else how(x, y)
-    return flags
+def in_bucket(x: torch.Tensor, measure: Measure, chosen: Array) -> torch.Tensor:
+    bucket_of, bucket = measure.bucketer(x), column(chosen.astype(np.int32), x)
+    listed = narrow(x, lambda run, rows: bucket_of(run, rows) == bucket[rows])
+    return listed.masked_fill_(listed < column(measure.floor, x), -math.inf)
 
 
-def flag_from(x: torch.Tensor, floor: torch.Tensor, out: torch.Tensor) -> None:
-    """Writes `x >= floor`, for a float32 column of floors."""
-    if not x.is_cpu:
-        torch.ge(x, floor, out=out)
-        return
-    for rows in [slice(None)] if x.dtype == torch.float32 else blocks(x):
-        np.greater_equal(x[rows].float().numpy(), floor[rows].numpy(), out=out[rows].numpy())
-
-
-def true_places(flags: torch.Tensor) -> Array:
-    """The flat indices of the true flags, in order."""
-    if not flags.is_cpu:
-        return host(flags.reshape(-1).nonzero()[:, 0])
-    # NumPy skips runs of zeros, where torch visits each twice. Eight at a time is quicker still.
-    flat = flags.numpy().ravel()
-    if len(flat) % 8 == 0:
-        words = flat.view(np.uint64)
-        hit = np.flatnonzero(words != 0)
-        if 8 * len(hit) < len(words):
-            places = np.flatnonzero(words[hit].view(bool))
-            found: Array = (hit[places >> 3] << 3) + (places & 7)
-            return found
-    return np.flatnonzero(flat)
-
-
-def positions(flags: torch.Tensor) -> tuple[torch.Tensor, list[int]]:
-    """The flat indices of the true flags of `[rows, n]` in order, and how many each row has."""
-    if not flags.is_cpu:
-        return flags.reshape(-1).nonzero()[:, 0], flags.sum(1).tolist()
-    found = true_places(flags)
-    edges = found.searchsorted(np.arange(len(flags) + 1) * flags.shape[1])
-    return torch.from_numpy(found), (edges[1:] - edges[:-1]).tolist()
+def keep_from(x: torch.Tensor, cut: Cut, out: torch.Tensor) -> None:
+    floor, dropped = column(cut.value, x), column(cut.dropped.astype(np.int32), x)
+    for rows in row_runs(x):
+        run = x[rows].float()
+        torch.ge(run, floor[rows], out=out[rows])
+        if cut.dropped[rows].any():
+            tied = run == floor[rows]
+            out[rows].logical_xor_(tied & (tied.cumsum(1, dtype=torch.int32) <= dropped[rows]))

@@ -12,7 +12,7 @@ import torch
 from maskcheck.fast._arguments import DTYPES, Array, describe, whole_number
 from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
 from maskcheck.fast._operators import is_traced, register
-from maskcheck.fast._passes import blocks
+from maskcheck.fast._tensors import row_runs
 
 # The integer type of the same size, and the bits of the significand.
 _BITS = {
@@ -206,7 +206,7 @@ def _apply(
     words = words.to(logits.device)
     for run in [slice(None)] if chosen is None else _runs(chosen):
         run_logits, run_words = logits[run], words[run]
-        for block in blocks(run_logits):
+        for block in row_runs(run_logits):
             _forbid(run_logits[block], run_words[block], start % 32)
 
 

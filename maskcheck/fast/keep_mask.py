@@ -2,10 +2,11 @@
 
 import torch
 
+from maskcheck.fast import _passes
 from maskcheck.fast._arguments import Parameter, check_logits, check_vocab, read_filters
 from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
 from maskcheck.fast._chunk import keep_chunk
-from maskcheck.fast._operators import as_operands, is_traced, register
+from maskcheck.fast._operators import as_operands, by_name, is_traced, register
 from maskcheck.fast._ranks import Ranks
 from maskcheck.fast._spare import new_mask
 
@@ -38,7 +39,7 @@ def sampling_keep_mask(
         return _keep_mask(logits, given, backend)
     operators = torch.ops.maskcheck
     operator = operators.triton_keep_mask if backend == "triton" else operators.sampling_keep_mask
-    mask: torch.Tensor = operator(logits, *as_operands(given, logits), backend)
+    mask: torch.Tensor = operator(logits, as_operands(given, logits), backend)
     return mask
 
 
@@ -60,20 +61,14 @@ def _keep_mask(
     step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
     for start in range(0, rows, step):
         chunk = slice(start, start + step)
-        keep_chunk(logits[chunk], filters[chunk], Ranks(vocab), mask[chunk])
+        keep_chunk(logits[chunk], filters[chunk], Ranks(vocab), _passes, mask[chunk])
     return mask
 
 
 def _operator(
-    logits: torch.Tensor,
-    temperature: torch.Tensor,
-    top_k: torch.Tensor,
-    top_p: torch.Tensor,
-    min_p: torch.Tensor,
-    backend: str | None,
+    logits: torch.Tensor, parameters: list[torch.Tensor], backend: str | None
 ) -> torch.Tensor:
-    names, values = ("temperature", "top_k", "top_p", "min_p"), (temperature, top_k, top_p, min_p)
-    return _keep_mask(logits, dict(zip(names, values, strict=True)), backend)
+    return _keep_mask(logits, by_name(parameters), backend)
 
 
 def empty_mask(logits: torch.Tensor, *_: object) -> torch.Tensor:

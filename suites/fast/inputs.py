@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from maskcheck.fast import _chunk, _cuts, _nucleus, _passes, _select, apply_token_bitmask_inplace
+from maskcheck.fast import _chunk, _select, _tensors, apply_token_bitmask_inplace
 
 DTYPES = [torch.float32, torch.float16, torch.bfloat16]
 
@@ -45,13 +45,7 @@ def choose_path(rng, assign):
     assign(_chunk, "NARROW", rng.choice([0, 0, 512]))
     assign(_chunk, "SPARE", rng.choice([0, 32]))
     assign(_chunk, "LONGEST_LIST", rng.choice([6, 1024]))
-    assign(_chunk, "NUCLEUS_LIST", rng.choice([2, 96]))
-    assign(_chunk, "WORTH_A_TRY", rng.choice([0, 0, math.inf]))
-    assign(_cuts, "WORTH_A_ROUGH_ROUND", rng.choice([0, 0, math.inf]))
-    assign(_nucleus, "GROUPS", rng.choice([33, 4096]))
-    assign(_nucleus, "FLOOR_SHARE", rng.choice([6e-4, 0.3]))
-    assign(_passes, "HUGE_PAGE", rng.choice([64, 1 << 21]))
-    assign(_passes, "ELEMENTS_PER_THREAD", rng.choice([300, 1 << 17]))
+    assign(_tensors, "ELEMENTS_PER_THREAD", rng.choice([300, 1 << 17]))
     assign(_select, "FEW", rng.choice([1, 3, 512]))
     assign(_select, "SMALL", rng.choice([0, 0, 9, 1 << 16]))
 
@@ -83,3 +77,9 @@ def check_shard_by_shard(rng, device="cpu", backend=None):
             backend=backend,
         )
     assert same_bits(x, expected), (edges, vocab_size, indices, words)
+
+
+def around_a_cut(x, count):
+    """41 neighbouring float32 values of top_p, about the one that keeps just `count` tokens."""
+    share = x.double().softmax(1).topk(count).values.sum().float()
+    return (share.view(torch.int32) + torch.arange(-20, 21, dtype=torch.int32)).view(torch.float32)

@@ -15,22 +15,29 @@ def words(*values):
     return torch.tensor(values, dtype=torch.int32)
 
 
-def test_shard_by_shard_equals_the_whole():
+@pytest.fixture(params=["torch", "numba"])
+def backend(request):
+    pytest.importorskip(request.param)
+    return request.param
+
+
+def test_shard_by_shard_equals_the_whole(backend):
     rng = random.Random(0)
     for _ in range(400):
-        check_shard_by_shard(rng)
+        check_shard_by_shard(rng, backend=backend)
 
 
 @pytest.mark.parametrize("vocab_size", [0, 1, 31, 32, 33, 64, 95])
 @pytest.mark.parametrize("transposed", [False, True])
-def test_validity_of_many_rows(vocab_size, transposed):
+def test_validity_of_many_rows(backend, vocab_size, transposed):
     bitmask = torch.zeros(97, 3, dtype=torch.int32)
     for token in range(96):
         bitmask[token, token // 32] = words(1)[0] << token % 32
     expected = [first_allowed(row, vocab_size) is not None for row in bitmask.tolist()]
     bitmask = bitmask.T.contiguous().T if transposed else bitmask
-    assert rows_have_valid_token(bitmask, vocab_size).tolist() == expected
-    assert rows_have_valid_token(bitmask[:0], vocab_size).shape == (0,)
+    assert rows_have_valid_token(bitmask, vocab_size, backend=backend).tolist() == expected
+    assert [row_has_valid_token(row, vocab_size, backend=backend) for row in bitmask] == expected
+    assert rows_have_valid_token(bitmask[:0], vocab_size, backend=backend).shape == (0,)
 
 
 def test_one_row_may_be_one_dimensional():
@@ -45,11 +52,11 @@ def test_indices_may_be_a_tensor_and_let_the_row_counts_differ():
     assert x[:, 0].tolist() == [0, -math.inf, 0]
 
 
-def test_a_forbidden_logit_gets_no_gradient():
+def test_a_forbidden_logit_gets_no_gradient(backend):
     leaf, bitmask = noise(2, 70).requires_grad_(), random_words(2, 3)
     plain, tracked = leaf.detach().clone(), leaf.clone()
     for x in (plain, tracked):
-        apply_token_bitmask_inplace(x, bitmask, vocab_start=7)
+        apply_token_bitmask_inplace(x, bitmask, vocab_start=7, backend=backend)
     tracked.backward(torch.ones_like(plain))
     assert torch.equal(tracked, plain)
     assert torch.equal(leaf.grad, plain.isfinite().float())

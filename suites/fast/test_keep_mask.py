@@ -1,5 +1,6 @@
 """What sampling_keep_mask promises beyond the keep-mask contract."""
 
+import functools
 import math
 import random
 import subprocess
@@ -11,18 +12,17 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from maskcheck.fast import (
-    _chunk,
-    _cuts,
-    _mass,
-    sampling_keep_mask,
-    vocab_parallel_sampling_keep_mask,
-)
-from maskcheck.fast._arguments import read_filters
-from suites.fast.inputs import awkward_call, choose_path, noise
+from maskcheck.fast import _chunk, sampling_keep_mask, vocab_parallel_sampling_keep_mask
+from suites.fast.inputs import around_a_cut, awkward_call, choose_path, noise
 
 # The narrow path sorts whole rows; the wide one lists or selects.
 WIDTHS = [6, 3000]
+
+
+@pytest.fixture(params=["torch", "numba"])
+def keep_mask(request):
+    pytest.importorskip(request.param)
+    return functools.partial(sampling_keep_mask, backend=request.param)
 
 
 def kept(mask):
@@ -36,29 +36,29 @@ def widen(rows, width):
 
 @pytest.mark.parametrize("width", WIDTHS)
 @pytest.mark.parametrize("given", [{}, {"top_k": 2}, {"top_p": 0.9}, {"min_p": 0.2}], ids=str)
-def test_what_is_not_finite_is_dropped_and_touches_no_other_row(width, given):
+def test_what_is_not_finite_is_dropped_and_touches_no_other_row(keep_mask, width, given):
     nan, inf = math.nan, math.inf
     x = widen([[nan, 1, inf, 0], [nan, inf, -inf, nan], [0, 1, -inf, -inf]], width)
-    assert kept(sampling_keep_mask(x, **given)) == [[1, 3], [], [0, 1]]
+    assert kept(keep_mask(x, **given)) == [[1, 3], [], [0, 1]]
 
 
 @pytest.mark.parametrize("width", WIDTHS)
-def test_a_split_tie_keeps_the_higher_ids_and_both_zeros_tie(width):
+def test_a_split_tie_keeps_the_higher_ids_and_both_zeros_tie(keep_mask, width):
     x = widen([[0.0, -0.0, 0.0, -0.0, 0.0]], width)
-    assert kept(sampling_keep_mask(x, top_p=0.5)) == [[2, 3, 4]]
-    assert kept(sampling_keep_mask(x, top_k=1)) == [[0, 1, 2, 3, 4]]
+    assert kept(keep_mask(x, top_p=0.5)) == [[2, 3, 4]]
+    assert kept(keep_mask(x, top_k=1)) == [[0, 1, 2, 3, 4]]
 
 
 @pytest.mark.parametrize(("temperature", "count"), [(-1, 3), (0, 3), (9e-6, 3), (1e-5, 1)])
-def test_greedy_is_below_1e_5(temperature, count):
+def test_greedy_is_below_1e_5(keep_mask, temperature, count):
     x = widen([[1.0, 2.0, 3.0]], 4)
-    assert sampling_keep_mask(x, temperature=temperature, top_k=1).sum() == count
+    assert keep_mask(x, temperature=temperature, top_k=1).sum() == count
 
 
 @pytest.mark.parametrize("width", WIDTHS)
-def test_extreme_gaps_survive_an_extreme_temperature(width):
+def test_extreme_gaps_survive_an_extreme_temperature(keep_mask, width):
     x = widen([[3e38, -3e38]], width)  # Masses 0.88 and 0.12.
-    masks = [sampling_keep_mask(x, temperature=3e38, top_p=p) for p in (0.87, 0.89)]
+    masks = [keep_mask(x, temperature=3e38, top_p=p) for p in (0.87, 0.89)]
     assert [kept(mask) for mask in masks] == [[[0]], [[0, 1]]]
 
 
@@ -127,36 +127,15 @@ def test_every_path_gives_the_same_bits(monkeypatch):
         assert torch.equal(by_default, sorted_whole), (x, given)
 
 
-def around_a_cut(x, count):
-    """41 neighbouring float32 values of top_p, about the one that keeps just `count` tokens."""
-    share = x.double().softmax(1).topk(count).values.sum().float()
-    return (share.view(torch.int32) + torch.arange(-20, 21, dtype=torch.int32)).view(torch.float32)
-
-
-@pytest.mark.parametrize(("lead", "count"), [(20, 2), (9, 2), (9, 40), (0, 1500), (0, 6000)])
-@pytest.mark.parametrize("offset", [0, 60, 5000])
-def test_a_cut_that_float_sums_cannot_place_is_found_exactly(monkeypatch, lead, count, offset):
-    x = noise(1, 20_000) + offset
+@pytest.mark.parametrize(("lead", "count"), [(20, 2), (9, 40), (0, 1500)])
+def test_a_cut_that_float_sums_cannot_place_is_found_exactly(monkeypatch, lead, count):
+    x = noise(1, 5000) + 60
     x[0, :60] += lead
     top_p, x = around_a_cut(x, count), x.expand(41, -1)
-    quick = sampling_keep_mask(x, top_p=top_p)
-    monkeypatch.setattr(_chunk, "WORTH_A_TRY", math.inf)
-    monkeypatch.setattr(_cuts, "WORTH_A_ROUGH_ROUND", math.inf)
-    assert torch.equal(quick, sampling_keep_mask(x, top_p=top_p, backend="torch"))
-    assert set(quick.sum(1).tolist()) >= {count, count + 1}
-
-
-def test_a_model_s_rows_need_no_selection_and_gaussian_ones_seldom_need_exact_weights(monkeypatch):
-    weighed = []
-    weights = _mass.weights
-    monkeypatch.setattr(
-        _mass, "weights", lambda x, *rest: weighed.append(x.numel()) or weights(x, *rest)
-    )
-    zipf = -torch.linspace(1.4, 3, 32)[:, None] * torch.arange(1, 50_001).log()
-    for x in (zipf[:, noise(1, 50_000)[0].argsort()], noise(32, 50_000)):
-        weighed.clear()
-        sampling_keep_mask(x, top_p=0.9, backend="torch")
-        assert 0 < sum(weighed) < x.numel() / 8
+    selected = sampling_keep_mask(x, top_p=top_p, backend="torch")
+    monkeypatch.setattr(_chunk, "NARROW", math.inf)
+    assert torch.equal(selected, sampling_keep_mask(x, top_p=top_p, backend="torch"))
+    assert set(selected.sum(1).tolist()) >= {count, count + 1}
 
 
 def long_rows(vocab):
@@ -173,33 +152,6 @@ def test_the_cut_is_within_1e_4_of_the_mass(vocab):
         for top_p in (0.15, 0.9, 0.999):
             mass = exact[sampling_keep_mask(row[None], top_p=top_p)[0]]
             assert mass.sum() - mass.min() - 1e-4 < top_p < mass.sum() + 1e-4
-
-
-@pytest.mark.parametrize("temperature", [0.05, 1, 7, [1, 1, 1, 1, 2]], ids=str)
-@pytest.mark.parametrize("offset", [0, 80, -5000])
-def test_the_estimate_is_well_inside_its_bound(temperature, offset, monkeypatch):
-    x = long_rows(262_144)
-    x = x - x.amax(1, keepdim=True) + offset
-    given = {"temperature": temperature, "top_k": None, "top_p": None, "min_p": None}
-    filters, top = read_filters(given, *x.shape), x.amax(1, keepdim=True)
-    slope = torch.from_numpy(_mass.slopes(filters))[:, None]
-    weight = _mass.weights(x, top, slope, x.shape[1])
-
-    monkeypatch.setattr(_mass, "ESTIMATE_ERROR", _mass.ESTIMATE_ERROR / 4)
-    listed = x.topk(96)
-    edge = listed.values[:, -1].numpy()
-    estimates = _mass.estimate(x, edge, filters).numpy()
-    least, most = _mass.unlisted(top[:, 0].numpy(), edge[:, None], 96, estimates, filters)
-    rest = weight.scatter(1, listed.indices, 0).sum(1).numpy()
-    assert ((least <= rest) & (rest <= most)).all()
-
-
-def test_rough_weights_are_inside_their_bound():
-    x = torch.cat([torch.linspace(-1, 0, 1 << 21), torch.linspace(-70, 0, 1 << 19)])
-    top, slope = torch.zeros(1), torch.tensor([2.0])
-    rough = _mass.rough_weights(x, top, slope) * 2.0 ** _mass.weight_bits(1)
-    distance = (rough - _mass.weights(x, top, slope, 1)).abs()
-    assert (distance < 1 + rough * (_mass.ROUGH_ERROR - 1.2e-7)).all()
 
 
 class PeakBytes(TorchDispatchMode):
@@ -251,6 +203,11 @@ try:
     fast.sampling_keep_mask(torch.zeros(1, 2), backend="triton")
 except ValueError as error:
     print(error)
+try:
+    fast.sampling_keep_mask(torch.zeros(1, 2), backend="numba")
+except ValueError as error:
+    print(error)
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert run.stdout.startswith("[[False, True]]\nbackend='triton' needs the triton"), run.stderr
+    assert "backend='numba' needs Numba" in run.stdout

@@ -70,4 +70,14 @@ ADAPTERS = (
     Adapter(
         "fast", "sharded-keep-mask", functools.partial(_load, _SHARDED, None), conventions=_KEEP
     ),
+    Adapter(
+        "fast-triton",
+        "sharded-keep-mask",
+        functools.partial(_load, _SHARDED, "triton"),
+        conventions=_KEEP,
+        needs={"triton": ""},
+        triton=True,
+        effort=0.05,
+        nightly_only="each rank runs Triton's interpreter, which is slow",
+    ),
 )

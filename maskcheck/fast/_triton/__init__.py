@@ -1,10 +1,12 @@
-"""The Triton back end: 64-bit offsets, no atomics, and nothing that waits for the device.
+"""The Triton back end: 64-bit offsets, and nothing that waits for the device.
 
 Loops are `while`: under NumPy 2.4, Triton 3.6's interpreter cannot `range` over an argument.
 """
 
+import contextlib
 from typing import Any
 
+import numpy as np
 import torch
 
 try:
@@ -12,38 +14,63 @@ try:
 except ImportError as error:
     raise ValueError("backend='triton' needs the triton package, which does not import") from error
 
+INTERPRETED = triton.knobs.runtime.interpret
 
-WARPS = 8
+# A fused multiply-add would round a token's weight differently from the other back ends.
+OPTIONS = {"num_warps": 8, "enable_fp_fusion": False}
+# On a GPU, the rows and columns that a program holds at a time. No result depends on them.
+GPU_TILE, GPU_LIST_TILE = (1, 4096), (1, 512)
+_ALIGN = 16
 
 
-def tile(rows: int, width: int, *, interpreted: bool) -> tuple[int, int]:
-    """The rows and columns that a program holds at a time. No result depends on them."""
-    if not interpreted:
-        # Each tile is compiled apart, so there are only two.
-        return (16, 128) if width <= 128 else (1, 2048)
-    # The interpreter pays for each operation, far more than for each element.
-    columns = min(triton.next_power_of_2(width), 1 << 15)
+def tile(rows: int, width: int, on_gpu: tuple[int, int]) -> tuple[int, int]:
+    return interpreter_tile(rows, width, on_gpu) if INTERPRETED else on_gpu
+
+
+def interpreter_tile(rows: int, width: int, on_gpu: tuple[int, int]) -> tuple[int, int]:
+    """The interpreter pays for each operation, far more than for each element."""
+    columns = min(max(triton.next_power_of_2(width), 128), 8 * on_gpu[1])
     return min(triton.next_power_of_2(rows), (1 << 16) // columns), columns
 
 
-def launch(
-    kernel: Any, data: torch.Tensor, rows: int, width: int, *args: Any, split_rows: bool = False
-) -> None:
-    """Runs a kernel that takes (data, its strides, rows, width, *args, ROWS, COLUMNS).
+def tiles_across(x: torch.Tensor) -> int:
+    return -(-x.shape[1] // tile(len(x), x.shape[1], GPU_TILE)[1])
 
-    A program has whole rows to itself, unless `split_rows` gives it one tile of them.
-    """
-    interpreted = not isinstance(kernel, triton.JITFunction)
-    if not (data.is_cuda or interpreted):
+
+def to_device(values: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """`values` on the device of `like`, without waiting for the work that is queued there."""
+    if values.is_cpu and like.is_cuda:
+        # Only a copy from pinned memory is queued. It is ours, so the caller may reuse theirs.
+        pinned = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True)
+        values = pinned.copy_(values)
+    return values.to(like.device, non_blocking=like.is_cuda)
+
+
+def launch(kernel: Any, like: torch.Tensor, programs: int, *arguments: Any, **sizes: int) -> None:
+    if not (like.is_cuda or INTERPRETED):
         raise ValueError(
-            f"backend='triton' needs CUDA tensors, got {data.device}; to run on a CPU, set "
+            f"backend='triton' needs CUDA tensors, got {like.device}; to run on a CPU, set "
             "TRITON_INTERPRET=1 before Triton is imported"
         )
-    if not rows or not width:
-        return
-    height, columns = tile(rows, width, interpreted=interpreted)
-    programs = triton.cdiv(rows, height) * (triton.cdiv(width, columns) if split_rows else 1)
-    with torch.cuda.device_of(data):  # type: ignore[no-untyped-call]
-        kernel[(programs,)](
-            data, *data.stride(), rows, width, *args, ROWS=height, COLUMNS=columns, num_warps=WARPS
-        )
+    # The interpreter computes with NumPy, which warns of infinities that the kernels expect.
+    quiet = np.errstate(all="ignore") if INTERPRETED else contextlib.nullcontext()
+    if programs:
+        with quiet, torch.cuda.device_of(like):  # type: ignore[no-untyped-call]
+            kernel[(programs,)](*arguments, **sizes, **OPTIONS)
+
+
+def launch_tiles(kernel: Any, x: torch.Tensor, *arguments: Any) -> None:
+    """Gives each tile of the logits to a program of a `tiles.tile_kernel`."""
+    (rows, width), (row_stride, column_stride) = x.shape, x.stride()
+    height, columns = tile(rows, width, GPU_TILE)
+    aligned = column_stride == 1 and row_stride % _ALIGN == 0 and width % _ALIGN == 0
+    programs = -(-rows // height) * -(-width // columns)
+    sizes = {"ROWS": height, "COLUMNS": columns, "ALIGN": _ALIGN if aligned else 1}
+    launch(kernel, x, programs, x, row_stride, column_stride, rows, width, *arguments, **sizes)
+
+
+def launch_rows(kernel: Any, x: torch.Tensor, longest: int, *arguments: Any) -> None:
+    """Gives each row of the logits to a program that reads at most `longest` numbers about it."""
+    rows = len(x)
+    height, columns = tile(rows, longest, GPU_LIST_TILE)
+    launch(kernel, x, -(-rows // height), rows, *arguments, ROWS=height, COLUMNS=columns)

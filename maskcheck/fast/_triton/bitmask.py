@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 
 from maskcheck.fast._arguments import describe
-from maskcheck.fast._triton import launch
+from maskcheck.fast._triton import GPU_LIST_TILE, GPU_TILE, launch, tile, to_device
 
 
 @triton.jit(do_not_specialize=["words", "row_stride", "rows", "width", "last_bits", "valid"])
@@ -57,7 +57,10 @@ def forbid_kernel(
 def rows_valid(bitmask: torch.Tensor, vocab_size: int) -> torch.Tensor:
     valid = bitmask.new_zeros(len(bitmask), dtype=torch.bool)
     last_bits = (1 << vocab_size % 32) - 1 or -1
-    launch(rows_valid_kernel, bitmask, len(bitmask), -(-vocab_size // 32), last_bits, valid)
+    rows, words = len(bitmask), -(-vocab_size // 32)
+    height, columns = tile(max(rows, 1), words, GPU_LIST_TILE)
+    arguments = (bitmask, *bitmask.stride(), rows, words, last_bits, valid)
+    launch(rows_valid_kernel, bitmask, -(-rows // height), *arguments, ROWS=height, COLUMNS=columns)
     return valid
 
 
@@ -68,7 +71,7 @@ def forbid(
     indices: Sequence[int] | torch.Tensor | None,
 ) -> None:
     """A row number in a device tensor that is out of range is passed over."""
-    words = words.to(logits.device)
+    words = to_device(words, logits)
     rows, width = logits.shape
     count = rows
     if isinstance(indices, torch.Tensor) and (
@@ -76,7 +79,11 @@ def forbid(
     ):
         raise ValueError(f"indices must be an integer tensor of shape [n], got {describe(indices)}")
     if indices is not None:
-        indices = torch.as_tensor(indices, dtype=torch.int64, device=logits.device).contiguous()
+        indices = to_device(torch.as_tensor(indices, dtype=torch.int64), logits).contiguous()
         count = len(indices)
-    arguments = (words, *words.stride(), skip, indices, rows)
-    launch(forbid_kernel, logits, count, width, *arguments, split_rows=True)
+    height, columns = tile(max(count, 1), width, GPU_TILE)
+    programs = -(-count // height) * -(-width // columns)
+    arguments = (*logits.stride(), count, width, words, *words.stride(), skip, indices, rows)
+    launch(forbid_kernel, logits, programs, logits, *arguments, ROWS=height, COLUMNS=columns)
+    # Autograd must learn of the write, in case it saved these logits for a backward pass.
+    torch.autograd.graph.increment_version(logits)

@@ -1,4 +1,10 @@
-"""The keep mask as one kernel. A program searches its rows' cuts, and needs no memory to do so."""
+"""The keep mask as a fixed sequence of kernels, none of which the host waits for.
+
+    block maxima -> plan -> [histogram -> choose a bucket] -> list -> cut -> write -> split the tie
+
+The kernels here give a row to one program, and read only its maxima, histogram or list. Those that
+read the logits are in `passes`.
+"""
 
 # Triton reads annotations on a kernel as its own types.
 # mypy: disable-error-code="no-untyped-def, untyped-decorator, no-untyped-call"
@@ -7,175 +13,190 @@ import torch
 import triton
 import triton.language as tl
 
-from maskcheck.fast import _arguments, _mass
-from maskcheck.fast._triton import launch
+from maskcheck.fast import _arguments, _mass, _passes
+from maskcheck.fast._triton import launch_rows, launch_tiles, passes
+from maskcheck.fast._triton.parameters import Parameters, read_parameters
+from maskcheck.fast._triton.search import from_key, search, share_of, to_key
+from maskcheck.fast._triton.tiles import (
+    BUCKETS,
+    BY_COUNT,
+    BY_MASS,
+    FIRST_BUCKET,
+    FLOOR,
+    LAST_BUCKET,
+    LOWEST,
+    MIN_P_FLOOR,
+    PLAN,
+    SCALE,
+    SLOPE,
+    TOP,
+    TOP_K,
+    TOP_P,
+    WEIGHING,
+    weight_of,
+)
 
+CHUNK_LOGITS = 1 << 25
+"""Each logit of a chunk has room in a list, so that no list can overflow."""
 _GREEDY_BELOW = tl.constexpr(_arguments.GREEDY_BELOW)
-_LOWEST = tl.constexpr(float(_mass.LOWEST))
-_LARGEST_KEY = tl.constexpr(0x7F7FFFFF)
-_NO_KEY = tl.constexpr(-0x7F800000)
+_HALF_GAP_TO_POWER = tl.constexpr(_mass.HALF_GAP_TO_POWER)
+_REACH, _SPREADS = tl.constexpr(_mass.REACH), tl.constexpr(_mass.SPREADS)
 
 
 @triton.jit
-def _load_keys(source, column):
-    """Integers in the order of the logits. Both zeros are 0; what is not finite is `_NO_KEY`."""
-    start, column_stride, real_row, width = source
-    inside = real_row & (column < width)
-    x = tl.load(start + column.to(tl.int64) * column_stride, inside)
-    if x.dtype == tl.bfloat16:
-        # As bits, because the interpreter's conversion loses subnormal numbers.
-        bits = x.to(tl.int16, bitcast=True).to(tl.int32) << 16
-    else:
-        bits = x.to(tl.float32).to(tl.int32, bitcast=True)
-    size = bits & 0x7FFFFFFF
-    return tl.where(inside & (size <= _LARGEST_KEY), tl.where(bits < 0, -size, size), _NO_KEY)
+def _extent(own, blocks, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    """The highest and the lowest of a row's maxima, and how many are finite."""
+    top = tl.full((ROWS, COLUMNS), float("-inf"), tl.float32)
+    bottom, live = -top, tl.zeros((ROWS, COLUMNS), tl.int32)
+    start = 0
+    while start < blocks:
+        block = start + tl.arange(0, COLUMNS)[None, :]
+        x = tl.load(own + block, block < blocks, other=float("-inf"))
+        top, bottom = tl.maximum(top, x), tl.where(block < blocks, tl.minimum(bottom, x), bottom)
+        live += (x > float("-inf")).to(tl.int32)
+        start += COLUMNS
+    return (
+        tl.max(top, 1, keep_dims=True),
+        tl.min(bottom, 1, keep_dims=True),
+        tl.sum(live, 1, keep_dims=True),
+    )
 
 
 @triton.jit
-def _half_logit(key):
-    """Halving keeps the gap between extreme logits finite."""
-    return tl.abs(key).to(tl.float32, bitcast=True) * tl.where(key < 0, -0.5, 0.5)
+def _min_p_floor(top, temperature, min_p):
+    """As `_mass.min_p_floor`."""
+    log = tl.log(tl.where(min_p > 0, tl.minimum(min_p, 1.0), 1.0).to(tl.float64))
+    exact = tl.maximum(top.to(tl.float64) + temperature * log, LOWEST)
+    floor = exact.to(tl.float32)
+    floor = from_key(to_key(floor) + (floor.to(tl.float64) < exact).to(tl.int32))
+    return tl.where(min_p > 0, floor, LOWEST)
 
 
 @triton.jit
-def _power(key, scaling):
-    """log2 of a token's probability over the top token's."""
-    half_top, slope, widest_gap, _ = scaling
-    return tl.maximum(_half_logit(key) - half_top, widest_gap) * slope
+def _parameter(table, row, per_row, place: tl.constexpr, shared):
+    in_table = (row >= 0) & ((per_row >> place & 1) == 1)
+    return tl.load(table + 4 * row + place, in_table, other=shared)
 
 
-@triton.jit
-def _weight(key, scaling):
-    """In fixed point, so that a sum does not depend on the tile."""
-    return (tl.exp2(_power(key, scaling)) * scaling[3]).to(tl.int64)
-
-
-@triton.jit
-def _search(
-    source, scaling, floor, top, on, amount,
-    BY_MASS: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr,
-):  # fmt: skip
-    """The highest key from which the weight reaches what is needed, and the weight to spare.
-
-    Each pass keeps a quarter of [low, high], and trims that to the keys that were seen in it.
-    """
-    low, high = floor, tl.where(on, top, floor)
-    need = tl.zeros((ROWS, 1), tl.int64)
-    reached = tl.zeros((ROWS, 1), tl.int64)
-    going = tl.max(on.to(tl.int32))
-    while going != 0:
-        span = high.to(tl.int64) - low
-        first = (low + (span + 3) // 4).to(tl.int32)
-        second = (low + (span + 1) // 2).to(tl.int32)
-        third = (low + (3 * span + 3) // 4).to(tl.int32)
-        from_low = tl.zeros((ROWS, COLUMNS), tl.int64 if BY_MASS else tl.int32)
-        from_first, from_second, from_third = from_low, from_low, from_low
-        least = tl.broadcast_to(high, (ROWS, COLUMNS))
-        most = tl.broadcast_to(low, (ROWS, COLUMNS))
-        start = 0
-        while start < source[3]:
-            key = _load_keys(source, start + tl.arange(0, COLUMNS)[None, :])
-            weight = _weight(key, scaling) if BY_MASS else 1
-            from_low += tl.where(key >= low, weight, 0)
-            from_first += tl.where(key >= first, weight, 0)
-            from_second += tl.where(key >= second, weight, 0)
-            from_third += tl.where(key >= third, weight, 0)
-            least = tl.where((key >= low) & (key < least), key, least)
-            most = tl.where((key <= high) & (key > most), key, most)
-            start += COLUMNS
-        reached = tl.sum(from_low, 1, keep_dims=True).to(tl.int64)
-        if BY_MASS:
-            wanted = tl.ceil(reached.to(tl.float64) * amount.to(tl.float64)).to(tl.int64)
-        else:
-            wanted = tl.minimum(reached, amount.to(tl.int64))
-        # Only the first pass sees the total.
-        need = tl.where(need == 0, tl.maximum(wanted, 1), need)
-        low, high, reached = _halve(low, high, reached, need, first, from_first)
-        low, high, reached = _halve(low, high, reached, need, second, from_second)
-        low, high, reached = _halve(low, high, reached, need, third, from_third)
-        low = tl.where(on, tl.maximum(low, tl.min(least, 1, keep_dims=True)), floor)
-        high = tl.where(on, tl.minimum(high, tl.max(most, 1, keep_dims=True)), floor)
-        going = tl.max((low < high).to(tl.int32))
-    return low, tl.where(on, reached - need, 0)
-
-
-@triton.jit
-def _halve(low, high, reached, need, pivot, weights):
-    """The side of a pivot that holds the cut, given the weights from the pivot up."""
-    weight = tl.sum(weights, 1, keep_dims=True).to(tl.int64)
-    enough = weight >= need
-    high = tl.where(enough, high, tl.minimum(high, pivot - 1))
-    return tl.where(enough, pivot, low), high, tl.where(enough, weight, reached)
-
-
-@triton.jit(do_not_specialize=["logits", "row_stride", "rows", "width", "filters", "mask"])
-def keep_mask_kernel(
-    logits, row_stride, column_stride, rows, width, filters, unit, mask,
+@triton.jit(do_not_specialize=["rows", "blocks", "width", "per_row"])
+def plan_kernel(
+    rows, maxima, blocks, width, table, per_row,
+    shared_temperature, shared_top_k, shared_top_p, shared_min_p, plans, lengths, needs,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ):  # fmt: skip
-    row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
-    real_row = row < rows
-    source = (logits + row * row_stride, column_stride, real_row, width)
-    temperature = tl.load(filters + 4 * row, real_row, other=0.0)
-    top_k = tl.load(filters + 4 * row + 1, real_row, other=0.0)
-    top_p = tl.load(filters + 4 * row + 2, real_row, other=1.0)
-    min_p = tl.load(filters + 4 * row + 3, real_row, other=0.0)
+    """Values on the device were never checked, so each acts as the nearest valid one."""
+    # Rows past the end repeat the last, and store the same values.
+    row = tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+    temperature = _parameter(table, row, per_row, 0, shared_temperature)
+    top_k = _parameter(table, row, per_row, 1, shared_top_k)
+    top_p = _parameter(table, row, per_row, 2, shared_top_p)
+    min_p = _parameter(table, row, per_row, 3, shared_min_p)
+    top, bottom, live = _extent(maxima + row * blocks, blocks, ROWS, COLUMNS)
+    filtered = (temperature >= _GREEDY_BELOW) & (live > 0)
+    top = tl.maximum(top, LOWEST)
+    temperature = tl.where(filtered, tl.minimum(temperature, -LOWEST), 1.0).to(tl.float64)
+    top_k = tl.where(filtered & (top_k >= 1) & (top_k < width), tl.floor(top_k), 0.0)
+    top_p = tl.where(filtered & (top_p < 1), tl.maximum(top_p, 0.0), 1.0)
+    min_p = tl.where(filtered, min_p, 0.0)
 
-    highest = tl.full((ROWS, COLUMNS), _NO_KEY, tl.int32)
-    start = 0
-    while start < width:
-        highest = tl.maximum(highest, _load_keys(source, start + tl.arange(0, COLUMNS)[None, :]))
-        start += COLUMNS
-    top = tl.max(highest, 1, keep_dims=True)
-    filtered = (temperature >= _GREEDY_BELOW) & (top > _NO_KEY)
-    top = tl.maximum(top, -_LARGEST_KEY)
-    temperature = tl.where(filtered, tl.minimum(temperature, -_LOWEST), 1.0).to(tl.float64)
-    # 2 / ln 2 turns half a gap into a power of two. No filter tells powers below -288 apart.
-    slope = (2.8853900817779268 / temperature).to(tl.float32)
-    widest_gap = tl.maximum(temperature * -100.0, _LOWEST).to(tl.float32)
-    scaling = (_half_logit(top), slope, widest_gap, unit)
+    # At least k logits reach the k-th highest of the maxima, and seldom many more.
+    none = tl.zeros((ROWS, 1), tl.int64)
+    floor, _ = search(
+        maxima + row * blocks, blocks, tl.full((ROWS, 1), LOWEST, tl.float32), top,
+        (top_k > 0) & (top_k <= live), top_k, none, 0.0, 0.0, False, ROWS, COLUMNS,
+    )  # fmt: skip
+    weighing = tl.where(top_k > blocks, BY_COUNT, tl.where((top_k == 0) & (top_p < 1), BY_MASS, 0))
+    # As `_cuts._scales`.
+    reach = _REACH * tl.where(top_k > 0, 1.0, temperature)
+    spread = _SPREADS * (top.to(tl.float64) - bottom.to(tl.float64))
+    reach = tl.where(spread > 0, tl.minimum(reach, spread), reach)
+    scale = BUCKETS / tl.minimum(tl.maximum(reach, 1e-30), 1e30)
 
-    floor = tl.full((ROWS, 1), -_LARGEST_KEY, tl.int32)
-    on = filtered & (top_k >= 1) & (top_k < width)
-    top_k = tl.where(on, top_k, 1.0)
-    floor, _ = _search(source, scaling, floor, top, on, top_k, False, ROWS, COLUMNS)
-    on = filtered & (top_p < 1)
-    top_p = tl.where(on & (top_p > 0), top_p, 0.0)
-    floor, spare = _search(source, scaling, floor, top, on, top_p, True, ROWS, COLUMNS)
-    dropped = (spare // tl.maximum(_weight(floor, scaling), 1)).to(tl.int32)
-    on = filtered & (min_p > 0)
-    log_min_p = tl.log2(tl.where(on, tl.minimum(min_p, 1.0), 1.0).to(tl.float64))
-    least_power = tl.where(on, log_min_p.to(tl.float32), _LOWEST)
+    plan = plans + row * PLAN
+    tl.store(plan + TOP, top)
+    tl.store(plan + FLOOR, floor)
+    tl.store(plan + SCALE, scale.to(tl.float32))
+    to_power = tl.full((ROWS, 1), _HALF_GAP_TO_POWER, tl.float64)
+    tl.store(plan + SLOPE, (to_power / temperature).to(tl.float32))
+    tl.store(plan + WEIGHING, weighing.to(tl.float32))
+    tl.store(plan + FIRST_BUCKET, tl.zeros((ROWS, 1), tl.float32))
+    tl.store(plan + LAST_BUCKET, tl.where(top_k > 0, BUCKETS - 1.0, -1.0))
+    tl.store(plan + TOP_K, top_k)
+    tl.store(plan + TOP_P, top_p)
+    tl.store(plan + MIN_P_FLOOR, _min_p_floor(top, temperature, min_p))
+    tl.store(lengths + row, none.to(tl.int32))
+    tl.store(needs + row, none)
 
-    start = 0
-    while start < width:
-        column = start + tl.arange(0, COLUMNS)[None, :]
-        key = _load_keys(source, column)
-        tied = (key == floor).to(tl.int32)
-        keep = (key > floor) | ((key == floor) & (tl.cumsum(tied, 1) > dropped))
-        dropped -= tl.sum(tied, 1, keep_dims=True)
-        keep &= _power(key, scaling) >= least_power
-        tl.store(mask + row * width + column, keep, real_row & (column < width))
-        start += COLUMNS
+
+@triton.jit(do_not_specialize=["rows"])
+def choose_kernel(rows, histogram, plans, needs, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    """Top-p lists the bucket of its cut. Top-k lists those above too, which top-p may weigh."""
+    row = tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+    plan = plans + row * PLAN
+    weighing = tl.load(plan + WEIGHING)
+    by_mass = weighing == BY_MASS
+    weight = tl.load(histogram + row * BUCKETS + tl.arange(0, BUCKETS)[None, :])
+    total = tl.sum(weight, 1, keep_dims=True)
+    count = tl.minimum(total, tl.load(plan + TOP_K).to(tl.int64))
+    need = tl.where(by_mass, share_of(total, tl.load(plan + TOP_P)), count)
+    above = tl.cumsum(weight, 1) < need
+    chosen = tl.sum(above.to(tl.float32), 1, keep_dims=True)
+    tl.store(plan + FIRST_BUCKET, chosen, by_mass)
+    tl.store(plan + LAST_BUCKET, chosen, weighing > 0)
+    tl.store(needs + row, need - tl.sum(tl.where(above, weight, 0), 1, keep_dims=True), by_mass)
+
+
+@triton.jit(do_not_specialize=["rows", "width"])
+def cut_kernel(
+    rows, lists, lengths, width, plans, needs, rounder, cuts, dropped,
+    ROWS: tl.constexpr, COLUMNS: tl.constexpr,
+):  # fmt: skip
+    row = tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+    plan = plans + row * PLAN
+    top, slope = tl.load(plan + TOP), tl.load(plan + SLOPE)
+    top_k, top_p = tl.load(plan + TOP_K), tl.load(plan + TOP_P)
+    listed, length, need = lists + row * width, tl.load(lengths + row), tl.load(needs + row)
+    floor, _ = search(
+        listed, length, tl.load(plan + FLOOR), top, top_k > 0, top_k, need, slope, rounder,
+        False, ROWS, COLUMNS,
+    )  # fmt: skip
+    floor, spare = search(
+        listed, length, floor, top, top_p < 1, top_p, need, slope, rounder, True, ROWS, COLUMNS
+    )
+    surplus = spare // tl.maximum(weight_of(floor, top, slope, rounder), 1)
+    least = tl.load(plan + MIN_P_FLOOR)
+    tl.store(cuts + row, tl.maximum(floor, least))
+    tl.store(dropped + row, tl.where(floor >= least, surplus, 0).to(tl.int32))
+
+
+def _keep_chunk(
+    x: torch.Tensor, table: torch.Tensor, parameters: Parameters, mask: torch.Tensor
+) -> None:
+    rows, width = x.shape
+    _, maxima = passes.block_maxima(x)
+    blocks, rounder = maxima.shape[1], _mass.rounder(width)
+    plans, cuts = maxima.new_empty((rows, PLAN.value)), maxima.new_empty(rows)
+    lengths, dropped = (x.new_empty(rows, dtype=torch.int32) for _ in range(2))
+    needs, lists = x.new_empty(rows, dtype=torch.int64), maxima.new_empty((rows, width))
+
+    given = (table, parameters.per_row, *parameters.shared)
+    launch_rows(plan_kernel, x, blocks, maxima, blocks, width, *given, plans, lengths, needs)
+    if parameters.may_need_histogram(blocks):
+        histogram = needs.new_zeros((rows, _passes.BUCKETS))
+        launch_tiles(passes.histogram_kernel, x, plans, rounder, histogram)
+        launch_rows(choose_kernel, x, _passes.BUCKETS, histogram, plans, needs)
+    launch_tiles(passes.list_kernel, x, plans, maxima, lists, lengths)
+    launch_rows(cut_kernel, x, width, lists, lengths, width, plans, needs, rounder, cuts, dropped)
+    passes.write_mask(x, cuts, dropped if parameters.may_have_top_p() else None, maxima, mask)
 
 
 def keep_mask(logits: torch.Tensor, given: dict[str, _arguments.Parameter | None]) -> torch.Tensor:
     """`given` holds temperature, top_k, top_p and min_p, in that order."""
     rows, vocab = logits.shape
-    filters = logits.new_empty((rows, 4), dtype=torch.float32)
-    for place, (name, value) in zip(filters.unbind(1), given.items(), strict=True):
-        if isinstance(value, torch.Tensor) and not value.is_cpu:
-            # Checking its values would wait for the device. The kernel is safe for any.
-            _arguments.check_length(name, value.shape, rows)
-            place.copy_(value.detach().reshape(-1))
-            continue
-        values = _arguments.on_host(name, value, rows)
-        _arguments.check_range(name, values)
-        values = values.clip(_mass.LOWEST, -_mass.LOWEST)
-        if rows and (values == values[0]).all():
-            place.fill_(float(values[0]))  # Unlike a copy from the host, a graph can capture this.
-        else:
-            place.copy_(torch.from_numpy(values))
+    parameters = read_parameters(given, logits)
     mask = logits.new_empty((rows, vocab), dtype=torch.bool)
-    launch(keep_mask_kernel, logits, rows, vocab, filters, 2.0 ** _mass.weight_bits(vocab), mask)
+    step = max(1, CHUNK_LOGITS // max(vocab, _passes.BUCKETS))
+    for start in range(0, rows if vocab else 0, step):
+        chunk = slice(start, start + step)
+        _keep_chunk(logits[chunk], parameters.table[chunk], parameters, mask[chunk])
     return mask

@@ -1,0 +1,57 @@
+"""Small helpers of the torch back end. Per-row values live on the host, as NumPy arrays."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from maskcheck.fast._arguments import Array
+
+ELEMENTS_PER_THREAD = 1 << 17
+
+
+def column(values: Array, like: torch.Tensor) -> torch.Tensor:
+    """One host value per row as `[rows, 1]`, on the device of `like`."""
+    return torch.from_numpy(values[:, None]).to(like.device)
+
+
+def host(x: torch.Tensor) -> Array:
+    return x.cpu().numpy()
+
+
+def subset(x: torch.Tensor, rows: Array) -> torch.Tensor:
+    """The rows that are flagged."""
+    return x if rows.all() else x.index_select(0, column(np.flatnonzero(rows), x)[:, 0])
+
+
+@contextlib.contextmanager
+def writing(out: torch.Tensor, rows: Array) -> Iterator[torch.Tensor]:
+    """A contiguous mask to fill in for the flagged rows of `out`."""
+    if rows.all():
+        yield out
+        return
+    part = out.new_empty((int(rows.sum()), out.shape[1]))
+    yield part
+    out.index_copy_(0, column(np.flatnonzero(rows), out)[:, 0], part)
+
+
+def finite(x: torch.Tensor) -> torch.Tensor:
+    """NaN and +inf become -inf, which is never kept."""
+    return x.nan_to_num(-math.inf, -math.inf, -math.inf)
+
+
+def pad(x: torch.Tensor, width: int) -> torch.Tensor:
+    """Fills rows up with -inf, so that every rank sends the same shape."""
+    missing = width - x.shape[1]
+    return torch.cat([x, x.new_full((len(x), missing), -math.inf)], 1) if missing else x
+
+
+def row_runs(x: torch.Tensor) -> list[slice]:
+    """Runs of rows whose temporaries stay in a CPU's cache. Other devices take all at once."""
+    rows, width = x.shape
+    step = max(rows, 1)
+    if x.is_cpu:
+        step = torch.get_num_threads() * max(1, ELEMENTS_PER_THREAD // max(width, 1))
+    return [slice(start, start + step) for start in range(0, rows, step)]

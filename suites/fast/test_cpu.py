@@ -1,0 +1,187 @@
+"""The compiled CPU kernels: their bits, their threads, their cache, and the masks' memory."""
+
+import os
+import random
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import torch
+
+from maskcheck.fast import _cpu, apply_token_bitmask_inplace, sampling_keep_mask
+from suites.fast.inputs import DTYPES, around_a_cut, awkward_call, noise, random_words
+
+pytest.importorskip("numba")
+
+
+def assert_same_as_torch(x, **given):
+    expected = sampling_keep_mask(x, backend="torch", **given)
+    assert torch.equal(sampling_keep_mask(x, backend="numba", **given), expected), (x, given)
+
+
+def run_python(program, **environment):
+    run = subprocess.run(
+        [sys.executable, "-c", program],
+        env={**os.environ, **environment},
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert run.returncode == 0, run.stderr
+    return run.stdout
+
+
+@pytest.mark.parametrize("calls", [60, pytest.param(3000, marks=pytest.mark.slow)])
+def test_rows_of_many_blocks_give_the_bits_of_the_torch_back_end(calls):
+    rng = random.Random(calls)
+    for _ in range(calls):
+        x, given = awkward_call(rng, widths=(255, 256, 385, 4097, 80_000))
+        if rng.random() < 0.3:  # As after a grammar, most blocks hold no finite logit.
+            x[noise(*x.shape, seed=1) < 9] = -torch.inf
+        assert_same_as_torch(x, **given)
+
+
+@pytest.mark.parametrize("count", [2, 40, 6000])
+@pytest.mark.parametrize("offset", [0, -60, 5000])
+def test_a_cut_that_hangs_on_the_last_bit_of_top_p(count, offset):
+    x = noise(1, 20_000) + offset
+    assert_same_as_torch(x.expand(41, -1), top_p=around_a_cut(x, count))
+
+
+@pytest.mark.parametrize("dtype", DTYPES[1:])
+def test_every_half_precision_number_ranks_as_it_should(dtype):
+    x = torch.arange(-(2**15), 2**15).short().view(dtype).expand(40, -1)
+    assert_same_as_torch(x, top_k=torch.linspace(0, 2**16, 40).round())
+
+
+@pytest.fixture(params=["torch's", "our own"])
+def three_threads(request, monkeypatch):
+    if request.param == "our own":
+        monkeypatch.setattr(_cpu, "_torch_threads", lambda: None)
+    monkeypatch.setattr(_cpu, "BYTES_PER_THREAD", 1)
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(before)
+
+
+def test_threads_share_the_rows(three_threads):
+    both_here, runs = threading.Barrier(2, timeout=60), []
+
+    def kernel(start, stop):
+        if start < 2:
+            both_here.wait()
+        runs.append((start, stop))
+
+    _cpu.run_rows(kernel, 5, 1)
+    assert sorted(runs) == [(row, row + 1) for row in range(5)]
+
+
+def test_an_error_on_any_thread_reaches_the_caller(three_threads):
+    with pytest.raises(ZeroDivisionError):
+        _cpu.run_rows(lambda start, stop: 1 / (start - 4), 5, 1)
+
+
+def test_callers_on_several_threads_do_not_disturb_each_other(three_threads):
+    batches = [noise(37, 30_000, seed) for seed in range(3)]
+    expected = [sampling_keep_mask(x, top_k=9, backend="torch") for x in batches]
+
+    def right(turn):
+        return torch.equal(sampling_keep_mask(batches[turn % 3], top_k=9), expected[turn % 3])
+
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(right, range(18)))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="not run: needs fork")
+def test_forked_children_run_threads_of_their_own():
+    program = """
+import os, signal, torch
+from maskcheck import fast
+torch.set_num_threads(2)
+x = torch.randn(8, 100_000).mul_(3)  # This starts torch's threads.
+
+def kept():
+    return int(fast.sampling_keep_mask(x, top_k=5).numpy().sum())
+
+for loaded_before_the_fork in (False, True):
+    if not (child := os.fork()):
+        signal.alarm(200)
+        os._exit(kept())
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), kept(), flush=True)
+"""
+    assert run_python(program).split() == ["40"] * 4
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_kernels_are_cached_on_disk_and_run_where_nothing_can_be_written(tmp_path):
+    program = """
+import torch
+from maskcheck.fast import row_has_valid_token
+from maskcheck.fast._numba.bitmask import row_valid
+print(row_has_valid_token(torch.tensor([4]).int(), 3), len(row_valid.stats.cache_hits))
+"""
+    cached = [run_python(program, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
+    assert cached == ["True 0\n", "True 1\n"]
+    # Root may write anywhere, so it takes more than permissions to make Numba's probe fail.
+    read_only = """
+import tempfile, torch
+def refuse(*arguments, **named):
+    raise PermissionError
+tempfile.TemporaryFile = refuse
+"""
+    assert run_python(read_only + program, NUMBA_CACHE_DIR=str(tmp_path)) == "True 0\n"
+
+
+def test_autograd_notices_that_saved_logits_were_masked():
+    weight, x = torch.ones(2, 64, requires_grad=True), noise(2, 64)
+    loss = (weight * x).sum()
+    apply_token_bitmask_inplace(x, random_words(2, 2))
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+LARGE = torch.arange(1 << 20, dtype=torch.float32)[None]
+
+
+def test_a_large_mask_is_an_ordinary_tensor():
+    mask = sampling_keep_mask(LARGE, top_k=3)
+    assert (mask.storage_offset(), mask.untyped_storage().nbytes()) == (0, mask.numel())
+    assert mask.resize_(2, 1 << 20)[0].sum() == 3
+
+
+def test_a_loop_goes_on_using_the_same_two_blocks_of_memory():
+    storages = []
+    for _ in range(6):
+        mask = sampling_keep_mask(LARGE, top_k=3)
+        storages.append(mask.untyped_storage().__dict__.setdefault("label", object()))
+    assert len(set(storages)) == 2
+
+
+@pytest.mark.parametrize(
+    ("hold", "read"),
+    [
+        (lambda mask: mask, lambda mask: mask),
+        (lambda mask: mask[0, -9:], lambda view: view),
+        (lambda mask: mask.detach(), lambda alias: alias),
+        (lambda mask: mask.numpy(), torch.from_numpy),
+        (lambda mask: mask.__dlpack__(), torch.from_dlpack),
+        (lambda mask: mask.untyped_storage(), torch.empty(0, dtype=torch.bool).set_),
+    ],
+    ids=["itself", "view", "alias", "numpy", "dlpack", "storage"],
+)
+def test_memory_that_is_still_held_in_any_way_is_never_used_again(hold, read):
+    held = hold(sampling_keep_mask(LARGE, top_k=3))
+    for _ in range(3):
+        sampling_keep_mask(LARGE, top_k=7)
+    assert read(held).sum() == 3
+
+
+def test_memory_that_another_process_may_hold_is_never_used_again():
+    sampling_keep_mask(LARGE, top_k=3).share_memory_()
+    assert not any(sampling_keep_mask(LARGE, top_k=7).is_shared() for _ in range(3))
