@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from maskcheck.fast.determinism import apply_deterministic_inductor_defaults
     from maskcheck.fast.guided import GuidedDecoder
     from maskcheck.fast.keep_mask import sampling_keep_mask
+    from maskcheck.fast.penalties import apply_penalties_inplace
     from maskcheck.fast.sharded import vocab_parallel_sampling_keep_mask
 
 __all__ = [
     "GuidedDecoder",
     "apply_deterministic_inductor_defaults",
+    "apply_penalties_inplace",
     "apply_token_bitmask_inplace",
     "row_has_valid_token",
     "rows_have_valid_token",
@@ -28,6 +30,7 @@ __all__ = [
 _HOMES = {
     "GuidedDecoder": "guided",
     "apply_deterministic_inductor_defaults": "determinism",
+    "apply_penalties_inplace": "penalties",
     "apply_token_bitmask_inplace": "bitmask",
     "row_has_valid_token": "bitmask",
     "rows_have_valid_token": "bitmask",

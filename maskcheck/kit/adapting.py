@@ -30,6 +30,15 @@ def per_row(value: Any, logits: Tensor, off: float) -> Tensor:
     return given.to(dtype).expand(len(logits)).contiguous()
 
 
+def by_request(rows: int, *parameters: Any) -> list[tuple[Any, ...]]:
+    """Each row's parameters as a request gives them: Python numbers, not rounded to float32."""
+    columns = [
+        [value] * rows if isinstance(value, int | float) else value.expand(rows).tolist()
+        for value in parameters
+    ]
+    return list(zip(*columns, strict=True))
+
+
 def top_k_per_row(top_k: Any, logits: Tensor) -> Tensor:
     """With every spelling of "off" as the vocabulary size, which is what the kernels are given."""
     vocab = logits.shape[1]

@@ -1,6 +1,6 @@
 """maskcheck.fast, as bundled targets."""
 
-from maskcheck.engines.fast import determinism, guided, masks
+from maskcheck.engines.fast import determinism, guided, masks, penalties
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -9,5 +9,6 @@ ENGINE = Engine(
         *masks.ADAPTERS,
         *guided.ADAPTERS,
         *determinism.ADAPTERS,
+        *penalties.ADAPTERS,
     ),
 )

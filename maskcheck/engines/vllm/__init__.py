@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
-from maskcheck.engines.vllm import masks, symptoms
+from maskcheck.engines.vllm import masks, penalties, symptoms
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="vllm",
     versions=">=0.29,<0.36",  # 0.29.0 and 0.35.0 have been run.
-    adapters=(*masks.ADAPTERS,),
+    adapters=(
+        *masks.ADAPTERS,
+        *penalties.ADAPTERS,
+    ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
         **masks.SYMPTOMS,

@@ -6,6 +6,7 @@ import copy
 import functools
 from typing import TYPE_CHECKING, Any
 
+from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import (
     INTERPRETER_MENDED,
@@ -153,8 +154,6 @@ SYMPTOMS = {"vllm-benchmarks-by-default": _benchmarks_by_default}
 
 _TIES_SPLIT = {"top-k-ties": "split", "top-p-ties": "split", "greedy": "filtered"}
 _KERNEL = {"dtype": "float32", "params": "per-row", "top-k": "in-range"}
-# With no GPU driver, vLLM keeps Triton only if the devices seem to be hidden.
-_CPU_ENV = {"VLLM_TARGET_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": ""}
 _ONE_KERNEL = (
     INTERPRETER_MENDED,
     "a GPU's tile sizes, which 0.29 would otherwise shrink on a CPU",
@@ -162,7 +161,7 @@ _ONE_KERNEL = (
     "a GPU sends small batches to vllm-triton-split (top-p, from 0.30) or vllm-sort (0.29)",
 )
 
-_vllm = functools.partial(Adapter, cpu_env=_CPU_ENV)
+_vllm = functools.partial(Adapter, cpu_env=CPU_ENV)
 _kernel = functools.partial(
     _vllm,
     contract="keep-mask",

@@ -1,0 +1,134 @@
+"""Repetition, frequency and presence penalties and the logit bias.
+
+Only the logits of tokens in a history or a bias are read and written, so the work does not grow
+with the vocabulary. A logit is named by its place in the flattened batch, `row * vocab + token`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+
+from maskcheck.fast._arguments import Array, Parameter, check_logits, describe, on_host
+
+Histories: TypeAlias = Sequence[Sequence[int] | torch.Tensor] | torch.Tensor
+
+_NO_PLACES = np.empty(0, np.int64)
+
+
+def apply_penalties_inplace(
+    logits: torch.Tensor,
+    *,
+    prompt_tokens: Histories | None = None,
+    output_tokens: Histories | None = None,
+    repetition_penalty: Parameter = 1.0,
+    frequency_penalty: Parameter = 0.0,
+    presence_penalty: Parameter = 0.0,
+    logit_bias: Sequence[Mapping[int, float] | None] | None = None,
+) -> None:
+    """Adds the bias, applies repetition, and then subtracts frequency and presence.
+
+    `logits` is `[rows, vocab]`. A history is a list of token ids for each row. Repetition applies
+    to the tokens of the prompt and the output; frequency and presence to those of the output.
+    A bias of -inf bans its token. Otherwise a finite logit stays finite, stopping at the limit of
+    its dtype. A bad argument raises ValueError before anything is written.
+    """
+    check_logits("logits", logits)
+    rows, vocab = logits.shape
+    repetition = on_host("repetition_penalty", repetition_penalty, rows)
+    frequency = on_host("frequency_penalty", frequency_penalty, rows)
+    presence = on_host("presence_penalty", presence_penalty, rows)
+    positive = (repetition > 0) & np.isfinite(repetition)
+    _require("repetition_penalty", "positive and finite", repetition, positive)
+    _require("frequency_penalty", "in [-2, 2]", frequency, abs(frequency) <= 2)
+    _require("presence_penalty", "in [-2, 2]", presence, abs(presence) <= 2)
+    in_prompt = _places("prompt_tokens", prompt_tokens, rows, vocab)
+    in_output = _places("output_tokens", output_tokens, rows, vocab)
+    biased, amounts = _bias_entries(logit_bias, rows, vocab)
+
+    # Each place is kept once, so that no two writes meet on a GPU.
+    mentions = np.concatenate([in_prompt, in_output, biased])
+    places, slots = np.unique(mentions, return_inverse=True)
+    if not places.size:
+        return
+    prompt_slots, output_slots, bias_slots = np.split(
+        slots, [len(in_prompt), len(in_prompt) + len(in_output)]
+    )
+    row, token = np.divmod(places, vocab)
+    counts = np.bincount(output_slots, minlength=len(places))
+    seen = counts > 0
+    seen[prompt_slots] = True
+    bias = np.zeros(len(places))
+    bias[bias_slots] = amounts
+    scale = np.where(seen, repetition[row], 1.0)
+    subtracted = frequency[row] * counts + presence[row] * (counts > 0)
+    _update(logits, np.stack([row, token]), np.stack([bias, scale, subtracted]))
+
+
+def _update(logits: torch.Tensor, where: Array, steps: Array) -> None:
+    row, token = torch.from_numpy(where).to(logits.device)
+    bias, scale, subtracted = torch.from_numpy(steps).to(logits.device)
+    # In float64 no positive penalty is 0, so neither 0 / 0 nor -inf * 0 can give NaN.
+    biased = logits[row, token].double() + bias
+    values = torch.where(biased > 0, biased / scale, biased * scale) - subtracted
+    # An overflow to +inf would turn the row's softmax into NaN.
+    limit = torch.finfo(logits.dtype).max
+    values = torch.where(biased.isinf(), biased, values.clamp(-limit, limit))
+    logits[row, token] = values.to(logits.dtype)
+
+
+def _require(name: str, wanted: str, values: Array, good: Array) -> None:
+    if not good.all():
+        raise ValueError(f"{name} must be {wanted}, got {values[~good][0]}")
+
+
+def _check_rows(name: str, given: Any, rows: int) -> None:
+    is_list = isinstance(given, Sequence) or getattr(given, "ndim", 0) == 2
+    if not is_list or len(given) != rows:
+        got = f"{len(given)}" if is_list else describe(given)
+        raise ValueError(f"{name} must be a list with an entry for each of {rows} rows, got {got}")
+
+
+def _places(name: str, histories: Histories | None, rows: int, vocab: int) -> Array:
+    """The place of every token of every row, repeats included."""
+    if histories is None:
+        return _NO_PLACES
+    _check_rows(name, histories, rows)
+    if isinstance(histories, torch.Tensor):
+        histories = histories.cpu()  # One copy, where each row would wait for its own.
+    by_row = []
+    for row, history in enumerate(histories):
+        try:
+            tokens = np.asarray(history.cpu() if isinstance(history, torch.Tensor) else history)
+        except ValueError:  # Ragged lists. The next lines say which argument they are in.
+            tokens = np.asarray(None)
+        # NumPy takes an empty list for floats.
+        if tokens.ndim != 1 or (tokens.size and tokens.dtype.kind not in "iu"):
+            raise ValueError(f"{name}[{row}] must hold integer token ids, got {history!r:.80}")
+        by_row.append(tokens.astype(np.int64))
+    tokens = np.concatenate([_NO_PLACES, *by_row])
+    _require(name, f"token ids from 0 to {vocab - 1}", tokens, (tokens >= 0) & (tokens < vocab))
+    row_starts = np.arange(rows, dtype=np.int64) * vocab
+    return np.asarray(tokens + np.repeat(row_starts, [len(one) for one in by_row]))
+
+
+def _bias_entries(
+    logit_bias: Sequence[Mapping[int, float] | None] | None, rows: int, vocab: int
+) -> tuple[Array, Array]:
+    """The places that have a bias, and their biases."""
+    if logit_bias is None:
+        return _NO_PLACES, np.empty(0)
+    _check_rows("logit_bias", logit_bias, rows)
+    by_row = [{} if entries is None else entries for entries in logit_bias]
+    if not all(isinstance(entries, Mapping) for entries in by_row):
+        raise ValueError("logit_bias must hold a dict or None for each row")
+    places = _places("logit_bias", [list(entries) for entries in by_row], rows, vocab)
+    amounts = np.asarray([amount for entries in by_row for amount in entries.values()])
+    if amounts.ndim != 1 or amounts.dtype.kind not in "iuf":
+        raise ValueError("logit_bias must map each token id to a number")
+    _require("logit_bias", "finite or -inf", amounts, amounts < math.inf)
+    return places, amounts
