@@ -21,6 +21,7 @@ from maskcheck.kit.contract import (
 )
 from maskcheck.kit.engine import Adapter, Engine, Symptom
 from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Property, Tested
+from maskcheck.kit.forms import AUTO, Ask, Doubt, Recognised
 from maskcheck.kit.hints import Allowance, Form
 from maskcheck.kit.impact import Impact
 from maskcheck.kit.lifting import lift
@@ -30,10 +31,12 @@ from maskcheck.kit.scope import Profile, Scope, Target
 from maskcheck.kit.toolchain import raise_if_unavailable
 
 __all__ = [
+    "AUTO",
     "MEMORY",
     "RUNS",
     "Adapter",
     "Allowance",
+    "Ask",
     "BitsPicture",
     "CannotCheck",
     "Cases",
@@ -42,6 +45,7 @@ __all__ = [
     "Conventions",
     "DifferenceKind",
     "Domain",
+    "Doubt",
     "Ending",
     "Engine",
     "Fault",
@@ -52,6 +56,7 @@ __all__ = [
     "Picture",
     "Profile",
     "Property",
+    "Recognised",
     "Recorded",
     "Scope",
     "Signature",

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from maskcheck.kit.faults import RUNS, Fault, Property, Tested
+from maskcheck.kit.forms import Ask, Recognised
 from maskcheck.kit.hints import Allowance, Form
 from maskcheck.kit.pictures import Picture
 from maskcheck.kit.scope import Scope, Target
@@ -143,6 +144,8 @@ class Domain(Generic[Case]):
     """Restates a case that no stage drew within the scope. None if that cannot be done."""
     hints: Callable[[Scope], Iterable[Form[Case] | Allowance[Case]]] = lambda scope: ()
     """The keys that a correct target may need."""
+    recognise: Callable[[Ask, Scope], Recognised] = lambda ask, scope: Recognised()
+    """Settles the keys that are at `AUTO`: the form of a user's target."""
 
 
 @dataclass(frozen=True)

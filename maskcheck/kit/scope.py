@@ -19,3 +19,5 @@ class Scope:
     """The names of the properties being checked. Faults of others are ignored."""
     profile: Profile = "quick"
     world_size: int = 1
+    recognising: bool = False
+    """The call only tries a form on the target, and is not judged."""

@@ -64,7 +64,10 @@ def run_check(
         interrupted = False
         try:
             reproduced = _try_known_cases(examiner)
-            run_every_case(search)
+            if doubt := examiner.recognised.doubt:
+                search.run_cases([(PROBE, doubt.case)])
+            if not (doubt and search.counterexamples):
+                run_every_case(search)
             confirmed.update(_confirm(examiner, search))
         except KeyboardInterrupt:
             interrupted = True
@@ -82,7 +85,12 @@ def run_check(
                 hints = find_hints(watched, run_every_case)
         if not interrupted:
             problems += what_was_not_judged(examiner, search.tally, findings)
-        notes = (search.stopped, _unused_corpus(examiner, own_cases), rows.note if rows else "")
+        notes = (
+            *examiner.recognised.sentences,
+            search.stopped,
+            _unused_corpus(examiner, own_cases),
+            rows.note if rows else "",
+        )
         return dataclasses.replace(
             examiner.blank_result(),
             seed=seed,

@@ -69,6 +69,7 @@ def run_diff(
         open_examiner(contract, both[0], options) as a,
         open_examiner(contract, both[1], options) as b,
     ):
+        a, b = _as_it_is_right(a), _as_it_is_right(b)
         pair, drafts = _Pair(a, b), Drafts()
         planned, seed = min(a.examples, b.examples), options.pick_seed()
         search = Search(
@@ -101,9 +102,22 @@ def run_diff(
             differences=tuple(differences),
             not_compared=pair.not_compared(search.tally),
             surveys=tuple(surveys),
-            notes=tuple(filter(None, (search.stopped, rows.note if rows else ""))),
+            notes=tuple(filter(None, (*_forms(a, b), search.stopped, rows.note if rows else ""))),
             interrupted=interrupted,
         )
+
+
+def _as_it_is_right(side: Examiner) -> Examiner:
+    """`--domain` applies to both targets, so it cannot settle a doubt about one of them."""
+    doubt = side.recognised.doubt
+    return side.within({doubt.key: doubt.value}) if doubt else side
+
+
+def _forms(*sides: Examiner) -> Iterator[str]:
+    for side in sides:
+        yield from (f"{side.target.name}: {words}" for words in side.recognised.sentences)
+        if doubt := side.recognised.doubt:
+            yield f"{side.target.name} is run with {doubt.key}={doubt.value}. {doubt.sentence}"
 
 
 class _Pair:

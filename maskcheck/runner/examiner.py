@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from maskcheck.corpus.known import Known
-from maskcheck.kit import Fault, Scope
+from maskcheck.kit import Fault, Recognised, Scope
 from maskcheck.registry import AnyContract
 from maskcheck.runner import judging
-from maskcheck.runner.options import OpenConventions, Options, left_out
+from maskcheck.runner.options import OpenConventions, Options, left_out, without_strict
 from maskcheck.runner.results import NOT_EXERCISED, Finding, PropertyResult, Result
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.verdicts import FaultId, Tally, Verdict
@@ -31,6 +31,7 @@ class Examiner:
     pinned: OpenConventions
     conventions: OpenConventions
     known: Sequence[Known] = ()
+    recognised: Recognised = dataclasses.field(default_factory=Recognised)
 
     def examine(self, case: Any) -> Verdict:
         outcome = self.host.call(case, self.scope)
@@ -65,6 +66,22 @@ class Examiner:
         # Probes that the target could not take before may now settle its conventions.
         conventions = judging.infer(self.contract, self.host, scope, self.pinned)
         return dataclasses.replace(self, options=options, scope=scope, conventions=conventions)
+
+    def with_form_recognised(self) -> "Examiner":
+        """A bundled target's adapter has put it in the usual form already."""
+        if self.target.bundled:
+            return self
+        restarts = self.restarts
+
+        def ask(case: Any, scope: Scope) -> Any:
+            if self.restarts > restarts:  # Every further try might cost a crash, or a hang.
+                return None
+            outcome = self.host.call(case, without_strict(self.contract, scope))
+            return None if isinstance(outcome, Fault) else outcome
+
+        found = self.contract.domain.recognise(ask, self.scope)
+        scope = dataclasses.replace(self.scope, domain={**self.scope.domain, **found.domain})
+        return dataclasses.replace(self, scope=scope, recognised=found)
 
     @property
     def restarts(self) -> float:
@@ -135,7 +152,7 @@ def open_examiner(
         reasons = left_out(contract, named, loaded.keywords, loaded.spellings, strict=target.ours)
         properties = frozenset(p.name for p in contract.properties if p.name not in reasons)
         scope = Scope(domain, loaded.keywords, properties, options.profile, host.world_size)
-        yield Examiner(
+        examiner = Examiner(
             contract=contract,
             target=target,
             host=host,
@@ -143,6 +160,7 @@ def open_examiner(
             scope=scope,
             left_out=reasons,
             pinned=pinned,
-            conventions=judging.infer(contract, host, scope, pinned) if infer else pinned,
+            conventions=pinned,
             known=[one for one in known if one.applies(contract.name, target.name)],
         )
+        yield examiner.with_form_recognised().within({}) if infer else examiner

@@ -91,6 +91,7 @@ def _to_store(
     examiner: Examiner, found: Counterexample, after: tuple[Any, ...] = ()
 ) -> files.Stored:
     fault = found.fault
+    recognised = examiner.recognised.domain.keys() - examiner.options.domain.keys()
     stored = files.Stored(
         id="",
         contract=examiner.contract.name,
@@ -99,7 +100,8 @@ def _to_store(
         catches=examiner.target.name,
         conventions=examiner.conventions,
         inferred=examiner.inferred,
-        domain=examiner.scope.domain,
+        # A replay recognises the form afresh, since it may be of another target.
+        domain={k: v for k, v in examiner.scope.domain.items() if k not in recognised},
         world_size=examiner.host.world_size,
         after=after,
         case=found.case,

@@ -75,6 +75,11 @@ def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hi
     examiner = watched.examiner
     domain: dict[str, str] = {}
     sentences = []
+    if doubt := examiner.recognised.doubt:
+        domain[doubt.key] = doubt.value
+        sentences.append(f"{doubt.sentence}: --domain {doubt.key}={doubt.value}")
+        examiner = examiner.within(domain)
+        watched = _watch_again(examiner, run_every_case)
     unsupported = _unsupported_forms(examiner, watched.suspects)
     for key, forms in _by_key(unsupported).items():
         handled_none = f"It handled no case with {_either(form.words for form in forms)}"
@@ -88,15 +93,20 @@ def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hi
             domain[key] = value
             sentences.append(f"{handled_none}: --domain {key}={value}")
 
-    if domain:
+    if domain.keys() - examiner.options.domain.keys():
         # Most cases failed for their form, so they said little about the answers. Ask again.
-        watched = Watched(examiner.within(domain), hide_faults=True)
-        run_every_case(Search(watched, examiner.options, lambda done: None, lambda *found: None))
+        watched = _watch_again(examiner.within(domain), run_every_case)
     for allowance in _allowances_that_help(watched):
         domain[allowance.key] = allowance.value
         flag = f"--domain {allowance.key}={allowance.value}"
         sentences.append(f"Some findings go away if {allowance.words}: {flag}")
     return Hints(domain, tuple(sentences))
+
+
+def _watch_again(examiner: Examiner, run_every_case: Callable[[Search], None]) -> Watched:
+    watched = Watched(examiner, hide_faults=True)
+    run_every_case(Search(watched, examiner.options, lambda done: None, lambda *found: None))
+    return watched
 
 
 def _open_hints(examiner: Examiner) -> list[Form[Any] | Allowance[Any]]:

@@ -105,7 +105,7 @@ def _replay(base: Examiner, cases: Corpus) -> Result:
             for k in base.known
             if tally.excused[k.id]
         ),
-        notes=tuple(notes),
+        notes=(*examiner.recognised.sentences, *notes),
         problems=tuple(problems),
         interrupted=interrupted,
     )
@@ -162,8 +162,9 @@ def _as_stored(examiner: Examiner, stored: files.Stored) -> Examiner:
         domain={**scope.domain, **stored_domain, **options.domain},
         properties=frozenset(properties),
     )
+    examiner = dataclasses.replace(examiner, scope=scope).with_form_recognised()
     # What the file leaves open was open for its own target. Only what it omits is inferred.
     held = {**stored.conventions, **examiner.pinned}
     if held.keys() != contract.conventions.options.keys():
-        held = dict(judging.infer(contract, examiner.host, scope, held))
-    return dataclasses.replace(examiner, scope=scope, conventions=held)
+        held = dict(judging.infer(contract, examiner.host, examiner.scope, held))
+    return dataclasses.replace(examiner, conventions=held)

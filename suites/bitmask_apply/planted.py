@@ -5,6 +5,7 @@ import math
 import numpy as np
 import torch
 
+from suites.bitmask_apply import forms
 from suites.planted import Planted
 
 
@@ -99,6 +100,7 @@ def xgrammar_and_a_write_before_the_row(logits, bitmask, **options):
 
 
 STRIDE = "row stride taken for the width"
+SETS = {"domain": {"masking": "sets"}}
 PLANTED = [
     *(
         Planted("bitmask-apply", *entry)
@@ -109,13 +111,15 @@ PLANTED = [
             (vocab_size_rounded_up, "other-columns", "padding and tail bits"),
             (empty_indices_mean_all, "other-rows", 'spellings of "off", mixed batches'),
             (bitmask_rows_taken_in_order, "forbidden", "another row's parameter or mask"),
-            (masked_by_adding, "allowed"),
-            (lowest_finite_value_for_neg_inf, "forbidden"),
             (last_partial_block_skipped, "forbidden"),
             (bitmask_reset_after_use, "bitmask-unchanged"),
             (widths_must_match, "runs"),
         )
     ),
+    *forms.PLANTED,
+    # Each is a form of its own, unless the target is held to the usual one.
+    Planted("bitmask-apply", masked_by_adding, "allowed", options=SETS),
+    Planted("bitmask-apply", lowest_finite_value_for_neg_inf, "forbidden", options=SETS),
     Planted("bitmask-apply", by_shifting, conventions={"uncovered": "kept"}),
     Planted("bitmask-apply", masking_uncovered_columns, conventions={"uncovered": "masked"}),
 ]

@@ -4,7 +4,7 @@ import math
 
 import torch
 
-from suites.keep_mask import samplers
+from suites.keep_mask import forms, samplers
 from suites.keep_mask.samplers import columns
 from suites.planted import Planted
 
@@ -239,6 +239,7 @@ PLANTED = [
     _fault(empty_batch_raises, "runs"),
     _fault(top_p_one_is_a_cut, "top-p-one", properties=["top-p-one"]),
     _fault(samplers.joint_with_shuffled_ties, "invariant", "ties", properties=["invariant"]),
+    *forms.PLANTED,
     _control(plain, "sequential", "all", "split", "unfiltered"),
     _control(argmax_at_top_k_one, "sequential", "argmax-at-1", "split", "unfiltered"),
     _control(samplers.ascending_sort, "min-p-first", "all", "split", "filtered"),

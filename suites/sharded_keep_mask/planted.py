@@ -270,6 +270,39 @@ class TopPOneIsACut(AllGather):
     fill = _wrong_mask(lambda x, t, k, p, m: sort_and_cut(x, t, k, p.clamp(max=1 - 2.0**-24), m))
 
 
+class MaskedLogits(AllGather):
+    def run(self, logits, active, chunk_size):
+        return logits.masked_fill(~super().run(logits, active, chunk_size), -math.inf)
+
+
+class FilledInPlace(AllGather):
+    def run(self, logits, active, chunk_size):
+        keep = super().run(logits, active, chunk_size)
+        logits.masked_fill_(~keep, torch.finfo(logits.dtype).min)
+
+
+class FilledButForThePadding(AllGather):
+    def run(self, logits, active, chunk_size):
+        column = self.rank * self.width + torch.arange(self.width, device=logits.device)
+        keep = super().run(logits, active, chunk_size) | (column >= self.real)
+        return logits.masked_fill(~keep, torch.finfo(logits.dtype).min)
+
+
+class InactiveLogitsMaskedToo(MaskedLogits):
+    def run(self, logits, active, chunk_size):
+        masked = super().run(logits, active, chunk_size)
+        return masked if active is None else masked.masked_fill(~active[:, None], -math.inf)
+
+
+class Uint8Sequences(AllGather):
+    def __new__(cls, local_logits, *, active_rows, **options):
+        batch, sequence, width = local_logits.shape
+        active = None if active_rows is None else active_rows.flatten()
+        flat = local_logits.flatten(0, 1)
+        keep = super().__new__(cls, flat, active_rows=active, **options)
+        return keep.to(torch.uint8).reshape(batch, sequence, width)
+
+
 def _fault(target, fails, kind="", **options):
     return Planted("sharded-keep-mask", target, fails, kind, options=options)
 
@@ -296,6 +329,8 @@ PLANTED = [
     _fault(PaddingMaskedInPlace, "input-unchanged"),
     _fault(WritesPastTheShard, "memory"),
     _fault(ReturnsOnlyActiveRows, "output"),
+    _fault(FilledButForThePadding, "padding"),
+    _fault(InactiveLogitsMaskedToo, "inactive-rows"),
     _fault(RankOneRaises, "runs"),
     _fault(NegInfKept, "neg-inf"),
     _fault(MinPStrict, "non-empty"),

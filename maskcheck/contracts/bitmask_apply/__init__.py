@@ -7,6 +7,8 @@ from typing import Any
 
 from maskcheck.cases.bitmask import BitmaskApplyCase, show_words
 from maskcheck.cases.logits import Logits, Recipe
+from maskcheck.contracts._forms import without_forms
+from maskcheck.contracts.bitmask_apply import forms
 from maskcheck.contracts.bitmask_apply.call import Answer, call
 from maskcheck.contracts.bitmask_apply.judge import judge
 from maskcheck.contracts.keep_mask.hints import batch_forms
@@ -74,7 +76,11 @@ def tags_of(case: BitmaskApplyCase, answer: Answer) -> Iterator[str]:
 
 
 def stages(scope: Scope) -> list[Stage[BitmaskApplyCase]]:
-    nightly, domain, keywords = scope.profile == "nightly", scope.domain, scope.keywords
+    nightly, domain, keywords = (
+        scope.profile == "nightly",
+        without_forms(scope.domain),
+        scope.keywords,
+    )
     return [
         Stage(size, bitmask_apply_cases(size, domain=domain, keywords=keywords, nightly=nightly), n)
         for size, n in _SHARES.items()
@@ -87,6 +93,9 @@ CONTRACT = Contract(
     signature=Signature(("logits", "bitmask"), ("vocab_size", "indices")),
     properties=(
         RUNS,
+        Property(
+            "output", "A target that returns new logits always does, and leaves its own alone."
+        ),
         MEMORY,
         Property("bitmask-unchanged", "The bitmask is left alone.", impact=impact.SIDE_EFFECT),
         Property("forbidden", "Each forbidden token becomes -inf.", impact=impact.FORBIDDEN_TOKEN),
@@ -115,7 +124,8 @@ CONTRACT = Contract(
         probes=(BitmaskApplyCase(Logits(64, (Recipe(),)), 1, ((-1,),)),),
     ),
     domain=Domain(
-        domain_options(domains.BITMASK_APPLY),
+        {**domain_options(domains.BITMASK_APPLY), **forms.OPTIONS},
+        recognise=forms.recognise,
         fit=fit,
         hints=lambda scope: batch_forms(lambda case: case.logits),
     ),

@@ -1,21 +1,27 @@
 """bitmask-valid: whether a grammar's bitmask row allows any token at all."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from maskcheck.cases.bitmask import BitmaskValidCase, show_words
+from maskcheck.contracts._forms import ARRAYS, device_for, recognition
 from maskcheck.kit import (
     MEMORY,
     RUNS,
+    Ask,
     BitsPicture,
     Cases,
     Contract,
+    Domain,
     Fault,
     Judgement,
     Property,
+    Recognised,
     Scope,
     Signature,
     Stage,
@@ -38,17 +44,34 @@ class Answer:
 
 
 def call(target: Target, case: BitmaskValidCase, scope: Scope, device: str) -> Answer:
+    from maskcheck.contracts._forms.calling import as_given
+    from maskcheck.kit.tensors import Guarded
+
+    row = Guarded(case.words[None], "int32", device_for(scope, device))
+    got = target(as_given(row.tensor[0], scope), case.vocab_size)
+    changed, strays = row.changes()
+    return Answer(_truth_value(got), bool(changed.any()), strays)
+
+
+def _truth_value(got: Any) -> bool | str:
+    """`torch.any` gives a tensor, and a kernel gives 0 or 1. Each serves wherever a bool does."""
     import torch
 
-    from maskcheck.kit.tensors import Guarded, describe
+    from maskcheck.kit.tensors import describe
 
-    row = Guarded(case.words[None], "int32", device)
-    got = target(row.tensor[0], case.vocab_size)
-    changed, strays = row.changes()
-    # `torch.any` gives a tensor, which serves wherever a bool does.
-    is_tensor = isinstance(got, torch.Tensor) and got.dtype == torch.bool and got.numel() == 1
-    valid = bool(got) if is_tensor or isinstance(got, bool | np.bool_) else describe(got)
-    return Answer(valid, bool(changed.any()), strays)
+    is_array = isinstance(got, torch.Tensor | np.ndarray | np.generic)
+    value = got.item() if is_array and math.prod(got.shape) == 1 else got
+    return bool(value) if isinstance(value, int) and value in (0, 1) else describe(got)
+
+
+def _recognise(ask: Ask, scope: Scope) -> Recognised:
+    def trials(trying: Scope) -> Iterator[recognition.Trial]:
+        for case in (BitmaskValidCase(40, (0, 4)), BitmaskValidCase(32, (1,))):
+            answer = ask(case, trying)
+            answered = answer is not None and isinstance(answer.valid, bool)
+            yield recognition.Trial(case, answered, right=answered and answer.valid)
+
+    return recognition.recognise(trials, scope, ["batch"], {})
 
 
 def bits_around(words: Sequence[int], token: int, vocab_size: int) -> BitsPicture:
@@ -135,5 +158,6 @@ CONTRACT = Contract(
     judge=judge,
     tags=tags_of,
     pictures=(BitsPicture,),
+    domain=Domain({"arrays": ARRAYS}, recognise=_recognise),
     position=30,
 )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from maskcheck.cases.keep_mask import FILTERS, PARAMETERS, KeepMaskCase
-from maskcheck.contracts.keep_mask import compare, conventions, inputs, rows
+from maskcheck.contracts.keep_mask import compare, conventions, forms, inputs, rows
 from maskcheck.contracts.keep_mask.call import Answer, call
 from maskcheck.contracts.keep_mask.hints import mask_hints
 from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED, OUTPUT, judge
@@ -56,7 +56,12 @@ CONTRACT: Contract[KeepMaskCase, Answer] = Contract(
     tags=lambda case, answer: mask_tags(case, answer.kept),
     pictures=(MassPicture,),
     conventions=Conventions(conventions.OPTIONS, conventions.PROBES, conventions.irrelevant),
-    domain=Domain(inputs.domain_options(domains.KEEP_MASK), inputs.fit, mask_hints),
+    domain=Domain(
+        {**inputs.domain_options(domains.KEEP_MASK), **forms.OPTIONS},
+        inputs.fit,
+        mask_hints,
+        recognise=forms.recognise,
+    ),
     recorded=Recorded(inputs.recorded_case, inputs.SETTINGS, inputs.at_setting),
     comparison=Comparison(
         compare.KINDS,

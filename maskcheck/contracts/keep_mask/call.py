@@ -1,6 +1,7 @@
 """Calls a keep-mask target, and reads its answer."""
 
 import dataclasses
+import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from maskcheck.cases.keep_mask import PARAMETERS, KeepMaskCase
+from maskcheck.contracts._forms import device_for, form_of
+from maskcheck.contracts.keep_mask import answers
 from maskcheck.contracts.keep_mask.inputs import fit
 from maskcheck.contracts.keep_mask.rows import Mask
-from maskcheck.kit import Scope, Strays, Target
+from maskcheck.kit import AUTO, Scope, Strays, Target
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,12 @@ class Answer:
     """It also gave a mask for the same rows put another way."""
     unstable: str = ""
     """How the mask changed then, if it did."""
+    values: answers.Values | None = None
+    """What it returned, where the form says more than the mask does."""
+    dtype: str = "float32"
+    took_probabilities: bool = False
+    refused: bool = False
+    """While its form was being recognised, it raised an error of its own making."""
 
 
 def call(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answer:
@@ -46,28 +55,63 @@ def call(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
 
 
 def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answer:
-    import torch
+    from maskcheck.contracts._forms.calling import REFUSALS, call_with_batches
+    from maskcheck.kit.tensors import Guarded, to_numpy
 
-    from maskcheck.kit.tensors import Guarded, describe, to_numpy
-
-    logits = Guarded(case.logits.array, case.logits.dtype, device, case.logits.gap)
+    device = device_for(scope, device)
+    takes_probabilities = _takes_probabilities(target, scope)
+    given = _probabilities(case) if takes_probabilities else case.logits.array
+    last_only = form_of(scope, "shape") == "last-position"
+    if last_only:  # An earlier position holds the same tokens in reverse.
+        given = np.stack([given[:, ::-1], given], axis=1).reshape(-1, case.logits.width)
+    logits = Guarded(given, case.logits.dtype, device, case.logits.gap)
     keywords = {k: value for k, value in case.keywords(device).items() if k in scope.keywords}
-    returned = target(logits.tensor, **keywords)
+    try:
+        result = call_with_batches(target, [logits.tensor], keywords, scope)
+    except REFUSALS:
+        if scope.recognising:
+            return Answer(None, refused=True)
+        raise
     changed, strays = logits.changes()
-    result, shape = logits.tensor if returned is None else returned, case.logits.array.shape
-    is_tensor = isinstance(result, torch.Tensor) and result.shape == shape
-    if not is_tensor or not (result.dtype == torch.bool or result.is_floating_point()):
-        wanted = f"a bool mask or logits of shape {list(shape)}"
-        return Answer(None, f"It returned {describe(result)}, not {wanted}.", strays=strays)
-    if result.device != logits.tensor.device:
-        return Answer(None, f"Its answer is on {result.device}, not on {device}.", strays=strays)
-    values, parameter = to_numpy(result), case.changed(keywords)
-    if result.dtype == torch.bool:
-        return Answer(values, changed="logits" if changed.any() else parameter, strays=strays)
-    if np.isnan(values).any():
-        row, token = np.argwhere(np.isnan(values))[0]
-        return Answer(None, f"It returned NaN for token {token} of row {row}.", strays=strays)
-    return Answer(values > -math.inf, changed=parameter, strays=strays)
+    if isinstance(result, str):
+        return Answer(None, f"It returned {result}.", strays=strays)
+    if result is None and form_of(scope, "answer") == "mask":
+        return Answer(None, "It returned None, not a mask.", strays=strays)
+    if result is None:
+        result = logits.tensor[1::2] if last_only else logits.tensor
+
+    values = to_numpy(result)
+    form = answers.form_to_read(values, scope)
+    if problem := answers.why_unreadable(values, form):
+        return Answer(None, f"It returned {problem}.", strays=strays)
+    kept = answers.kept_in(values, form, case)
+    if takes_probabilities and form == "mask":
+        kept &= case.logits.array > -math.inf  # To keep a probability of 0 is to drop it.
+    return Answer(
+        kept,
+        changed="logits" if form == "mask" and changed.any() else case.changed(keywords),
+        strays=strays,
+        values=values if form in answers.WITH_VALUES or scope.recognising else None,
+        dtype=answers.precision_of(result.dtype),
+        took_probabilities=takes_probabilities,
+    )
+
+
+def _takes_probabilities(target: Target, scope: Scope) -> bool:
+    """Only a name can tell. By its answers, it might be a sampler that forgot its softmax."""
+    if form_of(scope, "input") != AUTO or not scope.recognising:
+        return form_of(scope, "input") == "probabilities"
+    try:
+        first = next(iter(inspect.signature(target).parameters), "")
+    except (TypeError, ValueError):
+        return False
+    return "prob" in first and "log" not in first and "temperature" not in scope.keywords
+
+
+def _probabilities(case: KeepMaskCase) -> answers.Values:
+    logits = case.logits.array.astype(np.float64)
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def _restatements(case: KeepMaskCase) -> Iterator[tuple[str, list[int], KeepMaskCase]]:

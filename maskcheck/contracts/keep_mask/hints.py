@@ -9,6 +9,7 @@ import numpy as np
 
 from maskcheck.cases.keep_mask import FILTERS, PARAMETERS, KeepMaskCase, is_off
 from maskcheck.cases.logits import Logits
+from maskcheck.contracts.keep_mask.answers import VALUES
 from maskcheck.kit import Allowance, Fault, Form, Scope
 
 Case = TypeVar("Case")
@@ -148,4 +149,5 @@ def _dividing_by_zero_shows(case: KeepMaskCase) -> bool:
 
 
 def _in_half(case: KeepMaskCase, fault: Fault) -> bool:
-    return fault.property in _ABOUT_THE_CUT and case.logits.dtype != "float32"
+    is_about_rounding = fault.property in _ABOUT_THE_CUT or fault.kind == VALUES
+    return is_about_rounding and case.logits.dtype != "float32"

@@ -6,6 +6,7 @@ from typing import Any
 from maskcheck.cases import keep_mask as cases
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.cases.logits import Logits, without_runs
+from maskcheck.contracts._forms import without_forms
 from maskcheck.kit import Option, Scope, Stage
 from maskcheck.strategies import domains, keep_mask_cases
 from maskcheck.strategies.logits import Size
@@ -36,7 +37,7 @@ def simpler(case: KeepMaskCase) -> Iterator[KeepMaskCase]:
 
 
 def stages(scope: Scope, cases_of: Callable[..., Any] = keep_mask_cases) -> list[Stage[Any]]:
-    options = {"domain": scope.domain, "keywords": scope.keywords}
+    options = {"domain": without_forms(scope.domain), "keywords": scope.keywords}
     return [
         Stage(size, cases_of(size, nightly=scope.profile == "nightly", **options), share)
         for size, share in SHARES.items()

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from maskcheck.cases.keep_mask import KeepMaskCase
+from maskcheck.contracts.keep_mask.answers import judge_answer
 from maskcheck.contracts.keep_mask.call import Answer
-from maskcheck.contracts.keep_mask.rows import judge_rows
 from maskcheck.kit import MEMORY, Fault, Judgement, Property, Scope, Tested, impact, stray_writes
 
-OUTPUT = Property("output", "The answer has the right type, shape and device, and no NaN.")
+OUTPUT = Property("output", "The answer has the right form, shape and device, and no NaN.")
 INPUT_UNCHANGED = Property(
     "input-unchanged",
     "Parameters are left alone, and so are logits if it returns a mask.",
@@ -30,4 +30,7 @@ def judge(
         yield Tested("invariant")
     if answer.unstable:
         yield Fault("invariant", answer.unstable)
-    yield from judge_rows(case, answer.kept, range(case.rows), scope, conventions)
+    rows = range(case.rows)
+    yield from judge_answer(
+        case, answer.kept, answer.values, answer.dtype, rows, scope, conventions
+    )

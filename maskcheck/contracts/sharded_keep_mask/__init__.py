@@ -9,7 +9,7 @@ from maskcheck.contracts.keep_mask import compare, conventions, rows
 from maskcheck.contracts.keep_mask import inputs as unsharded
 from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED
 from maskcheck.contracts.keep_mask.picture import MassPicture
-from maskcheck.contracts.sharded_keep_mask import inputs
+from maskcheck.contracts.sharded_keep_mask import forms, inputs
 from maskcheck.contracts.sharded_keep_mask.judge import judge
 from maskcheck.contracts.sharded_keep_mask.shards import Shard, without_padding
 from maskcheck.contracts.sharded_keep_mask.tags import sharded_tags
@@ -54,7 +54,9 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
     signature=Signature(("local_logits",), KEYWORDS, required=(FILTERS,)),
     properties=(
         RUNS,
-        Property("output", "Each rank returns a bool tensor of its shard's shape and device."),
+        Property(
+            "output", "Each rank's answer has the right form, and its shard's shape and device."
+        ),
         MEMORY,
         INPUT_UNCHANGED,
         Property(
@@ -104,7 +106,8 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
         irrelevant=lambda case: conventions.irrelevant(case.whole),
     ),
     domain=Domain(
-        unsharded.domain_options(domains.SHARDED_KEEP_MASK),
+        {**unsharded.domain_options(domains.SHARDED_KEEP_MASK), **forms.OPTIONS},
+        recognise=forms.recognise,
         fit=inputs.fit,
         hints=inputs.hints,
     ),

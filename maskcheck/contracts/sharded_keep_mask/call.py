@@ -4,13 +4,17 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 import torch.distributed as dist
 
 from maskcheck.cases.sharded_keep_mask import ShardedCase, members
+from maskcheck.contracts._forms import form_of
+from maskcheck.contracts._forms.calling import Returned, call_with_batches
+from maskcheck.contracts.keep_mask import answers
 from maskcheck.contracts.sharded_keep_mask.shards import Shard
-from maskcheck.kit import Scope, Target, collectives, explain, origin, raise_if_unavailable
-from maskcheck.kit.tensors import Guarded, describe, to_numpy
+from maskcheck.kit import AUTO, Scope, Target, collectives, explain, origin, raise_if_unavailable
+from maskcheck.kit.tensors import Guarded, to_numpy
 
 
 def call(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
@@ -77,11 +81,12 @@ def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
     values = case.shard(place.ranks.index(place.rank), len(place.ranks))
     logits = Guarded(values, case.whole.logits.dtype, device, case.whole.logits.gap)
     keywords = {k: v for k, v in _keywords(case, place, device).items() if k in scope.keywords}
-    result, raised, refusal = None, "", None
+    result: Returned = None
+    raised, refusal = "", None
     errors: list[BaseException] = []
     with collectives.in_step(place.ranks, logits.tensor.device) as log:
         try:
-            result = target(logits.tensor, **keywords)
+            result = call_with_batches(target, [logits.tensor], keywords, scope)
         except (Exception, SystemExit) as error:
             errors.append(error)
             raised = explain(error) + origin(error)
@@ -90,20 +95,39 @@ def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
     for caught in errors:
         raise_if_unavailable(caught, device)
     changed, strays = logits.changes()
-    fits = (
-        isinstance(result, torch.Tensor)
-        and (result.dtype, result.shape) == (torch.bool, values.shape)
-        and result.device == logits.tensor.device
-    )
-    return Shard(
-        kept=to_numpy(result) if fits and result is not None else None,
-        returned=describe(result),
+    first_column = place.ranks.index(place.rank) * values.shape[1]
+    answer = Shard()
+    if result is None and form_of(scope, "answer") == "mask":
+        result = "None, not a mask"
+    if not raised:
+        answer = _read(logits.tensor if result is None else result, case, first_column, scope)
+    may_change_logits = form_of(scope, "answer") not in (AUTO, "mask")
+    return dataclasses.replace(
+        answer,
         raised=raised,
         refusal=refusal,
-        changed="logits" if changed.any() else _changed(case, keywords),
+        changed="logits" if changed.any() and not may_change_logits else _changed(case, keywords),
         strays=strays,
         collectives=tuple(log.collectives),
         unsafe=tuple(log.unsafe),
         outsiders=log.outsiders,
         abandoned=log.abandoned,
+    )
+
+
+def _read(result: torch.Tensor | str, case: ShardedCase, first_column: int, scope: Scope) -> Shard:
+    if isinstance(result, str):
+        return Shard(returned=result)
+    values = to_numpy(result)
+    form = answers.form_to_read(values, scope)
+    active = np.isin(np.arange(len(values)), case.active)
+    # What an inactive row holds, even NaN, may come back as it went in.
+    judged = values if form == "mask" else np.where(active[:, None], values, values.dtype.type(0))
+    if problem := answers.why_unreadable(judged, form):
+        return Shard(returned=problem)
+    kept = answers.kept_in(values, form, case.whole, first_column)
+    return Shard(
+        kept=kept,
+        values=values if form != "mask" or scope.recognising else None,
+        dtype=answers.precision_of(result.dtype),
     )

@@ -8,11 +8,15 @@ import numpy as np
 
 from maskcheck.cases.keep_mask import PARAMETERS
 from maskcheck.cases.sharded_keep_mask import ShardedCase
+from maskcheck.contracts._forms import form_of
+from maskcheck.contracts.keep_mask.answers import WITH_VALUES, Values, judge_answer
 from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED
-from maskcheck.contracts.keep_mask.rows import Mask, judge_rows
-from maskcheck.contracts.sharded_keep_mask.shards import Shard, by_rank, joined
+from maskcheck.contracts.keep_mask.rows import Mask
+from maskcheck.contracts.sharded_keep_mask.shards import Shard, by_rank, joined, joined_values
 from maskcheck.kit import MEMORY, RUNS, Ending, Fault, Judgement, Scope, Tested, stray_writes
 from maskcheck.oracle import sharded_keep_mask as oracle
+
+_SMALL_LOGIT = 4.0
 
 
 def judge(
@@ -24,7 +28,7 @@ def judge(
     if case.spoiled:
         yield from _judge_refusal(case, shards)
         return
-    if fault := next(_call_faults(case, shards, width), None):
+    if fault := next(_call_faults(shards), None):
         yield fault
         return
     kept = joined(shards)
@@ -35,10 +39,33 @@ def judge(
         yield Tested("nccl-safe")
         if len(outcome) > 1:  # A lone rank has no other to part ways with.
             yield Tested("collectives")
+    form, values = form_of(scope, "answer"), joined_values(shards)
+    if values is not None:
+        kept = _with_inactive_rows(case, kept, values, form, len(shards))
     yield from _judge_layout(case, kept, width, list(shards))
     real = kept[:, : case.whole.logits.width]
-    yield from judge_rows(case.whole, real, case.active, scope, conventions)
+    values = values[:, : real.shape[1]] if values is not None and form in WITH_VALUES else None
+    dtype = next(iter(shards.values())).dtype
+    yield from judge_answer(case.whole, real, values, dtype, case.active, scope, conventions)
     yield from _judge_invariance(case, real, outcome)
+
+
+def _with_inactive_rows(
+    case: ShardedCase, kept: Mask, values: Values, form: str, ranks: int
+) -> Mask:
+    """Where the answer is more than a mask, an inactive row must lose no real token that it had."""
+    given = np.hstack([case.shard(rank, ranks) for rank in range(ranks)])
+    scales = np.array([case.whole.at("temperature", row) or 1.0 for row in range(len(given))])
+    # The row may come back scaled or normalised, which takes only a large logit out of sight.
+    is_small = np.abs(given) < _SMALL_LOGIT * np.minimum(scales, 1).reshape(-1, 1)
+    if form in ("probabilities", "unnormalised"):
+        all_small = (is_small | (given == -np.inf)).all(axis=1, keepdims=True)
+        lost = is_small & all_small & (values == 0)
+    else:
+        lost = is_small & (values < -50 if form == "filled" else values == -np.inf)
+    lost[:, case.whole.logits.width :] = False
+    active = np.isin(np.arange(len(kept)), case.active)
+    return np.where(active[:, None], kept, ~lost)
 
 
 def _side_effects(shards: Mapping[int, Shard], width: int) -> Iterator[Fault]:
@@ -76,7 +103,7 @@ def _message_faults(case: ShardedCase, shards: Mapping[int, Shard]) -> Iterator[
         yield Fault("refusal-message", f"Rank {rank} {fault} the invalid {name}.")
 
 
-def _call_faults(case: ShardedCase, shards: Mapping[int, Shard], width: int) -> Iterator[Fault]:
+def _call_faults(shards: Mapping[int, Shard]) -> Iterator[Fault]:
     """Why there is no mask to judge, with causes ahead of their effects."""
     for rank, shard in shards.items():
         if shard.raised:
@@ -97,8 +124,7 @@ def _call_faults(case: ShardedCase, shards: Mapping[int, Shard], width: int) -> 
             yield Fault("collectives", f"The ranks part ways at collective {step}: {told}.")
     for rank, shard in shards.items():
         if shard.kept is None:
-            wanted = f"a bool tensor of shape {[case.whole.rows, width]} on the logits' device"
-            yield Fault("output", f"Rank {rank} returned {shard.returned}, not {wanted}.")
+            yield Fault("output", f"Rank {rank} returned {shard.returned}.")
 
 
 def _judge_layout(case: ShardedCase, kept: Mask, width: int, ranks: list[int]) -> Judgement:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maskcheck.cases.sharded_keep_mask import ShardedCase
+from maskcheck.contracts.keep_mask.answers import Values
 from maskcheck.contracts.keep_mask.rows import Mask
 from maskcheck.kit import Strays
 
@@ -19,6 +20,10 @@ class Shard:
     member: bool = True
     kept: Mask | None = None
     returned: str = ""
+    """What it gave, if no mask can be read from that."""
+    values: Values | None = None
+    """What it gave, if that is more than a mask."""
+    dtype: str = "float32"
     raised: str = ""
     refusal: str | None = None
     """The message of a ValueError."""
@@ -41,6 +46,11 @@ def joined(shards: Mapping[int, Shard]) -> Mask | None:
     """The shards' masks side by side. None unless each rank gave one."""
     masks = [shard.kept for shard in shards.values() if shard.kept is not None]
     return np.hstack(masks) if masks and len(masks) == len(shards) else None
+
+
+def joined_values(shards: Mapping[int, Shard]) -> Values | None:
+    parts = [shard.values for shard in shards.values() if shard.values is not None]
+    return np.hstack(parts) if parts and len(parts) == len(shards) else None
 
 
 def without_padding(case: ShardedCase, outcome: Sequence[Shard]) -> Mask | None:
