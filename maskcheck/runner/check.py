@@ -66,7 +66,9 @@ def run_check(
             reproduced = _try_known_cases(examiner)
             if doubt := examiner.recognised.doubt:
                 search.run_cases([(PROBE, doubt.case)])
-            if not (doubt and search.counterexamples):
+                for same_cause in list(search.counterexamples)[1:]:
+                    del search.counterexamples[same_cause]
+            if not search.counterexamples:
                 run_every_case(search)
             confirmed.update(_confirm(examiner, search))
         except KeyboardInterrupt:

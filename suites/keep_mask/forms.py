@@ -35,9 +35,9 @@ def in_form(answer):
 
 
 def one_more(scaled, keep):
-    """Also the best of the dropped tokens, in rows of more than 16."""
+    """Also the best of the dropped tokens, in rows of more than 4."""
     best = scaled.masked_fill(keep, -math.inf).argmax(-1, keepdim=True)
-    return keep.scatter(-1, best, True) & (scaled > -math.inf) if keep.shape[-1] > 16 else keep
+    return keep.scatter(-1, best, True) & (scaled > -math.inf) if keep.shape[-1] > 4 else keep
 
 
 @in_form

@@ -34,13 +34,17 @@ def assert_passes_in(form, result):
     assert len(said.splitlines()) <= 6
 
 
-@pytest.mark.parametrize(("contract", "target", "form"), RIGHT, ids=lambda x: getattr(x, "__name__", ""))
+@pytest.mark.parametrize(
+    ("contract", "target", "form"), RIGHT, ids=lambda x: getattr(x, "__name__", "")
+)
 def test_a_right_target_passes_and_its_form_is_said(contract, target, form):
     assert_passes_in(form, check(contract, target))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("contract", "target", "form"), RIGHT, ids=lambda x: getattr(x, "__name__", ""))
+@pytest.mark.parametrize(
+    ("contract", "target", "form"), RIGHT, ids=lambda x: getattr(x, "__name__", "")
+)
 def test_a_right_target_passes_a_long_search(contract, target, form):
     assert_passes_in(form, check(contract, target, examples=3000, seed=1))
 
@@ -80,7 +84,7 @@ def test_a_declared_form_is_not_recognised_away():
 
 def test_code_that_may_be_for_one_row_fails_and_gets_a_hint():
     result = check("keep-mask", forms.along_dimension_0)
-    assert 1 <= len(result.findings) <= 2
+    assert len(result.findings) == 1
     assert result.next_command.endswith("--domain shape=row --no-corpus")
     assert check("keep-mask", forms.along_dimension_0, domain={"shape": "row"}).status == "pass"
 

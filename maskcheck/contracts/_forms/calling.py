@@ -33,7 +33,7 @@ def call_with_batches(
         for row in range(len(logits)):
             returned = call(lambda batch: batch[row], _of_row(keywords, row, scope))  # noqa: B023
             answers.append(_read(returned, logits[row]))
-        return _stacked(answers, logits)
+        return _stacked(answers, logits) if answers else logits
     if shape == "sequence":
         folded = _folded(len(logits), keywords)
         marks = {name: one.reshape(folded) for name, one in keywords.items() if _marks_rows(one)}
