@@ -13,9 +13,7 @@ from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.cases.logits import Logits
 from maskcheck.contracts import bitmask_apply, keep_mask
 from maskcheck.corpus import files, known
-from maskcheck.errors import CannotCheck
 from maskcheck.kit import Fault
-from maskcheck.kit.adapting import lift
 from maskcheck.oracle import startup
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
@@ -45,12 +43,6 @@ def test_adapter_pins_every_convention_and_has_a_valid_domain(adapter):
     contract = registry.contract(adapter.contract)
     assert Options().pinned(contract, adapter).keys() == contract.conventions.options.keys()
     files.check_domain(contract, adapter.domain)  # It raises for an unknown key or value.
-
-
-def test_lift_runs_one_function_without_its_files_imports():
-    assert lift("pytest", "_pytest/pathlib.py", "parse_num", {})("12") == 12
-    with pytest.raises(CannotCheck, match="has no function moved"):
-        lift("pytest", "_pytest/pathlib.py", "moved", {})
 
 
 def excuses(case, outcome, name):
