@@ -66,8 +66,6 @@ def run_check(
             reproduced = _try_known_cases(examiner)
             if doubt := examiner.recognised.doubt:
                 search.run_cases([(PROBE, doubt.case)])
-                for same_cause in list(search.counterexamples)[1:]:
-                    del search.counterexamples[same_cause]
             if not search.counterexamples:
                 run_every_case(search)
             confirmed.update(_confirm(examiner, search))
@@ -79,6 +77,8 @@ def run_check(
             problems.append(str(error))  # The findings so far still stand.
 
         findings = _in_order(examiner, search, confirmed)
+        if examiner.recognised.doubt:
+            findings = findings[:1]  # They all have one cause.
         drafts.discard()
         hints = Hints({}, ())
         if findings and not (interrupted or options.stop_at_first):
