@@ -13,13 +13,25 @@ PY := $(PYTHON)
 endif
 export DEVICE
 
-.PHONY: run test test-all oldest-numpy lint wheel-check engines bench score gpu nightly
+.PHONY: run test test-slow test-all other-tritons oldest-numpy lint wheel-check engines bench score gpu nightly
 
 run: $(READY)
 	$(PY) -m maskcheck run --report reports/latest
 
 test: $(READY)
 	$(PY) -m pytest -n auto -m "not slow"
+
+test-slow: $(READY)
+	$(PY) -m pytest -n auto -m slow
+
+# The interpreter's patches, on a Triton older and a Triton newer than the pinned torch's.
+other-tritons: $(READY)
+	bash .ci/engines --setup
+	set -e; for version in 3.6.0 3.9.0; do \
+		$(PY) -m pip install --quiet --upgrade --no-deps --target build/triton-$$version triton==$$version; \
+		PYTHONPATH=build/triton-$$version .venv-engines/bin/python -m pytest -q \
+			suites/runner/test_toolchain.py suites/engines/test_engines.py; \
+	done
 
 test-all: $(READY)
 	$(PY) -m pytest -n auto

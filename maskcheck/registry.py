@@ -4,10 +4,13 @@ Ours are the folders of `maskcheck.contracts` and `maskcheck.engines`, so that t
 checkout that was never installed. Other packages declare entry points in groups of those names.
 """
 
+import contextlib
 import functools
 import importlib
 import importlib.metadata
+import importlib.util
 import pkgutil
+import subprocess
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -37,13 +40,27 @@ class Bundled:
         return self.engine.package == "maskcheck"
 
     @property
+    def checkout(self) -> Path | None:
+        """The folder that the engine would be imported from, if pip did not put it there."""
+        spec = importlib.util.find_spec(self.engine.module) if self.engine.module else None
+        if spec is None or spec.origin is None:
+            return None
+        folder = Path(spec.origin).parents[1]
+        return None if any(folder.glob("*.dist-info")) else folder
+
+    @property
     def version(self) -> str:
+        if checkout := self.checkout:
+            return f"{self.engine.package} checkout {_commit_of(checkout)}".strip()
         return f"{self.engine.package} {version_of(self.engine.package)}".strip()
 
     def why_unavailable(self) -> str:
         """Why it cannot run here, as far as can be told without importing it. Empty if it can."""
         own = {} if self.ours else {self.engine.package: self.engine.versions}
-        for package, versions in [*own.items(), *self.adapter.needs.items()]:
+        needs = [*own.items(), *self.adapter.needs.items()]
+        if self.checkout:
+            needs = [need for need in needs if need[0] != self.engine.package]
+        for package, versions in needs:
             installed = version_of(package)
             if not installed:
                 return f"{package} is not installed"
@@ -53,6 +70,13 @@ class Bundled:
             if not toolchain.is_installed(tool):
                 return f"{tool} is not installed"
         return ""
+
+
+def _commit_of(checkout: Path) -> str:
+    with contextlib.suppress(OSError):  # There may be no git.
+        command = ["git", "-C", str(checkout), "rev-parse", "--short", "HEAD"]
+        return subprocess.run(command, capture_output=True, text=True).stdout.strip()
+    return ""
 
 
 def version_of(package: str) -> str:

@@ -22,7 +22,7 @@ concurrency:
 
 jobs:
   gpu:
-    runs-on: [self-hosted, linux, multi-gpu]
+    runs-on: [self-hosted, linux, gpu]
     timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4

@@ -52,6 +52,8 @@ class Engine:
     """The distribution whose version is checked and reported."""
     versions: str = ""
     """The range that the adapters support, such as ">=1.7,<2". Outside it they are not run."""
+    module: str = ""
+    """Its import name, if a checkout on the path may stand in for the package, at any version."""
     adapters: Sequence[Adapter]
     known: Sequence[Path] = ()
     """Known-findings files. `maskcheck run` excuses what they hold."""

@@ -17,7 +17,7 @@ import itertools
 import sys
 import traceback
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -34,18 +34,21 @@ class _Missing(Unavailable, ImportError):
     """It is an ImportError, so that a file's own fallback for a missing import still runs."""
 
 
-def lift(target: str) -> Any:
+def lift(target: str, replacing: Mapping[str, Any] | None = None) -> Any:
     """What `package.module:name` or `path/to/file.py:name` names, without importing the module.
 
     Only the statements that it needs are run, each when it is first needed. Raises `Unavailable`
-    with the name of whatever cannot be had. Each call reads the files afresh.
+    with the name of whatever cannot be had. Each call reads the files afresh. `replacing` gives
+    values for globals of that file, such as those that only a GPU machine can import.
     """
     place, _, name = target.rpartition(":")
     path = (Path(place) if place.endswith(".py") else _locate(place)).resolve()
     if not path.is_file():
         raise CannotCheck(f"there is no file {place}")
+    module = _Package(path).module(path)
+    vars(module)["__builtins__"].replace(replacing or {})
     try:
-        return functools.reduce(getattr, name.split("."), _Package(path).module(path))
+        return functools.reduce(getattr, name.split("."), module)
     except AttributeError:
         raise CannotCheck(f"{place} has no {name!r}") from None
     except _Missing as error:
@@ -173,6 +176,7 @@ class _Builtins(dict[str, Any]):
         self._statements = Statements(tree)
         self._started: set[Statement] = set()
         self._under_way: list[int] = []
+        self._replaced: dict[str, Any] = {}
         self._failures: dict[str, str] = {}
         for name, value in vars(builtins).items():
             may_be_shadowed = name in self._statements.changing or self._statements.star_imports
@@ -190,6 +194,10 @@ class _Builtins(dict[str, Any]):
                 _missed_in_calls.append(error)
             raise
 
+    def replace(self, values: Mapping[str, Any]) -> None:
+        self._replaced.update(values)
+        self._globals.update(values)
+
     def attribute(self, name: str) -> Any:
         """`module.name`, as another file sees it. Raises KeyError if there is none."""
         is_special = name.startswith("__")  # Tools ask every module for such names.
@@ -205,6 +213,8 @@ class _Builtins(dict[str, Any]):
         raise KeyError(name)
 
     def _global(self, name: str) -> Any:
+        if name in self._replaced:
+            return self._replaced[name]
         for statement in self._statements.needed_for(name):
             # As in an import, a statement sees nothing of those below it.
             if self._under_way and statement.position > self._under_way[-1]:
@@ -243,6 +253,7 @@ class _Builtins(dict[str, Any]):
         finally:
             self._package.running -= 1
             self._under_way.pop()
+            self._globals.update(self._replaced)  # An import of several names may have set one.
 
     def _note_failure(self, statement: Statement, error: BaseException) -> None:
         link = "needs" if isinstance(error, _Missing) else "fails with"

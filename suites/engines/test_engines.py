@@ -20,7 +20,7 @@ from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 
 ADAPTERS = [adapter for engine in registry.engines() for adapter in engine.adapters]
-KNOWN = {k.id: k for k in known.read_all(registry.known_files()) if k.package in ("vllm", "sglang")}
+KNOWN = [k for k in known.read_all(registry.known_files()) if k.package in ("vllm", "sglang")]
 
 
 def needs(package):
@@ -47,7 +47,7 @@ def test_adapter_pins_every_convention_and_has_a_valid_domain(adapter):
 
 def excuses(case, outcome, name):
     failure = Fault(name, "", row=case.logits.array.shape[0] - 1)
-    wanted = [k for k in KNOWN.values() if isinstance(k.case.case, type(case))]
+    wanted = [k for k in KNOWN if isinstance(k.case.case, type(case))]
     return [k.id for k in wanted if k.excuses(case, outcome, failure)]
 
 

@@ -8,6 +8,7 @@ from maskcheck.kit import Engine
 ENGINE = Engine(
     package="sglang",
     versions=">=1.0.1,<1.1",  # 1.0.1 has been run.
+    module="sglang",
     adapters=(
         *masks.ADAPTERS,
         *penalties.ADAPTERS,

@@ -6,6 +6,7 @@ import copy
 import functools
 from typing import TYPE_CHECKING, Any
 
+from maskcheck.engines.vllm import routes
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import (
@@ -50,7 +51,11 @@ def _triton_module() -> Any:
 
 
 def _triton() -> Target:
-    return _top_k_top_p(_triton_module().apply_top_k_top_p_triton)
+    return _top_k_top_p(routes.one_kernel(_triton_module()))
+
+
+def _triton_as_on_cuda() -> Target:
+    return _top_k_top_p(routes.as_on_cuda(_triton_module()))
 
 
 def _triton_split() -> Target:
@@ -84,11 +89,9 @@ def _min_p() -> Target:
 
 def _sampler() -> Target:
     """The steps of the sampler's `apply_sampling_params`, in its order."""
-    from vllm.v1.sample.ops.topk_topp_sampler import apply_top_k_top_p
     from vllm.v1.worker.gpu.sample.gumbel import apply_temperature
 
-    _triton_module()
-    apply_min_p, truncate = _min_p(), _top_k_top_p(apply_top_k_top_p)
+    truncate, apply_min_p = _triton(), _min_p()
 
     def keep_mask(
         logits: Tensor,
@@ -154,11 +157,11 @@ SYMPTOMS = {"vllm-benchmarks-by-default": _benchmarks_by_default}
 
 _TIES_SPLIT = {"top-k-ties": "split", "top-p-ties": "split", "greedy": "filtered"}
 _KERNEL = {"dtype": "float32", "params": "per-row", "top-k": "in-range"}
+_HAS_SPLIT = {"vllm": ">=0.30"}
 _ONE_KERNEL = (
     INTERPRETER_MENDED,
     "a GPU's tile sizes, which 0.29 would otherwise shrink on a CPU",
-    "vLLM's CPU platform, so every batch takes the one-program-a-row kernel; "
-    "a GPU sends small batches to vllm-triton-split (top-p, from 0.30) or vllm-sort (0.29)",
+    "every batch takes the one-program-a-row kernel; vllm-triton-cuda is routed as on CUDA",
 )
 
 _vllm = functools.partial(Adapter, cpu_env=CPU_ENV)
@@ -180,8 +183,16 @@ ADAPTERS = (
     ),
     _kernel("vllm-triton", load=_triton, cpu_substitutions=_ONE_KERNEL, effort=0.15),
     _kernel(
+        "vllm-triton-cuda",
+        load=_triton_as_on_cuda,
+        needs=_HAS_SPLIT,
+        cpu_substitutions=(INTERPRETER_MENDED, "the logits and the platform claim to be CUDA's"),
+        effort=0.03,
+    ),
+    _kernel(
         "vllm-triton-split",
         load=_triton_split,
+        needs=_HAS_SPLIT,
         cpu_substitutions=(INTERPRETER_MENDED, "it is called directly, as only a GPU reaches it"),
         effort=0.03,
     ),

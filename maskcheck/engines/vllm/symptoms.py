@@ -13,11 +13,14 @@ from typing import Any
 import numpy as np
 
 from maskcheck.cases.keep_mask import KeepMaskCase
+from maskcheck.engines.vllm.routes import is_split_on_cuda
 from maskcheck.kit import Fault, Symptom
 from maskcheck.oracle import keep_mask as oracle
 from maskcheck.oracle.keep_mask import Ranking
 
 _ROUNDS, _SAMPLE = 18, 8192
+_SPLIT_STEPS = 9**5  # Five rounds of eight pivots.
+_SPLIT_SPREAD = -math.log(1e-30)  # Its search starts no lower than this probability.
 _EXP_LIMIT = 87  # exp(-87) is about the smallest normal float32.
 _UNIT = oracle.PRECISIONS["float32"].unit
 _SPLIT = oracle.Conventions(order="min-p-first", top_k_ties="split", greedy="filtered")
@@ -119,6 +122,16 @@ def _split_keeps_lowest_tie(row: _Row) -> bool:
     return row.kept == row.ranked.count and max(row.cuts) > row.above(row.ranked.count)
 
 
+def _split_unresolved(row: _Row) -> bool:
+    """The split pipeline's pivots are evenly spaced over the row's logits, and it keeps the whole
+    step in which the cut falls."""
+    logits, most = row.ranked.logits, max(row.cuts)
+    if not most < row.kept <= row.ranked.count:
+        return False
+    step = min(logits[0] - logits[-1], _SPLIT_SPREAD) / _SPLIT_STEPS
+    return 0 < logits[most - 1] - logits[row.kept - 1] <= step
+
+
 def _top_p_keeps_ties(row: _Row) -> bool:
     """Ties are matched to a logit that went through exp and log, so they are not always split."""
     return row.uses_top_p and row.kept in {row.ranked.tie_end(cut) for cut in row.cuts}
@@ -136,14 +149,34 @@ def _top_p_unresolved(row: _Row) -> bool:
     return high - low < 2.0 ** (1 - _ROUNDS)
 
 
-SYMPTOMS = {
+def _on_cuda(symptom: Symptom, *, split: bool) -> Symptom:
+    """A fault of one route excuses no row that CUDA sends the other way."""
+
+    def routed(case: KeepMaskCase, answer: Any, fault: Fault) -> bool:
+        on_route = fault.row is not None and is_split_on_cuda(case, fault.row) == split
+        return on_route and symptom(case, answer, fault)
+
+    return routed
+
+
+_OF_THE_KERNEL = {
     "vllm-top-p-keeps-none": _symptom(_top_p_keeps_none),
     "vllm-top-p-exp-range": _symptom(_top_p_exp_range),
     "vllm-flat-row-keeps-all": _symptom(_flat_row_keeps_all),
     "vllm-top-k-drops-lowest": _symptom(_top_k_drops_lowest),
     "vllm-top-p-drops-lowest": _symptom(_top_p_drops_lowest),
     "vllm-near-tie-keeps-all": _symptom(_near_tie_keeps_all),
-    "vllm-split-keeps-lowest-tie": _symptom(_split_keeps_lowest_tie),
     "vllm-top-p-keeps-ties": _symptom(_top_p_keeps_ties),
-    "vllm-top-p-unresolved": _symptom(_top_p_unresolved),
+}
+_OF_THE_SPLIT = {
+    "vllm-split-unresolved": _symptom(_split_unresolved),
+    "vllm-split-keeps-lowest-tie": _symptom(_split_keeps_lowest_tie),
+}
+
+SYMPTOMS = {
+    **_OF_THE_KERNEL,
+    **_OF_THE_SPLIT,
+    **{f"{name}-on-cuda": _on_cuda(one, split=False) for name, one in _OF_THE_KERNEL.items()},
+    **{f"{name}-on-cuda": _on_cuda(one, split=True) for name, one in _OF_THE_SPLIT.items()},
+    "vllm-top-p-unresolved": _symptom(_top_p_unresolved),  # Both routes have it.
 }

@@ -1,0 +1,14 @@
+"""verl."""
+
+from pathlib import Path
+
+from maskcheck.engines.verl import determinism
+from maskcheck.kit import Engine
+
+ENGINE = Engine(
+    package="verl",
+    module="verl",
+    adapters=(*determinism.ADAPTERS,),
+    known=sorted(Path(__file__).parent.glob("known-*.json")),
+    symptoms={**determinism.SYMPTOMS},
+)
