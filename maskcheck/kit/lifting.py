@@ -57,24 +57,19 @@ def lift(target: str, replacing: Mapping[str, Any] | None = None) -> Any:
 
 @contextlib.contextmanager
 def missing_is_not_run() -> Iterator[None]:
-    """Around a call of a target: what lifting could not supply is never the target's fault."""
+    """Around a call of a target: a global that could not be lifted is never its fault."""
     _missed_in_calls.clear()
     try:
         yield
-    except (ImportError, NameError, AttributeError) as error:
-        if _lacks_a_name(error):
-            _missed_in_calls.append(_Missing(_cause(error)))
-        raise
     finally:
         if _missed_in_calls:
             raise Unavailable(f"the lifted target lacks something: {_missed_in_calls[0]}") from None
 
 
-def _lacks_a_name(error: Exception) -> bool:
+def lacks_a_name(error: BaseException) -> bool:
     """Whether lifted code failed to find a global, or a part of a module such as `torch.ops.x`."""
-    if isinstance(error, UnboundLocalError):
-        return False
-    if isinstance(error, AttributeError) and not isinstance(error.obj, ModuleType):
+    in_a_module = isinstance(error, AttributeError) and isinstance(error.obj, ModuleType)
+    if not in_a_module and type(error) not in (NameError, ImportError):
         return False
     frames = traceback.walk_tb(error.__traceback__)
     return any(isinstance(frame.f_builtins, _Builtins) for frame, _ in frames)

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from maskcheck.errors import Unavailable, explain, origin
+from maskcheck.kit.lifting import lacks_a_name
 
 # A part of each builder's path, with the tools that it runs.
 _BUILDERS = {
@@ -33,6 +34,8 @@ def raise_if_unavailable(error: BaseException, device: str) -> None:
     if isinstance(error, Unavailable):
         raise error
     what = explain(error) + origin(error)
+    if lacks_a_name(error):
+        raise Unavailable(f"the lifted target lacks something: {what}") from None
     if lacks_package(error):
         raise Unavailable(f"the target needs a package that is missing: {what}") from None
     if tool := missing_tool(error, device):

@@ -65,7 +65,7 @@ def run_check(
         try:
             reproduced = _try_known_cases(examiner)
             if doubt := examiner.recognised.doubt:
-                search.run_cases([(PROBE, doubt.case)])
+                search.try_case(doubt.case, PROBE)  # Shrinking might lead to another cause.
             if not search.counterexamples:
                 run_every_case(search)
             confirmed.update(_confirm(examiner, search))
@@ -88,7 +88,7 @@ def run_check(
         if not interrupted:
             problems += what_was_not_judged(examiner, search.tally, findings)
         notes = (
-            *examiner.recognised.sentences,
+            *examiner.form_notes,
             search.stopped,
             _unused_corpus(examiner, own_cases),
             rows.note if rows else "",

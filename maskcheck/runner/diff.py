@@ -115,7 +115,7 @@ def _as_it_is_right(side: Examiner) -> Examiner:
 
 def _forms(*sides: Examiner) -> Iterator[str]:
     for side in sides:
-        yield from (f"{side.target.name}: {words}" for words in side.recognised.sentences)
+        yield from (f"{side.target.name}: {words}" for words in side.form_notes)
         if doubt := side.recognised.doubt:
             yield f"{side.target.name} is run with {doubt.key}={doubt.value}. {doubt.sentence}"
 

@@ -84,6 +84,13 @@ class Examiner:
         return dataclasses.replace(self, scope=scope, recognised=found)
 
     @property
+    def form_notes(self) -> tuple[str, ...]:
+        """Each way in which the target is not called, or read, as the contract states."""
+        names = [f"{own} as {keyword}" for keyword, own in self.host.loaded.renamed.items()]
+        renamed = [f"read its {', '.join(names)}"] if names else []
+        return (*renamed, *self.recognised.sentences)
+
+    @property
     def restarts(self) -> float:
         return self.host.restarts
 

@@ -105,7 +105,7 @@ def _replay(base: Examiner, cases: Corpus) -> Result:
             for k in base.known
             if tally.excused[k.id]
         ),
-        notes=(*examiner.recognised.sentences, *notes),
+        notes=(*examiner.form_notes, *notes),
         problems=tuple(problems),
         interrupted=interrupted,
     )

@@ -2,7 +2,8 @@
 
 import difflib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Target
@@ -59,6 +60,48 @@ def other_spellings(contract: AnyContract, target: Target) -> dict[str, str]:
     return spellings
 
 
+class Renamed:
+    """A target that has its own names for some keywords, under the contract's names."""
+
+    def __init__(
+        self, target: Target, signature: inspect.Signature, own: Mapping[str, str]
+    ) -> None:
+        self._target, self.own_names = target, own
+        keywords = {name: keyword for keyword, name in own.items()}
+        self.__signature__ = signature.replace(
+            parameters=[
+                parameter.replace(name=keywords.get(name, name))
+                for name, parameter in signature.parameters.items()
+            ]
+        )
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        own = {self.own_names.get(keyword, keyword): one for keyword, one in keywords.items()}
+        return self._target(*arguments, **own)
+
+
+def callable_as(contract: AnyContract, target: Target) -> Target:
+    """The target itself, unless it can be called only by taking its `k` for top_k, say."""
+    signature, spellings = _signature(target), other_spellings(contract, target)
+    if signature is None or not spellings or _binds(contract, target):
+        return target
+    lacking = set(contract.signature.keywords) - signature.parameters.keys()
+    for keyword, name in spellings.items():
+        # `size` could be either of two sizes. Only `p` has a meaning by custom.
+        if name != "p" and _keyword_meant(name, sorted(lacking - {keyword})):
+            return target
+    renamed = Renamed(target, signature, spellings)
+    return renamed if _binds(contract, renamed) else target
+
+
+def _binds(contract: AnyContract, target: Target) -> bool:
+    try:
+        bind(contract, target, "")
+    except CannotCheck:
+        return False
+    return True
+
+
 def _keyword_meant(parameter: str, keywords: Sequence[str]) -> str | None:
     """Takes `p`, `topp` and `top_ps` for top_p, and `temp` for temperature."""
     for keyword in keywords:
@@ -75,14 +118,13 @@ def best_fit(candidates: Sequence[AnyContract], target: Target, name: str) -> st
     That it can be called is not enough: `f(logits, top_p)` takes a row and a size just as well.
     Two contracts may have one call shape, and then only the user can tell which is meant.
     """
-    signature = _signature(target)
-    own = set(signature.parameters) if signature else set()
     shared = {}
     for contract in candidates:
-        try:
-            bind(contract, target, name)
-        except CannotCheck:
+        called = callable_as(contract, target)
+        if not _binds(contract, called):
             continue
+        signature = _signature(called)
+        own = set(signature.parameters) if signature else set()
         wanted = {*contract.signature.positional, *contract.signature.keywords}
         shared[contract.name] = len(wanted & own)
     best = [contract for contract, count in shared.items() if count == max(shared.values())]

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from maskcheck.corpus import files
+from maskcheck.errors import CannotCheck
 from maskcheck.report import text
 from maskcheck.runner.check import run_check
 from maskcheck.runner.diff import run_diff
@@ -111,3 +112,23 @@ def test_diff_takes_each_target_in_its_own_form():
     assert all(difference.kind.harmless for difference in diff.differences)
     assert "shape=row" in diff.notes[0]
     assert "answer=filled" in diff.notes[1]
+
+
+def by_gather(logits, k, p):
+    """Takes one k and one p for each row. Given a single k, it is right only by luck."""
+    ranked = logits.float().sort(descending=True).values
+    inside = logits >= ranked.gather(1, k.long()[:, None] - 1)
+    return forms.parts(logits.masked_fill(~inside, -torch.inf), 1.0, None, p)[1]
+
+
+def test_a_target_with_its_own_spellings_passes_after_the_pasted_command():
+    result = check("keep-mask", by_gather, 120)
+    assert result.notes == ("read its k as top_k, p as top_p",)
+    assert "--domain params=per-row --domain top-k=in-range" in result.next_command
+    domain = {"params": "per-row", "top-k": "in-range"}
+    assert check("keep-mask", by_gather, domain=domain).status == "pass"
+
+
+def test_a_spelling_that_could_mean_two_things_is_not_guessed():
+    with pytest.raises(CannotCheck, match="def wrapper"):
+        check("sharded-keep-mask", lambda local_logits, top_p, size: None, world_size=1)

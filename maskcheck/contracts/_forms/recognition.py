@@ -47,7 +47,7 @@ def recognise(
         is_doubtful &= not all(trial.refused for trial in tried)
         if is_doubtful and instead[-1].right:
             sentence = "It is right on one 1-D row, and was wrong on every batch, even of one row"
-            doubt = Doubt("shape", "row", sentence, tried[0].case)
+            doubt = Doubt("shape", "row", sentence, instead[-1].case)
         if doubt or (not is_doubtful and _answered(instead) and not _answered(tried)):
             chosen, tried = other, instead
             break

@@ -9,6 +9,7 @@ import numpy as np
 
 from maskcheck.cases.keep_mask import FILTERS, PARAMETERS, KeepMaskCase, is_off
 from maskcheck.cases.logits import Logits
+from maskcheck.contracts._forms import form_of
 from maskcheck.contracts.keep_mask.answers import VALUES
 from maskcheck.kit import Allowance, Fault, Form, Scope
 
@@ -44,7 +45,7 @@ def mask_hints(scope: Scope) -> Iterator[Hint[KeepMaskCase]]:
     yield from batch_forms(lambda case: case.logits)
     for name in PARAMETERS:
         if name in scope.keywords:
-            yield from _parameter_forms(name)
+            yield from _parameter_forms(name, one_row=form_of(scope, "shape") == "row")
     yield Form(
         "temperature 0",
         "temperature",
@@ -90,7 +91,7 @@ def on_part(
     )
 
 
-def _parameter_forms(name: str) -> Iterator[Form[KeepMaskCase]]:
+def _parameter_forms(name: str, one_row: bool = False) -> Iterator[Form[KeepMaskCase]]:
     def is_tensor(case: KeepMaskCase) -> bool:
         return isinstance(getattr(case, name), tuple)
 
@@ -107,10 +108,12 @@ def _parameter_forms(name: str) -> Iterator[Form[KeepMaskCase]]:
         yield Form(
             f"{name}=None",
             "params",
-            ("per-row", "scalar"),
+            ("scalar",) if one_row else ("per-row", "scalar"),
             present=lambda case: getattr(case, name) is None,
             telling=_reaches_the_filters,
         )
+    if one_row:  # It is given Python numbers, whatever the case holds.
+        return
     yield Form(f"a {name} for each row", "params", ("scalar",), is_tensor, differs_by_row)
     yield Form(
         f"{name} as a Python number",
@@ -124,8 +127,17 @@ def _parameter_forms(name: str) -> Iterator[Form[KeepMaskCase]]:
         "params",
         ("per-row", "scalar"),
         present=lambda case: is_tensor(case) and len(case.values(name)) != case.rows,
-        telling=lambda case: case.rows > 1 and is_on(case),
+        telling=lambda case: is_on(case) and _first_cut_suits_no_other_row(case, name),
     )
+
+
+def _first_cut_suits_no_other_row(case: KeepMaskCase, name: str) -> bool:
+    """Code that wants a top_k for each row, given one, cuts every row at the first row's logit."""
+    if case.rows < 2 or name != "top_k":
+        return case.rows > 1
+    logits = case.logits.array
+    kth_best = np.sort(logits[0])[-case.at("top_k", 0)]
+    return bool((logits.max(axis=1) < kth_best).any())
 
 
 def _reaches_the_filters(case: KeepMaskCase) -> bool:

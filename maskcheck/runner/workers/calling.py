@@ -26,6 +26,8 @@ class Loaded:
     keywords: frozenset[str]
     spellings: Mapping[str, str]
     """Its own names for keywords that it lacks."""
+    renamed: Mapping[str, str]
+    """Its own names for keywords that it is given."""
     device: str
     where: str
     environment: Mapping[str, str]
@@ -54,6 +56,7 @@ def prepare(contract: AnyContract, target: Target, name: str, device: str) -> Lo
     return Loaded(
         keywords=signatures.bind(contract, target, name),
         spellings=signatures.other_spellings(contract, target),
+        renamed=target.own_names if isinstance(target, signatures.Renamed) else {},
         device=device,
         where=where,
         environment={key: value for key, value in environment.items() if value},

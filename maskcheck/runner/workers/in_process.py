@@ -8,6 +8,7 @@ from typing import Any
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Ending, Fault, Scope, Target
 from maskcheck.registry import AnyContract
+from maskcheck.runner import signatures
 from maskcheck.runner.workers import calling
 from maskcheck.runner.workers.isolated import Isolated
 
@@ -29,6 +30,7 @@ class InProcess:
         device: str,
         isolate: Callable[[], Isolated] | None,
     ) -> None:
+        function = signatures.callable_as(contract, function)
         self._contract, self._function, self._isolate = contract, function, isolate
         self._worker: Isolated | None = None
         self._broken_by = ""

@@ -68,7 +68,8 @@ class Worker:
 
     def load(self, contract: str, spec: str, lift: bool) -> calling.Loaded:
         self.contract = registry.contract(contract)
-        self.target = importing.load(targets.resolve(contract, spec, lift))
+        loaded = importing.load(targets.resolve(contract, spec, lift))
+        self.target = signatures.callable_as(self.contract, loaded)
         return calling.prepare(self.contract, self.target, spec, self.device)
 
     def call(self, case: Any, scope: Scope) -> Any:
