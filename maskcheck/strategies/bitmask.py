@@ -95,6 +95,8 @@ def _draw_apply(
     dtype, gap = layout(choose, domain)
     bitmask_gap = choose((0, 0, 0, 1, 3)) if domain["layout"] == "any" else 0
     words = max(1, words_for(width) + choose((0, 0, 0, 0, -1, 1, -2, 3)))
+    if domain["words"] != "any":
+        words = max(words, words_for(width)) if domain["words"] == "enough" else words_for(width)
     covered = min(width, 32 * words)
 
     vocab_size = indices = None

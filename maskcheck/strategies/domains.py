@@ -4,13 +4,20 @@ from collections.abc import Mapping
 
 Keys = Mapping[str, tuple[tuple[str, ...], str]]
 
-BITMASK_APPLY: Keys = {
+_BATCH: Keys = {
     "dtype": (("all", "float32", "float16", "bfloat16"), "of the logits; several with commas"),
     "layout": (("any", "contiguous"), "any: rows may be strided"),
     "rows": (("any", "non-empty"), "any: a batch may have no rows"),
 }
+BITMASK_APPLY: Keys = {
+    **_BATCH,
+    "words": (
+        ("any", "enough", "exact"),
+        "of the bitmask. enough: at least a bit for each logit; exact: and no spare word",
+    ),
+}
 KEEP_MASK: Keys = {
-    **BITMASK_APPLY,
+    **_BATCH,
     "params": (
         ("any", "scalar", "per-row"),
         "any: a Python scalar, a one-element tensor, one value for each row, or None",

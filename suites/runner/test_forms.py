@@ -12,6 +12,7 @@ from maskcheck.runner.diff import run_diff
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from suites.bitmask_apply import forms as apply_forms
+from suites.bitmask_apply.planted import widths_must_match
 from suites.bitmask_valid.planted import by_words
 from suites.keep_mask import forms
 from suites.sharded_keep_mask import planted as sharded
@@ -132,3 +133,11 @@ def test_a_target_with_its_own_spellings_passes_after_the_pasted_command():
 def test_a_spelling_that_could_mean_two_things_is_not_guessed():
     with pytest.raises(CannotCheck, match="def wrapper"):
         check("sharded-keep-mask", lambda local_logits, top_p, size: None, world_size=1)
+
+
+def test_a_kernel_that_needs_a_bit_for_each_logit_is_told_so():
+    result = check("bitmask-apply", widths_must_match, 100)
+    assert result.hints == (
+        "It handled no case with a bitmask narrower than the logits: --domain words=enough",
+    )
+    assert check("bitmask-apply", widths_must_match, domain={"words": "enough"}).status == "pass"

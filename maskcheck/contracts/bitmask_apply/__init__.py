@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from maskcheck.cases.bitmask import BitmaskApplyCase, show_words
+from maskcheck.cases.bitmask import BitmaskApplyCase, show_words, words_for
 from maskcheck.cases.logits import Logits, Recipe
 from maskcheck.contracts._forms import without_forms
 from maskcheck.contracts.bitmask_apply import forms
@@ -22,6 +22,7 @@ from maskcheck.kit import (
     Contract,
     Conventions,
     Domain,
+    Form,
     Option,
     Property,
     Scope,
@@ -35,10 +36,38 @@ from maskcheck.strategies.logits import Size
 _SHARES: Mapping[Size, float] = {"small": 0.85, "medium": 0.11, "tall": 0.02, "wide": 0.02}
 
 
+def _spare_words(case: BitmaskApplyCase) -> int:
+    return case.words - words_for(case.logits.width)
+
+
+def hints(scope: Scope) -> Iterator[Form[BitmaskApplyCase]]:
+    def masks_whole_rows(case: BitmaskApplyCase) -> bool:
+        return bool(case.bitmask) and case.vocab_size is None and case.indices is None
+
+    yield from batch_forms(lambda case: case.logits)
+    yield Form(
+        "a bitmask narrower than the logits",
+        "words",
+        ("enough", "exact"),
+        present=lambda case: _spare_words(case) < 0,
+        telling=masks_whole_rows,
+    )
+    yield Form(
+        "a bitmask with spare words",
+        "words",
+        ("exact",),
+        present=lambda case: _spare_words(case) > 0,
+        telling=masks_whole_rows,
+    )
+
+
 def fit(case: BitmaskApplyCase, scope: Scope) -> BitmaskApplyCase | None:
     if any(getattr(case, name) is not None for name in {"vocab_size", "indices"} - scope.keywords):
         return None
     if scope.domain["rows"] == "non-empty" and not case.bitmask:
+        return None
+    allowed, spare = scope.domain["words"], _spare_words(case)
+    if (allowed == "enough" and spare < 0) or (allowed == "exact" and spare):
         return None
     dtypes: list[Any] = scope.domain["dtype"].split(",")
     if "all" not in dtypes and case.logits.dtype not in dtypes:
@@ -76,11 +105,8 @@ def tags_of(case: BitmaskApplyCase, answer: Answer) -> Iterator[str]:
 
 
 def stages(scope: Scope) -> list[Stage[BitmaskApplyCase]]:
-    nightly, domain, keywords = (
-        scope.profile == "nightly",
-        without_forms(scope.domain),
-        scope.keywords,
-    )
+    domain, keywords = without_forms(scope.domain), scope.keywords
+    nightly = scope.profile == "nightly"
     return [
         Stage(size, bitmask_apply_cases(size, domain=domain, keywords=keywords, nightly=nightly), n)
         for size, n in _SHARES.items()
@@ -127,7 +153,7 @@ CONTRACT = Contract(
         {**domain_options(domains.BITMASK_APPLY), **forms.OPTIONS},
         recognise=forms.recognise,
         fit=fit,
-        hints=lambda scope: batch_forms(lambda case: case.logits),
+        hints=hints,
     ),
     position=40,
 )

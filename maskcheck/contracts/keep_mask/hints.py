@@ -95,6 +95,12 @@ def _parameter_forms(name: str, one_row: bool = False) -> Iterator[Form[KeepMask
     def is_tensor(case: KeepMaskCase) -> bool:
         return isinstance(getattr(case, name), tuple)
 
+    def is_number(case: KeepMaskCase) -> bool:
+        return isinstance(getattr(case, name), int | float)
+
+    def is_one_for_all(case: KeepMaskCase) -> bool:
+        return is_tensor(case) and len(case.values(name)) != case.rows
+
     def differs_by_row(case: KeepMaskCase) -> bool:
         # With as many rows as columns, or one column, a tensor broadcasts the wrong way unnoticed.
         broadcasts = case.logits.width in (1, case.rows)
@@ -119,25 +125,17 @@ def _parameter_forms(name: str, one_row: bool = False) -> Iterator[Form[KeepMask
         f"{name} as a Python number",
         "params",
         ("per-row",),
-        present=lambda case: isinstance(getattr(case, name), int | float),
-        telling=is_on,
+        # Code that wants a value for each row may get by on one tensor for all, but only by luck.
+        present=lambda case: is_number(case) or is_one_for_all(case),
+        telling=lambda case: is_number(case) and is_on(case),
     )
     yield Form(
         f"one {name} tensor for all rows",
         "params",
         ("per-row", "scalar"),
-        present=lambda case: is_tensor(case) and len(case.values(name)) != case.rows,
-        telling=lambda case: is_on(case) and _first_cut_suits_no_other_row(case, name),
+        present=is_one_for_all,
+        telling=lambda case: case.rows > 1 and is_on(case),
     )
-
-
-def _first_cut_suits_no_other_row(case: KeepMaskCase, name: str) -> bool:
-    """Code that wants a top_k for each row, given one, cuts every row at the first row's logit."""
-    if case.rows < 2 or name != "top_k":
-        return case.rows > 1
-    logits = case.logits.array
-    kth_best = np.sort(logits[0])[-case.at("top_k", 0)]
-    return bool((logits.max(axis=1) < kth_best).any())
 
 
 def _reaches_the_filters(case: KeepMaskCase) -> bool:
