@@ -27,6 +27,7 @@ _RANGES = {
     "top_p": ("in (0, 1]", lambda v: (v > 0) & (v <= 1)),
     "min_p": ("in [0, 1]", lambda v: (v >= 0) & (v <= 1)),
 }
+_SCALARS = frozenset((int, float, type(None)))
 OFF = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
 
 
@@ -40,6 +41,11 @@ class Filters:
     """0 is off."""
     top_p: Array
     min_p: Array
+
+    @functools.cached_property
+    def table(self) -> Array:
+        """`[rows, 4]` float64. One array is quicker to hand to a kernel than four."""
+        return np.stack([self.temperature, self.top_k, self.top_p, self.min_p], 1)
 
     def __getitem__(self, rows: slice | Array) -> Filters:
         return Filters(
@@ -76,7 +82,9 @@ def whole_number(name: str, value: object, *, least: int) -> int:
 
 
 def check_length(name: str, shape: Sequence[int], rows: int) -> None:
-    if tuple(shape) not in ((), (1,), (1, 1), (rows,), (rows, 1)):
+    # Sizes are compared one by one, because torch.compile may hold them as symbols.
+    is_column = len(shape) == 1 or (len(shape) == 2 and shape[1] == 1)
+    if len(shape) and not (is_column and (shape[0] == rows or shape[0] == 1)):
         raise ValueError(
             f"{name} must hold 1 value or one for each of the {rows} rows, got shape {list(shape)}"
         )
@@ -113,13 +121,13 @@ def read_filters(
     given: dict[str, Parameter | None], rows: int, vocab: int, active: Array | None = None
 ) -> Filters:
     """The filters of the active rows. The values of other rows may be anything."""
-    if active is None and all(type(v) in (int, float, type(None)) for v in given.values()):
-        return _scalar_filters(rows, vocab, **given)
+    if active is None and _SCALARS.issuperset(map(type, given.values())):
+        return _scalar_filters(rows, vocab, *given.items())
     return _filters(given, rows, vocab, active)
 
 
 @functools.lru_cache(maxsize=16)
-def _scalar_filters(rows: int, vocab: int, **given: float | None) -> Filters:
+def _scalar_filters(rows: int, vocab: int, *given: tuple[str, float | None]) -> Filters:
     """A decoding loop passes the same few numbers at every step."""
     return _filters(dict(given), rows, vocab, None)
 

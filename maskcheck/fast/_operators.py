@@ -4,8 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import torch
+from torch.compiler import is_dynamo_compiling
 
 from maskcheck.fast._arguments import OFF, Parameter, check_length
+
+_PLAIN_DISPATCH = torch.Tensor.__torch_dispatch__
 
 
 def is_traced(data: torch.Tensor) -> bool:
@@ -14,8 +17,8 @@ def is_traced(data: torch.Tensor) -> bool:
     Other calls skip torch's dispatcher, which takes longer than the smaller kernels do.
     """
     return (
-        torch.compiler.is_compiling()
-        or type(data).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+        is_dynamo_compiling()
+        or type(data).__torch_dispatch__ is not _PLAIN_DISPATCH
         or data.is_meta
     )
 

@@ -4,6 +4,7 @@ All else works on short lists or on a few numbers a row. `_triton.passes` has th
 """
 
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -14,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array
-from maskcheck.fast._tensors import column, finite, host, pad, row_runs
+from maskcheck.fast._tensors import column, compare, finite, pad, row_runs, true_places
 
 BLOCK = 128
 """A row's first pass takes the maximum of each block of this many columns."""
@@ -90,9 +91,8 @@ def narrow(x: torch.Tensor, wanted: PerRun) -> torch.Tensor:
     pieces: list[torch.Tensor] = []
     for rows in row_runs(x):
         run = x[rows].float()
-        row, place = wanted(run, rows).nonzero(as_tuple=True)
-        counts = np.bincount(host(row), minlength=len(run))
-        pieces += run[row, place].split_with_sizes(counts.tolist())
+        found, counts = true_places(wanted(run, rows))
+        pieces += run.take(found).split_with_sizes(counts)
     packed = pad_sequence(pieces, True, -math.inf)
     return packed if packed.shape[1] else pad(packed, 1)
 
@@ -113,15 +113,16 @@ def histogram(x: torch.Tensor, measure: Measure) -> torch.Tensor:
 
 def in_bucket(x: torch.Tensor, measure: Measure, chosen: Array) -> torch.Tensor:
     bucket_of, bucket = measure.bucketer(x), column(chosen.astype(np.int32), x)
-    listed = narrow(x, lambda run, rows: bucket_of(run, rows) == bucket[rows])
+    listed = narrow(x, lambda run, rows: compare(operator.eq, bucket_of(run, rows), bucket[rows]))
     return listed.masked_fill_(listed < column(measure.floor, x), -math.inf)
 
 
 def keep_from(x: torch.Tensor, cut: Cut, out: torch.Tensor) -> None:
-    floor, dropped = column(cut.value, x), column(cut.dropped.astype(np.int32), x)
+    floor = column(cut.value, x)
     for rows in row_runs(x):
         run = x[rows].float()
-        torch.ge(run, floor[rows], out=out[rows])
+        out[rows] = compare(operator.ge, run, floor[rows])
         if cut.dropped[rows].any():
-            tied = run == floor[rows]
-            out[rows].logical_xor_(tied & (tied.cumsum(1, dtype=torch.int32) <= dropped[rows]))
+            found, counts = true_places(compare(operator.eq, run, floor[rows]))
+            ties = zip(found.split_with_sizes(counts), cut.dropped[rows].tolist(), strict=True)
+            out[rows].view(-1).index_fill_(0, torch.cat([ids[:n] for ids, n in ties]), False)

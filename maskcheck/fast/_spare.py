@@ -8,6 +8,7 @@ The system often takes freed memory back, and faulting it in again takes longer 
 
 import collections
 import contextlib
+import functools
 import sys
 
 import torch
@@ -24,12 +25,18 @@ def _holders(storage: torch.UntypedStorage) -> tuple[int, int]:
     return torch._C._storage_Use_Count(storage._cdata), sys.getrefcount(storage)
 
 
+@functools.cache
+def _only_one_variable() -> tuple[int, int]:
+    """What `_holders` says of a storage that nobody else has, on this Python and this torch."""
+    storage = torch.UntypedStorage(0, device="cpu")
+    return _holders(storage)
+
+
 def _take(size: int) -> torch.UntypedStorage:
-    fresh = torch.UntypedStorage(0, device="cpu")
     with contextlib.suppress(IndexError):  # Another thread may empty the queue.
         for _ in range(len(_recent)):
             storage = _recent.popleft()
-            if _holders(storage) != _holders(fresh):
+            if _holders(storage) != _only_one_variable():
                 _recent.append(storage)
             # Sharing a mask with NumPy or with another process changes its storage for good.
             elif storage.nbytes() == size and storage.resizable() and not storage.is_shared():
@@ -40,8 +47,8 @@ def _take(size: int) -> torch.UntypedStorage:
 def new_mask(logits: torch.Tensor) -> torch.Tensor:
     """An ordinary, contiguous bool tensor in the shape of `logits`, with any contents."""
     size = logits.numel()
-    if not (logits.is_cpu and SMALLEST <= size <= LARGEST):
-        return logits.new_empty(logits.shape, dtype=torch.bool)
+    if not (SMALLEST <= size <= LARGEST and logits.is_cpu):
+        return torch.empty_like(logits, dtype=torch.bool, memory_format=torch.contiguous_format)
     storage = _take(size)
     mask: torch.Tensor = logits.new_empty(0, dtype=torch.bool).set_(storage, 0, logits.shape)
     _recent.append(storage)

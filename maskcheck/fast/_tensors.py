@@ -2,7 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -55,3 +56,18 @@ def row_runs(x: torch.Tensor) -> list[slice]:
     if x.is_cpu:
         step = torch.get_num_threads() * max(1, ELEMENTS_PER_THREAD // max(width, 1))
     return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def compare(how: Callable[[Any, Any], Any], x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    """`how(x, y)`. On a CPU, NumPy vectorises a comparison and torch does not."""
+    flags: torch.Tensor = torch.from_numpy(how(x.numpy(), y.numpy())) if x.is_cpu else how(x, y)
+    return flags
+
+
+def true_places(flags: torch.Tensor) -> tuple[torch.Tensor, list[int]]:
+    """The flat indices of the true flags of `[rows, n]` in order, and how many each row has."""
+    if not flags.is_cpu:
+        return flags.reshape(-1).nonzero()[:, 0], flags.sum(1).tolist()
+    found = np.flatnonzero(flags.numpy())  # NumPy skips runs of zeros, and torch does not.
+    edges = found.searchsorted(np.arange(len(flags) + 1) * flags.shape[1])
+    return torch.from_numpy(found), np.diff(edges).tolist()

@@ -33,7 +33,7 @@ def sampling_keep_mask(
     check_logits("logits", logits)
     check_vocab(logits.shape[1])
     check_backend(backend)
-    logits = logits.detach()
+    logits = logits.detach() if logits.requires_grad else logits
     given = {"temperature": temperature, "top_k": top_k, "top_p": top_p, "min_p": min_p}
     if not is_traced(logits):
         return _keep_mask(logits, given, backend)

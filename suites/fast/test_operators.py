@@ -98,7 +98,7 @@ class OperatorCalls(TorchDispatchMode):
 @pytest.mark.ci
 def test_opcheck(monkeypatch):
     with monkeypatch.context() as patch, OperatorCalls() as calls:
-        patch.setattr(torch.compiler, "is_compiling", lambda: True)
+        patch.setattr("maskcheck.fast._operators.is_dynamo_compiling", lambda: True)
         step(noise(4, 640), random_words(4, 20), 0.7)
     assert {operator.name().removeprefix("maskcheck::") for operator in calls.seen} == OPERATORS
     for operator, arguments in calls.seen.items():

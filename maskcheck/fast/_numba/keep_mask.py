@@ -140,10 +140,7 @@ def _keep_rows(
     row_stride: int,
     column_stride: int,
     width: int,
-    temperature: Array,
-    top_k: Array,
-    top_p: Array,
-    min_p: Array,
+    filters: Array,
     rounder: float,
     mask: int,
 ) -> None:
@@ -160,14 +157,16 @@ def _keep_rows(
         x = float32_row(logits, kind, row * row_stride, column_stride, width, converted)
         keep = pointer(mask + row * width, np.uint8)
         top, bottom, live_blocks = _read_row(x, width, maxima, keep)
-        floor, dropped, k = _LOWEST, ZERO, top_k[row]
+        temperature, k = filters[row, 0], filters[row, 1]
+        top_p, min_p = filters[row, 2], filters[row, 3]
+        floor, dropped = _LOWEST, ZERO
         if live_blocks:
-            reach = _mass.REACH * temperature[row]
+            reach = _mass.REACH * temperature
             if bottom < top:
                 reach = min(reach, _mass.SPREADS * (np.float64(top) - bottom))
-            slope = np.float32(_mass.HALF_GAP_TO_POWER / temperature[row])
-            by_count = Measure(False, np.float64(k), top, slope, np.float32(rounder))
-            by_mass = Measure(True, top_p[row], top, slope, np.float32(rounder))
+            slope = np.float32(_mass.HALF_GAP_TO_POWER / temperature)
+            by_count = Measure(False, k, top, slope, np.float32(rounder))
+            by_mass = Measure(True, top_p, top, slope, np.float32(rounder))
 
             listed, count = x, width
             if 0 < k <= live_blocks and bottom < top:
@@ -178,12 +177,12 @@ def _keep_rows(
                 listed, count = shortlist, _list_from(x, width, maxima, floor, top, shortlist)
             if k:
                 floor, _ = find_cut(listed, count, floor, reach, by_count, room)
-            if top_p[row] < 1:
+            if top_p < 1:
                 if k:  # Weighing costs more than listing what top-k left.
                     count = list_between(listed, ZERO, count, floor, top, shortlist, ZERO)
                     listed = shortlist
                 floor, dropped = find_cut(listed, count, floor, reach, by_mass, room)
-            least = _min_p_floor(top, temperature[row], min_p[row])
+            least = _min_p_floor(top, temperature, min_p)
             if least > floor:
                 floor, dropped = least, ZERO
         _write_row(x, width, maxima, floor, dropped, keep)
@@ -201,10 +200,7 @@ def write_keep_mask(logits: torch.Tensor, filters: Filters, mask: torch.Tensor) 
         FORMATS[logits.dtype],
         *logits.stride(),
         width,
-        filters.temperature,
-        filters.top_k,
-        filters.top_p,
-        filters.min_p,
+        filters.table,
         _mass.rounder(width),
         mask.data_ptr(),
     )
