@@ -18,13 +18,23 @@ from benchmarks.speed import bitmask, keep_mask, report, sharded
 from benchmarks.speed.timing import Race
 
 PARTS = {
+    "published-shape": keep_mask.published_shape,
     "keep-mask": keep_mask.races,
     "scaling": keep_mask.scaling,
     "apply": bitmask.apply_races,
     "validity": bitmask.validity_races,
     "sharded": sharded.races,
 }
-_PACKAGES = ("torch", "numpy", "triton", "transformers", "xgrammar", "vllm", "flashinfer-python")
+_PACKAGES = (
+    "torch",
+    "numpy",
+    "numba",
+    "triton",
+    "transformers",
+    "xgrammar",
+    "vllm",
+    "flashinfer-python",
+)
 
 
 def _hardware(device: str) -> str:
@@ -42,7 +52,7 @@ def _setting(device: str, load: float, seconds: float) -> dict[str, str]:
         "device": device,
         "hardware": _hardware(device),
         "threads": str(torch.get_num_threads()),
-        "ranks meet on": "nccl" if device == "cuda" else "gloo",
+        "ranks meet on": sharded.backend_for(device),
         "load average at the start": f"{load:.1f}",
         "seconds": f"{seconds:.0f}",
         **{name: installed[name] for name in _PACKAGES if name in installed},
@@ -78,7 +88,12 @@ def main() -> int:
     which.add_argument(
         "--publish", action="store_true", help="write to reports/, not reports/latest/"
     )
+    which.add_argument("--list", action="store_true", help="print the names of the parts")
+    parser.add_argument("--out", type=Path, default=Path("reports/latest"), metavar="DIR")
     args = parser.parse_args()
+    if args.list:
+        print(*PARTS)
+        return 0
     device = args.device or ("cuda" if torch.cuda.is_available() else "cpu")
     if device == "cuda" and not torch.cuda.is_available():
         parser.error("--device cuda, but torch sees no CUDA device")
@@ -91,7 +106,7 @@ def main() -> int:
         races += PARTS[part](device, not_run)
     # A peer's wrong answer is marked in the results. One of ours fails the run.
     wrong = [race for race in races if any(name.startswith("fast") for name in race.wrong)]
-    folder = Path("reports" if args.publish and not wrong else "reports/latest")
+    folder = Path("reports") if args.publish and not wrong else args.out
     page = _write(folder, races, _setting(device, load, time.perf_counter() - began), not_run)
     if device == "cpu":
         print(report.goals(races))

@@ -9,10 +9,10 @@ import torch
 
 from benchmarks.speed import logits as inputs
 from benchmarks.speed.timing import FLOOR, Contestant, Race, available, dtype_name, race
-from maskcheck.fast import apply_token_bitmask_inplace, rows_have_valid_token
+from maskcheck.fast import apply_token_bitmask_inplace, row_has_valid_token, rows_have_valid_token
 from maskcheck.oracle import bitmask as oracle
 
-APPLY, VALID = "bitmask apply", "row validity"
+APPLY, VALID, ONE_VALID = "bitmask apply", "row validity", "validity of one row"
 _ALLOWED = {"half allowed": 0.5, "1% allowed": 0.01, "all allowed": 1.0}
 
 
@@ -21,7 +21,13 @@ def _words(rows: int, vocab: int, allowed: float) -> torch.Tensor:
     return torch.from_numpy(np.packbits(bits, axis=1, bitorder="little").view(np.int32))
 
 
-def _in_place(apply: Callable[..., None], words: torch.Tensor, backend: str) -> Contestant:
+def _ours(device: str) -> dict[str, str | None]:
+    """The default back end, and the other one that runs on this device."""
+    other = "torch" if device == "cpu" else "triton"
+    return {"fast": None, f"fast-{other}": other}
+
+
+def _in_place(apply: Callable[..., None], words: torch.Tensor, backend: str | None) -> Contestant:
     return Contestant(lambda x: apply(x, words, backend=backend), in_place=True)
 
 
@@ -36,9 +42,10 @@ def _xgrammar(words: torch.Tensor, backend: str) -> Contestant:
 
 
 def _appliers(words: torch.Tensor, not_run: dict[str, str]) -> dict[str, Contestant]:
-    field = {"fast": _in_place(apply_token_bitmask_inplace, words, "torch")}
-    if words.is_cuda:
-        field["fast-triton"] = _in_place(apply_token_bitmask_inplace, words, "triton")
+    field = {
+        name: _in_place(apply_token_bitmask_inplace, words, backend)
+        for name, backend in _ours(words.device.type).items()
+    }
     backends = ("triton", "torch_native") if words.is_cuda else ("cpu", "torch_native")
     makers = {f"xgrammar-{name}": functools.partial(_xgrammar, words, name) for name in backends}
     for name in ("torch_compile", "cuda"):
@@ -62,8 +69,9 @@ def apply_races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
                 x = logits[:rows].to(device, dtype)
                 expected = x[-1].cpu().masked_fill(forbidden, -torch.inf)
                 right = functools.partial(_last_row_is, expected)
-                # The shapes around the one that carries a target get a longer race.
-                result = race(field, x, right, seconds=0.2, rounds=15 if rows == 32 else None)
+                # The shapes that carry a target get a longer race.
+                targeted = rows <= 32 and (vocab, dtype) == (151_936, torch.float32)
+                result = race(field, x, right, seconds=0.1, rounds=15 if targeted else None)
                 yield Race(APPLY, data, dtype_name(x), rows, vocab, *result)
 
 
@@ -80,8 +88,7 @@ def validity_races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
             name: Contestant(
                 lambda x, v=vocab, b=backend: rows_have_valid_token(x, v, backend=b).tolist()
             )
-            for name, backend in {"fast": "torch", "fast-triton": "triton"}.items()
-            if backend == "torch" or device != "cpu"
+            for name, backend in _ours(device).items()
         }
         field["any per row"] = Contestant(lambda x: [bool(torch.any(row)) for row in x])
         field[FLOOR] = Contestant(lambda x: x.amax(1))
@@ -89,3 +96,15 @@ def validity_races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
             field, words.to(device), functools.partial(_answers_are, expected), seconds=0.2
         )
         yield Race(VALID, "about one token allowed", "int32", rows, vocab, *result)
+        if rows == 1:
+            yield _one_row_race(words[0].to(device), vocab, expected[0])
+
+
+def _one_row_race(row: torch.Tensor, vocab: int, expected: bool) -> Race:
+    field = {
+        name: Contestant(functools.partial(row_has_valid_token, vocab_size=vocab, backend=backend))
+        for name, backend in _ours(row.device.type).items()
+    }
+    field["torch.any"] = Contestant(lambda x: bool(torch.any(x)))
+    result = race(field, row, lambda answer: answer == expected, seconds=0.2)
+    return Race(ONE_VALID, "about one token allowed", "int32", 1, vocab, *result)

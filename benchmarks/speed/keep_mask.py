@@ -15,6 +15,7 @@ from maskcheck.oracle import keep_mask as oracle
 BOTH, TOP_P = "top-k 50, top-p 0.9", "top-p 0.9"
 WORK: dict[str, dict[str, Any]] = {BOTH: {"top_k": 50, "top_p": 0.9}, TOP_P: {"top_p": 0.9}}
 CHECKED_ROWS = 2
+ROWS = (1, 32, 128)
 
 
 def sort_path(logits: torch.Tensor, *, top_p: float, top_k: int | None = None) -> torch.Tensor:
@@ -37,7 +38,7 @@ def _transformers(*, top_p: float, top_k: int | None = None) -> Contestant:
     return Contestant(lambda x: warpers(None, x.float()))
 
 
-def _vllm(triton: bool, *, top_p: float, top_k: int | None = None) -> Contestant:
+def _vllm(triton: bool, device: str, *, top_p: float, top_k: int | None = None) -> Contestant:
     if triton:
         from vllm.v1.sample.ops.topk_topp_triton import apply_top_k_top_p_triton as apply
     else:
@@ -47,6 +48,7 @@ def _vllm(triton: bool, *, top_p: float, top_k: int | None = None) -> Contestant
         k = x.new_full((len(x),), top_k, dtype=torch.int32) if top_k else None
         return apply(x.float(), k, x.new_full((len(x),), top_p, dtype=torch.float32))
 
+    run(torch.zeros(2, 128, device=device))  # It may import, and then fail to compile.
     return Contestant(run, in_place=True)
 
 
@@ -57,26 +59,54 @@ def _flashinfer(*, top_p: float, top_k: int | None = None) -> Contestant:
         left = top_k_mask_logits(x.float(), top_k) if top_k else x.float()
         return top_p_renorm_probs(left.softmax(1), top_p) > 0
 
+    run(torch.zeros(2, 128, device="cuda"))  # Its first call compiles, which needs nvcc.
     return Contestant(run)
+
+
+def _in_a_graph(mask_of: Callable[[torch.Tensor], torch.Tensor]) -> Contestant:
+    """Replays a CUDA graph, which the first, untimed call on each input captures."""
+
+    @functools.lru_cache(maxsize=3)  # A tensor's hash is its identity.
+    def captured(x: torch.Tensor) -> tuple[torch.cuda.CUDAGraph, torch.Tensor]:
+        mask_of(x)  # Compiles.
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            return graph, mask_of(x)
+
+    def replay(x: torch.Tensor) -> torch.Tensor:
+        graph, mask = captured(x)
+        graph.replay()
+        return mask
+
+    replay(torch.zeros(2, 128, device="cuda"))
+    return Contestant(replay)
 
 
 def _contestants(work: str, device: str, not_run: dict[str, str]) -> dict[str, Contestant]:
     given = WORK[work]
     makers: dict[str, Callable[[], Contestant]] = {
         "fast": lambda: Contestant(functools.partial(sampling_keep_mask, **given)),
+        "fast-torch": lambda: Contestant(
+            functools.partial(sampling_keep_mask, **given, backend="torch")
+        ),
         "sort": lambda: Contestant(functools.partial(sort_path, **given)),
         "transformers": lambda: _transformers(**given),
-        "vllm-sort": lambda: _vllm(False, **given),
+        "vllm-sort": lambda: _vllm(False, device, **given),
     }
     on_gpu: dict[str, Callable[[], Contestant]] = {
         "fast-triton": lambda: Contestant(
             lambda x: sampling_keep_mask(x, **given, backend="triton")
         ),
-        "vllm-triton": lambda: _vllm(True, **given),
+        "fast-triton, in a graph": lambda: _in_a_graph(
+            functools.partial(sampling_keep_mask, **given, backend="triton")
+        ),
+        "vllm-triton": lambda: _vllm(True, device, **given),
         "flashinfer": lambda: _flashinfer(**given),
     }
     if device == "cpu":
         not_run.update(dict.fromkeys(on_gpu, "needs a GPU"))
+    else:
+        del makers["fast-torch"]  # It is the default there.
     found = available(makers if device == "cpu" else makers | on_gpu, not_run)
     return found | {FLOOR: Contestant(lambda x: x.amax(1))}
 
@@ -107,19 +137,29 @@ def judge(logits: torch.Tensor, work: str) -> Callable[[torch.Tensor], bool]:
 
 def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
     fields = {work: _contestants(work, device, not_run) for work in WORK}
-    for kind, every_row in inputs.every_kind(max(inputs.ROWS), not_run):
+    for kind, every_row in inputs.every_kind(max(ROWS), not_run):
         for dtype in inputs.DTYPES:
             logits = every_row.to(device, dtype)
             for work, field in fields.items():
                 right = judge(logits, work)
-                for rows in inputs.ROWS:
-                    # The shapes that carry a target get a longer race.
-                    headline = (
-                        rows == 32 and dtype == torch.float32 and kind in ("gaussian", "real")
-                    )
+                for rows in ROWS:
                     x = logits[:rows]
-                    result = race(field, x, right, seconds=0.2, rounds=15 if headline else None)
+                    # The shapes that carry a target get a longer race.
+                    targeted = (kind, dtype, x.shape[1]) == ("gaussian", torch.float32, 151_936)
+                    rounds = {1: 31, 32: 9}.get(rows) if targeted else None
+                    result = race(field, x, right, seconds=0.1, rounds=rounds)
                     yield Race(work, kind, dtype_name(x), *x.shape, *result)
+
+
+def published_shape(device: str, not_run: dict[str, str]) -> Iterator[Race]:
+    """The shape for which GPU samplers publish their times."""
+    if device == "cpu":
+        return
+    x = inputs.synthetic("gaussian", 128, 131_072).to(device)
+    for work in WORK:
+        field = _contestants(work, device, not_run)
+        result = race(field, x, judge(x, work), seconds=0, rounds=31)
+        yield Race(work, "gaussian", dtype_name(x), *x.shape, *result)
 
 
 def _on(x: torch.Tensor, contestant: Contestant) -> Contestant:
@@ -141,7 +181,7 @@ def scaling(device: str, not_run: dict[str, str]) -> Iterator[Race]:
         names = [name for name in field if name.startswith("fast") or name == FLOOR]
         entries = {f"{name} {x.shape}": _on(x, field[name]) for name in names for x in batches}
         ms, rounds, wrong = race(
-            entries, batches[0], _judge_by_shape(batches, work), seconds=0, rounds=9
+            entries, batches[0], _judge_by_shape(batches, work), seconds=0, rounds=5
         )
         for x in batches:
             times = {name: ms[f"{name} {x.shape}"] for name in names}

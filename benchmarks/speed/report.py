@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.speed.bitmask import APPLY, VALID
+from benchmarks.speed.bitmask import APPLY, ONE_VALID, VALID
 from benchmarks.speed.keep_mask import BOTH, TOP_P, WORK
 from benchmarks.speed.sharded import GATHER
 from benchmarks.speed.timing import FLOOR, Race
@@ -20,12 +20,15 @@ class Goal:
     dtype: str = "float32"
 
 
-# Set for the torch back end on 2 CPU cores, at a vocabulary of 151,936 or the real model's own.
+# Set for the default back end on 2 CPU cores, at a vocabulary of 151,936 or the real model's own.
 GOALS = (
-    Goal(BOTH, "gaussian", "sort", 30),
-    Goal(TOP_P, "gaussian", "sort", 6),
+    Goal(BOTH, "gaussian", "transformers", 80),
+    Goal(BOTH, "gaussian", "transformers", 30, rows=1),
+    Goal(TOP_P, "gaussian", "transformers", 20),
     Goal(TOP_P, "real", "sort", 15),
-    Goal(APPLY, "half allowed", "xgrammar-cpu", 2),
+    *(Goal(APPLY, "half allowed", "xgrammar-cpu", 4, rows=rows) for rows in (32, 1)),
+    *(Goal(APPLY, "all allowed", "xgrammar-cpu", 1, rows=rows) for rows in (32, 1)),
+    Goal(ONE_VALID, "about one token allowed", "torch.any", 1, rows=1, dtype="int32"),
     Goal(VALID, "about one token allowed", "any per row", 10, rows=256, dtype="int32"),
     *(Goal(f"sharded, {work}", "gaussian", GATHER, 8, dtype="bfloat16") for work in WORK),
 )

@@ -25,6 +25,11 @@ VOCABS = (*inputs.VOCABS, 607_744)
 GATHER = "gather and sort"
 
 
+def backend_for(device: str) -> str:
+    """NCCL needs a card for each rank. With fewer, the ranks share them over gloo."""
+    return "nccl" if device == "cuda" and torch.cuda.device_count() >= RANKS else "gloo"
+
+
 def _gather(shard: torch.Tensor) -> torch.Tensor:
     parts = [torch.empty_like(shard) for _ in range(RANKS)]
     dist.all_gather(parts, shard)
@@ -58,11 +63,14 @@ def _races(device: str) -> Iterator[Race]:
         for work, filters in WORK.items():
             ours = functools.partial(vocab_parallel_sampling_keep_mask, real_vocab_size=vocab)
             field = {"fast": Contestant(functools.partial(ours, **filters))}
+            if device == "cuda":
+                kernels = functools.partial(ours, **filters, backend="triton")
+                field["fast-triton"] = Contestant(kernels)
             if vocab in inputs.VOCABS:
                 field[GATHER] = Contestant(functools.partial(_gather_and_sort, **filters))
             right = functools.partial(_joined, judge(logits[:1], work))
             # Ranks must agree on the number of rounds, so it cannot come from a clock.
-            result = race(field, shard, right, seconds=0, rounds=5)
+            result = race(field, shard, right, seconds=0, rounds=3)
             sent = {name: _bytes_given(contestant, shard) for name, contestant in field.items()}
             yield Race(
                 f"sharded, {work}", "gaussian", dtype_name(shard), ROWS, vocab, *result, sent
@@ -74,9 +82,9 @@ def _rank(rank: int, device: str, folder: Path, threads: int) -> None:
     os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
     torch.set_num_threads(threads)
     if device == "cuda":
-        torch.cuda.set_device(rank)
+        torch.cuda.set_device(rank % torch.cuda.device_count())
     dist.init_process_group(
-        "nccl" if device == "cuda" else "gloo",
+        backend_for(device),
         store=dist.FileStore(str(folder / "store"), RANKS),
         rank=rank,
         world_size=RANKS,
@@ -89,9 +97,6 @@ def _rank(rank: int, device: str, folder: Path, threads: int) -> None:
 
 
 def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
-    if device == "cuda" and torch.cuda.device_count() < RANKS:
-        not_run["sharded"] = f"NCCL needs {RANKS} GPUs"
-        return
     with tempfile.TemporaryDirectory() as name:
         threads = max(1, torch.get_num_threads() // RANKS)
         torch.multiprocessing.spawn(_rank, (device, Path(name), threads), RANKS)
