@@ -60,10 +60,9 @@ bench: $(READY)
 score: $(READY)
 	$(PY) -m benchmarks.score
 
+# PARTS="kernels fast-keep-mask" runs only those; PARTS=--list prints them all.
 gpu: $(READY)
-	$(PY) -m pytest -m gpu --require-gpus
-	$(PY) -m pytest -m nccl
-	$(PY) -m benchmarks.speed
+	$(PY) -m benchmarks.gpu $(PARTS)
 
 nightly: $(READY)
 	bash .ci/nightly

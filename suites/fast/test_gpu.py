@@ -6,8 +6,21 @@ import random
 import pytest
 import torch
 
-from maskcheck.fast import apply_token_bitmask_inplace, rows_have_valid_token, sampling_keep_mask
-from suites.fast.inputs import awkward_call, check_shard_by_shard, choose_path, noise, random_words
+from maskcheck.fast import (
+    apply_token_bitmask_inplace,
+    rows_have_valid_token,
+    sampling_keep_mask,
+    vocab_parallel_sampling_keep_mask,
+)
+from suites.fast.inputs import (
+    DTYPES,
+    around_a_cut,
+    awkward_call,
+    check_shard_by_shard,
+    choose_path,
+    noise,
+    random_words,
+)
 
 pytestmark = pytest.mark.gpu
 backends = pytest.mark.parametrize("backend", ["torch", "triton"])
@@ -66,6 +79,55 @@ def test_a_cuda_graph_captures_the_kernels():
     graph.replay()
     for seen, expected in zip((*captured, x), (*step(fresh, "torch"), fresh), strict=True):
         assert torch.equal(seen, expected)
+
+
+def test_the_triton_back_end_never_waits_for_the_device():
+    x, words = noise(3, 32_000).cuda(), random_words(3, 1000)
+
+    def step():
+        apply_token_bitmask_inplace(x, words, indices=[0, 2], backend="triton")
+        return sampling_keep_mask(x, top_k=[0, 5, 900], top_p=0.9, backend="triton")
+
+    step()  # Compiles.
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        mask = step()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert torch.equal(mask.cpu(), sampling_keep_mask(x.cpu(), top_k=[0, 5, 900], top_p=0.9))
+
+
+@backends
+def test_a_compiled_graph_with_cuda_graphs_on(backend):
+    def mask(x):
+        return sampling_keep_mask(x * 2, top_k=50, top_p=0.9, backend=backend)
+
+    compiled = torch.compile(mask, fullgraph=True, mode="reduce-overhead")
+    for seed in range(4):  # It warms up, captures, and then replays.
+        x = noise(4, 32_000, seed).cuda()
+        assert torch.equal(compiled(x), mask(x))
+
+
+@pytest.mark.parametrize("given", [{"top_k": 50, "top_p": 0.9}, {"top_p": 0.9}], ids=str)
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_wide_rows_equal_those_of_the_cpu(given, dtype):
+    x = noise(4, 151_936)
+    x[1], x[2], x[3] = x[1].round(), x[2] / 300, 0
+    x = x.to(dtype)
+    expected = sampling_keep_mask(x, **given)
+    assert torch.equal(sampling_keep_mask(x.cuda(), backend="triton", **given).cpu(), expected)
+    shard = vocab_parallel_sampling_keep_mask(
+        x.cuda(), real_vocab_size=151_936, backend="triton", **given
+    )
+    assert torch.equal(shard.cpu(), expected)
+
+
+@backends
+def test_the_weights_are_those_of_the_cpu_to_the_last_bit(backend):
+    x = noise(1, 20_000)
+    x, top_p = x.expand(41, -1), around_a_cut(x, 1500)
+    mask = sampling_keep_mask(x.cuda(), top_p=top_p, backend=backend)
+    assert torch.equal(mask.cpu(), sampling_keep_mask(x, top_p=top_p))
 
 
 def test_values_on_the_device_that_were_not_checked_do_no_harm():

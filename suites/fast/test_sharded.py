@@ -22,7 +22,7 @@ def shard_of(x, group, width, filling):
     return padded.split(width, 1)[dist.get_rank(group)]
 
 
-def every_path_equals_the_unsharded_mask(group, device, cases):
+def every_path_equals_the_unsharded_mask(group, device, cases, kernels=None):
     rng, size = random.Random(0), dist.get_world_size(group)
     for _ in range(cases):
         x, given = awkward_call(rng)
@@ -35,10 +35,11 @@ def every_path_equals_the_unsharded_mask(group, device, cases):
             real_vocab_size=vocab,
             tp_group=group,
             active_rows=active,
+            backend=kernels,
             chunk_size=rng.choice([2, 32]),
             **given,
         )
-        expected = shard_of(sampling_keep_mask(x, **given), group, width, False)
+        expected = shard_of(sampling_keep_mask(x, backend="torch", **given), group, width, False)
         assert torch.equal(mask, expected | ~active[:, None].to(device)), (x, given)
 
 
@@ -65,16 +66,35 @@ def ranks_exchange_little(group, device):
     assert traffic(x, group, top_p=0.9, active_rows=torch.zeros(2, dtype=torch.bool)) == []
 
 
-def on_each_rank(rank, size, backend, store):
+def a_traced_call_finds_its_group(group, device):
+    def mask(shard):
+        return vocab_parallel_sampling_keep_mask(
+            shard, real_vocab_size=1400, tp_group=group, top_p=0.9
+        )
+
+    shard = shard_of(noise(2, 700 * dist.get_world_size()).to(device), group, 700, 0)
+    assert torch.equal(torch.compile(mask, fullgraph=True, backend="eager")(shard), mask(shard))
+
+
+def on_each_rank(rank, size, backend, cards, kernels, store):
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
-    device = torch.device(f"cuda:{rank}" if backend == "nccl" else "cpu")
-    if backend == "nccl":
+    device = torch.device(f"cuda:{rank % cards}" if cards else "cpu")
+    if cards:
         torch.cuda.set_device(device)
     timeout = datetime.timedelta(minutes=3)
     dist.init_process_group(
         backend, store=dist.FileStore(store, size), rank=rank, world_size=size, timeout=timeout
     )
+    if kernels == "triton":
+        every_path_equals_the_unsharded_mask(None, device, 60 if cards else 12, kernels)
+        a_traced_call_finds_its_group(dist.new_group(), device)
+    else:
+        check_the_torch_back_end(rank, size, device)
+    dist.destroy_process_group()
+
+
+def check_the_torch_back_end(rank, size, device):
     pair = dist.new_group([size - 2, size - 1])
     if rank >= size - 2:
         ranks_exchange_little(pair, device)
@@ -83,14 +103,22 @@ def on_each_rank(rank, size, backend, store):
         with pytest.raises(ValueError, match="tp_group must be a process group that holds this"):
             vocab_parallel_sampling_keep_mask(noise(1, 2), real_vocab_size=2, tp_group=pair)
     every_path_equals_the_unsharded_mask(None, device, 60)
-    dist.destroy_process_group()
 
 
 @pytest.mark.parametrize(
-    ("backend", "size"), [("gloo", 3), pytest.param("nccl", 2, marks=pytest.mark.nccl)]
+    ("backend", "size", "cards", "kernels"),
+    [
+        ("gloo", 3, 0, "torch"),
+        pytest.param("gloo", 2, 0, "triton", marks=pytest.mark.slow),
+        *(pytest.param("gloo", 3, 1, each, marks=pytest.mark.gpu) for each in ("torch", "triton")),
+        *(pytest.param("nccl", 2, 2, each, marks=pytest.mark.nccl) for each in ("torch", "triton")),
+    ],
 )
-def test_on_real_ranks(backend, size, tmp_path):
-    torch.multiprocessing.spawn(on_each_rank, (size, backend, str(tmp_path / "store")), size)
+def test_on_real_ranks(backend, size, cards, kernels, tmp_path, monkeypatch):
+    if not cards:
+        monkeypatch.setenv("TRITON_INTERPRET", "1")
+    arguments = (size, backend, cards, kernels, str(tmp_path / "store"))
+    torch.multiprocessing.spawn(on_each_rank, arguments, size)
 
 
 def test_the_parameters_of_an_inactive_row_may_hold_anything():

@@ -1,0 +1,1 @@
+"""`make gpu`: all that one card can show, in short parts, with one report."""
