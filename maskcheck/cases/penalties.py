@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maskcheck.cases.logits import Logits, exact, number, rounded
 
@@ -49,14 +50,14 @@ def length(history: History) -> int:
     return sum(piece.length if isinstance(piece, Run) else 1 for piece in history)
 
 
-def spelled_out(history: History, width: int) -> list[int]:
-    tokens: list[int] = []
+def spelled_out(history: History, width: int) -> NDArray[np.int64]:
+    parts = [np.empty(0, np.int64)]
     for piece in history:
         if isinstance(piece, Run):
-            tokens += ((piece.first + piece.step * np.arange(piece.length)) % width).tolist()
+            parts.append((piece.first + piece.step * np.arange(piece.length)) % width)
         else:
-            tokens.append(piece)
-    return tokens
+            parts.append(np.array([piece]))
+    return np.concatenate(parts)
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,7 @@ class PenaltiesCase:
         import torch
 
         passed: dict[str, Any] = {
-            name: [spelled_out(history, self.logits.width) for history in self.values(name)]
+            name: [spelled_out(one, self.logits.width).tolist() for one in self.values(name)]
             for name in HISTORIES
         }
         for name in PENALTIES:

@@ -138,7 +138,7 @@ def _shorter_runs(history: History, width: int) -> Iterator[History]:
             continue
         before, after = history[:index], history[index + 1 :]
         if run.length <= 4:
-            yield (*before, *spelled_out((run,), width), *after)
+            yield (*before, *spelled_out((run,), width).tolist(), *after)
             continue
         if run.step:
             half = run.length // 2

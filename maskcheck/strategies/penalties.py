@@ -206,7 +206,11 @@ def _aimed_batches(nightly: bool) -> Iterator[tuple[int, list[Request]]]:
     for entries in (SHORT_BIAS, 4097):
         yield (
             5000,
-            [Request(logit_bias=tuple((token, 1.0 + token % 5) for token in range(entries)))],
+            [
+                Request(
+                    logit_bias=tuple((token, 1.0 + token // 100 % 5) for token in range(entries))
+                )
+            ],
         )
     yield 70_001, [together.but(prompt_tokens=(Run(0, 70_000, 1),))]
     yield 70_001, [together.but(output_tokens=(Run(0, 70_000, 1),))]

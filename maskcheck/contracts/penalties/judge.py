@@ -1,17 +1,15 @@
 """Judges the answer of a penalties target, token by token."""
 
-import functools
+import itertools
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maskcheck.cases.logits import number
-from maskcheck.cases.penalties import PenaltiesCase, Request, show_penalty, spelled_out
+from maskcheck.cases.penalties import PenaltiesCase, show_penalty, spelled_out
 from maskcheck.contracts.penalties.call import Answer
 from maskcheck.contracts.penalties.conventions import for_oracle
 from maskcheck.kit import MEMORY, Fault, Impact, Judgement, Scope, Tested, impact, stray_writes
@@ -20,22 +18,47 @@ from maskcheck.oracle.keep_mask import PRECISIONS
 
 Plan = tuple[oracle.Step, ...]
 
-# Large cases repeat a few logits and histories, so most of their tokens are worked out only once.
-_steps = functools.lru_cache(maxsize=1024)(oracle.steps)
 
-
-@functools.lru_cache(maxsize=4096)
 def _band(logit: float, plan: Plan, working: str, stored: str) -> oracle.Band:
     return oracle.band(logit, plan, PRECISIONS[working], PRECISIONS[stored])
 
 
-@dataclass(frozen=True)
 class _Row:
-    index: int
-    request: Request
-    before: NDArray[Any]
-    after: NDArray[Any]
-    dtype: str
+    """One row's logits before and after the call, and what its request says of each token."""
+
+    def __init__(self, case: PenaltiesCase, index: int, after: NDArray[Any]) -> None:
+        self.index, self.dtype = index, case.logits.dtype
+        self.before, self.after = case.logits.array[index], after
+        self._request = request = case.requests[index]
+        width = case.logits.width
+        self._in_prompt = (
+            np.bincount(spelled_out(request.prompt_tokens, width), minlength=width) > 0
+        )
+        self._times = np.bincount(spelled_out(request.output_tokens, width), minlength=width)
+        self._bias = np.zeros(width)
+        for token, bias in request.logit_bias:
+            self._bias[token] = bias
+
+    def facts(self, token: int) -> oracle.Token:
+        return oracle.Token(
+            in_prompt=bool(self._in_prompt[token]),
+            times=int(self._times[token]),
+            repetition=self._request.repetition_penalty,
+            frequency=self._request.frequency_penalty,
+            presence=self._request.presence_penalty,
+            bias=float(self._bias[token]),
+        )
+
+    def named_tokens(self) -> Iterator[NDArray[np.intp]]:
+        """The tokens of the history and the bias. Neighbours that are alike in every way come
+        together, so that a long, even stretch is judged once."""
+        tokens = np.flatnonzero(self._in_prompt | (self._times > 0) | (self._bias != 0))
+        traits = (self._in_prompt, self._times, self._bias, self.before, self.after)
+        table = np.array([trait[tokens] for trait in traits])
+        changes = np.flatnonzero((table[:, 1:] != table[:, :-1]).any(axis=0)) + 1
+        if tokens.size:
+            for start, stop in itertools.pairwise([0, *changes.tolist(), len(tokens)]):
+                yield tokens[start:stop]
 
 
 def judge(
@@ -58,44 +81,21 @@ def judge(
         alike = (request, case.logits.rows[index], after.tobytes())
         if alike not in judged:
             judged.add(alike)
-            row = _Row(index, request, case.logits.array[index], after, case.logits.dtype)
-            yield from _judge_row(row, under, strict)
-
-
-def named_tokens(request: Request, width: int) -> dict[int, oracle.Token]:
-    """Each token that is in a row's history or its bias."""
-    prompt = set(spelled_out(request.prompt_tokens, width))
-    times = Counter(spelled_out(request.output_tokens, width))
-    bias = dict(request.logit_bias)
-    penalties = (request.repetition_penalty, request.frequency_penalty, request.presence_penalty)
-    return {
-        token: oracle.Token(token in prompt, times.get(token, 0), *penalties, bias.get(token, 0.0))
-        for token in sorted(prompt | times.keys() | bias.keys())
-    }
+            yield from _judge_row(_Row(case, index, after), under, strict)
 
 
 def _judge_row(row: _Row, conventions: oracle.Conventions, strict: bool) -> Judgement:
     """Gives at most one fault for each property: that of its first wrong token."""
-    tokens = named_tokens(row.request, len(row.before))
-    plans = {token: plan for token, facts in tokens.items() if (plan := _steps(facts, conventions))}
-    masked = row.before == -math.inf
-    untouched = ~masked
-    untouched[list(plans)] = False
-    untouched_property = "other-tokens" if plans else "other-rows"
-    not_a_number = np.isnan(row.after)
-
-    tested = {untouched_property} if untouched.any() else set()
+    tested: set[str] = set()
     first_wrong: dict[str, int] = {}
-    for name, wrong in (
-        ("neg-inf", masked & (row.after != -math.inf)),
-        ("no-nan", ~masked & not_a_number),
-        (untouched_property, untouched & (row.after != row.before) & ~not_a_number),
-    ):
-        if wrong.any():
-            first_wrong[name] = int(wrong.argmax())
-
-    befores, afters = row.before[list(plans)].tolist(), row.after[list(plans)].tolist()
-    for (token, plan), before, after in zip(plans.items(), befores, afters, strict=True):
+    touched = np.zeros(len(row.before), bool)
+    for alike in row.named_tokens():
+        token = int(alike[0])
+        plan = oracle.steps(row.facts(token), conventions)
+        if not plan:
+            continue
+        touched[alike] = True
+        before, after = float(row.before[token]), float(row.after[token])
         if before == -math.inf:
             tested.add("neg-inf")
         elif not math.isnan(after):
@@ -108,9 +108,23 @@ def _judge_row(row: _Row, conventions: oracle.Conventions, strict: bool) -> Judg
                 if not _band(before, plan, "float32", row.dtype).holds(after):
                     first_wrong.setdefault("rounded-once", token)
 
+    masked, not_a_number = row.before == -math.inf, np.isnan(row.after)
+    untouched = ~masked & ~touched
+    untouched_property = "other-tokens" if touched.any() else "other-rows"
+    if untouched.any():
+        tested.add(untouched_property)
+    for claim, wrong in (
+        ("neg-inf", masked & (row.after != -math.inf)),
+        ("no-nan", ~masked & not_a_number),
+        (untouched_property, untouched & (row.after != row.before) & ~not_a_number),
+    ):
+        if wrong.any():
+            first_wrong[claim] = int(wrong.argmax())
+
     yield Tested(*tested)
-    for name, token in first_wrong.items():
-        yield _fault(name, row, token, tokens.get(token, oracle.Token()), plans.get(token, ()))
+    for claim, token in first_wrong.items():
+        facts = row.facts(token)
+        yield _fault(claim, row, token, facts, oracle.steps(facts, conventions))
 
 
 def _fault(name: str, row: _Row, token: int, facts: oracle.Token, plan: Plan) -> Fault:
