@@ -17,6 +17,10 @@ class Unavailable(CannotCheck):
     """A package, toolchain or device is missing, so the target is not run. It is not to blame."""
 
 
+class NoRoom(Unavailable):
+    """The machine cannot hold one case. An aimed case is then left out, with a note."""
+
+
 class Violation(AssertionError):
     """The target broke its contract. The message holds each finding."""
 

@@ -6,7 +6,7 @@ module-level name, so that `maskcheck check CONTRACT suites.FOLDER.planted:NAME`
 
 import importlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from maskcheck import registry
 
@@ -25,6 +25,8 @@ class Planted:
     """Keywords for the check, such as a domain. Most have none."""
     isolate: bool = False
     """It crashes or hangs, so it must run in a worker."""
+    aimed: bool = False
+    """An aimed case must catch it, so that no seed can miss it."""
 
     @property
     def spec(self):
@@ -33,6 +35,12 @@ class Planted:
     @property
     def id(self):
         return f"{self.contract}:{self.target.__name__}"
+
+
+def barely_drawing(name):
+    """The contract with one drawn case in each stage. Any seed's default check includes these."""
+    contract = registry.contract(name)
+    return replace(contract, cases=replace(contract.cases, examples=1))
 
 
 def of(contract):

@@ -46,7 +46,8 @@ def check(entry, **options):
     if entry.contract in ("grammar-matcher", "guided-decoder"):
         pytest.importorskip("xgrammar")
     options = Options(shipped=False, isolate=entry.isolate, **{**options, **entry.options})
-    return run_check(entry.contract, entry.target, options)
+    contract = planted.barely_drawing(entry.contract) if entry.aimed else entry.contract
+    return run_check(contract, entry.target, options)
 
 
 @pytest.mark.parametrize("entry", FAULTS)

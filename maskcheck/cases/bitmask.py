@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from maskcheck.cases.logits import MAX_CELLS, MAX_WIDTH, Logits, noise, without_runs
+from maskcheck.cases.logits import FAR, MAX_CELLS, MAX_WIDTH, Logits, gap_fits, noise, without_runs
 
 
 def words_for(tokens: int) -> int:
@@ -135,9 +135,11 @@ class BitmaskApplyCase:
     """The bitmask's row stride less its width."""
 
     def __post_init__(self) -> None:
-        rows, stride = len(self.logits.rows), self.words + self.bitmask_gap
-        if not 1 <= self.words <= stride <= MAX_WIDTH // 16 or rows * stride * 32 > 2 * MAX_CELLS:
+        rows, words = len(self.logits.rows), self.words
+        if not 1 <= words <= MAX_WIDTH // 16 or rows * words * 32 > 2 * MAX_CELLS:
             raise ValueError(f"the bitmask should have from 1 word a row to {2 * MAX_CELLS} bits")
+        if not gap_fits(rows, words, self.bitmask_gap):
+            raise ValueError(f"bitmask_gap should be from 0, and leave under {MAX_CELLS} words")
         if len(self.bitmask) != rows:
             raise ValueError(f"the bitmask should have {rows} rows, as the logits do")
         for row in self.bitmask:
@@ -147,6 +149,10 @@ class BitmaskApplyCase:
         listed = self.indices or ()
         if len(set(listed)) < len(listed) or not set(listed) <= set(range(rows)):
             raise ValueError("indices should name rows, each at most once")
+
+    @property
+    def is_far(self) -> bool:
+        return self.logits.is_far or self.bitmask_gap >= FAR
 
     @property
     def covered(self) -> int:

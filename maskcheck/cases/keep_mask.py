@@ -17,6 +17,8 @@ FILTERS = ("top_k", "top_p", "min_p")
 PARAMETERS = ("temperature", *FILTERS)
 MAX_SCALED = 1e4
 """The ordinary domain's bound on |logit / temperature|."""
+MAX_REAL_LOGIT = 100.0
+"""Real models give logits up to about this size, so those are ordinary at any temperature."""
 _COLDEST = 2e-5
 """Engines take a lower temperature for 0."""
 MIN_TEMPERATURE = 2.0001e-5
@@ -26,7 +28,7 @@ MAX_SPREAD = 70.0
 _RULES: tuple[tuple[str, Callable[[float], bool], str], ...] = (
     ("temperature", lambda t: 0 <= t < 1e38, "finite and not negative"),
     ("top_k", lambda k: abs(k) < 2**31, "within int32"),
-    ("top_p", lambda p: 1e-44 < p <= 1, "in (0, 1]"),
+    ("top_p", lambda p: p == 0 or 1e-44 < p <= 1, "in [0, 1]"),
     ("min_p", lambda p: 0 <= p <= 1, "in [0, 1]"),
 )
 
@@ -180,6 +182,8 @@ def _logits_within(logits: Logits, domain: Mapping[str, str]) -> Logits | None:
         logits = dataclasses.replace(logits, gap=0)
     if domain["rows"] == "non-empty" and not logits.rows:
         return None
+    if domain.get("offsets") == "32-bit" and logits.is_far:
+        return None
     return logits
 
 
@@ -196,6 +200,8 @@ def _in_form(case: KeepMaskCase, name: str, values: tuple[Any, ...], form: str) 
 
 
 def _parameters_fit(case: KeepMaskCase, domain: Mapping[str, str]) -> bool:
+    if domain.get("top-p") != "any" and 0 in case.values("top_p"):
+        return False
     temperatures = case.values("temperature")
     if domain["temperature"] != "any" and 0 in temperatures:
         return False
@@ -213,10 +219,11 @@ def _logits_fit(case: KeepMaskCase, domain: Mapping[str, str]) -> bool:
     if domain["values"] == "extreme":
         return True
     lowest = np.where(array > -math.inf, array, math.inf).min(axis=1).tolist()
-    return all(
-        max(highest[row], -lowest[row]) <= MAX_SCALED * (case.at("temperature", row) or 1)
-        for row in range(case.rows)
-    )
+    for row in range(case.rows):
+        size = max(highest[row], -lowest[row])
+        if size > MAX_REAL_LOGIT and size > MAX_SCALED * (case.at("temperature", row) or 1):
+            return False
+    return True
 
 
 def simpler(case: KeepMaskCase) -> Iterator[KeepMaskCase]:

@@ -16,13 +16,23 @@ from numpy.typing import ArrayLike, NDArray
 
 T = TypeVar("T")
 Dtype = Literal["float32", "float16", "bfloat16"]
-Shape = Literal["flat", "gaussian", "uniform", "zipf", "tied", "empty"]
+Shape = Literal["flat", "gaussian", "uniform", "zipf", "tied", "empty", "ramp"]
 
 DTYPES: tuple[Dtype, ...] = ("float32", "float16", "bfloat16")
 REAL_VOCABULARIES = (32_000, 50_257, 128_256, 151_936, 262_144)
 LARGEST = {"float32": 3.4028234663852886e38, "float16": 65504.0, "bfloat16": 3.3895313892515355e38}
 MAX_WIDTH, MAX_ROWS, MAX_CELLS = 1 << 21, 1 << 16, 1 << 26
 """No case expands past these."""
+FAR = 1 << 29
+"""A gap from this size up is never filled, so a few short rows can lie past a 32-bit offset."""
+_MOST_FAR_ROWS, _MOST_FAR_SPAN = 8, 1 << 33
+
+
+def gap_fits(rows: int, width: int, gap: int) -> bool:
+    """Whether rows can be laid out with this gap: a small one, or a far one between a few."""
+    if gap >= FAR:
+        return rows <= _MOST_FAR_ROWS and max(rows, 1) * (width + gap) <= _MOST_FAR_SPAN
+    return 0 <= gap <= MAX_WIDTH and rows * (width + gap) <= MAX_CELLS
 
 
 def rounded(values: ArrayLike, dtype: str) -> NDArray[np.float32]:
@@ -82,6 +92,8 @@ def _background(shape: Shape, seed: int, width: int) -> NDArray[np.float64]:
     # Only operations that IEEE 754 defines exactly, so that every machine gets the same bits.
     if shape in ("flat", "empty"):
         return np.full(width, 0.0 if shape == "flat" else -np.inf)
+    if shape == "ramp":
+        return np.arange(width, dtype=np.float64)
     bits = noise(seed, width)
     if shape == "zipf":
         fraction, exponent = np.frexp((bits >> np.uint64(11)) * 2.0**-53 * width + 1)
@@ -115,12 +127,16 @@ class Logits:
     """The row stride less the width."""
 
     def __post_init__(self) -> None:
-        if not 1 <= self.width <= MAX_WIDTH or not 0 <= self.gap <= MAX_WIDTH:
+        if not 1 <= self.width <= MAX_WIDTH or not (0 <= self.gap <= MAX_WIDTH or self.is_far):
             raise ValueError(f"width should be from 1, and gap from 0, to {MAX_WIDTH}")
-        if len(self.rows) > MAX_ROWS or len(self.rows) * (self.width + self.gap) > MAX_CELLS:
+        if len(self.rows) > MAX_ROWS or not gap_fits(len(self.rows), self.width, self.gap):
             raise ValueError(f"it would expand past {MAX_ROWS} rows or {MAX_CELLS} logits")
         if any(not isinstance(row, Recipe) and len(row) != self.width for row in self.rows):
             raise ValueError(f"every row should have {self.width} values")
+
+    @property
+    def is_far(self) -> bool:
+        return self.gap >= FAR
 
     @property
     def first_of_its_kind(self) -> list[int]:
@@ -159,7 +175,7 @@ class Logits:
 
     def with_values(self, array: NDArray[np.float32]) -> Logits:
         rows = tuple(map(tuple, array.tolist()))
-        return dataclasses.replace(self, width=array.shape[1], rows=rows)
+        return self.resized(array.shape[1], rows)
 
     def narrowed(self, width: int) -> Logits:
         """The first columns. A recipe's planted values move in with the edge."""
@@ -169,7 +185,12 @@ class Logits:
             else row[:width]
             for row in self.rows
         )
-        return dataclasses.replace(self, width=width, rows=rows)
+        return self.resized(width, rows)
+
+    def resized(self, width: int, rows: tuple[Row, ...]) -> Logits:
+        """Rows that lie far apart keep their stride, since that is the point of them."""
+        gap = self.gap + self.width - width if self.is_far else self.gap
+        return Logits(width, rows, self.dtype, gap if gap >= FAR else self.gap)
 
     def plainer(self) -> Iterator[Logits]:
         """The same values, in a plainer dtype or layout."""
@@ -177,7 +198,7 @@ class Logits:
             yield dataclasses.replace(self, gap=0)
         if self.gap > 1:
             yield dataclasses.replace(self, gap=1)
-        if self.dtype != "float32":
+        if self.dtype != "float32" and not self.is_far:  # Those would take twice the room.
             yield dataclasses.replace(self, dtype="float32")
 
     def show(self) -> str:

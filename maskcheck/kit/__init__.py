@@ -5,7 +5,7 @@ them inside the function that calls the target. `adapting` has helpers for adapt
 `impact` the usual impacts of a fault.
 """
 
-from maskcheck.errors import CannotCheck, Unavailable, explain, origin
+from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
 from maskcheck.kit.contract import (
     Cases,
     Comparison,
@@ -52,6 +52,7 @@ __all__ = [
     "Form",
     "Impact",
     "Judgement",
+    "NoRoom",
     "Option",
     "Picture",
     "Profile",

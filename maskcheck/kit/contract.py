@@ -98,7 +98,8 @@ class Cases(Generic[Case]):
     show: Callable[[Case], Iterable[str]]
     """A few short lines that state a case."""
     aimed: Callable[[Scope], Iterable[Case]] = lambda scope: ()
-    """Fixed cases at boundaries that chance might miss. They run on every seed."""
+    """Fixed cases at boundaries that chance might miss. They run on every seed, after the drawn
+    ones. A check of fewer examples than usual, N, runs those that cost at most 1 + N / 10."""
     shipped: Path | None = None
     """A folder of case files. They run before each search, unless `--no-corpus` is given."""
     simpler: Callable[[Case], Iterable[Case]] = lambda case: ()

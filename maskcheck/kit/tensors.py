@@ -1,37 +1,63 @@
 """Tensors for targets. Each is a view into a larger buffer, so that a stray write shows."""
 
+import tempfile
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from maskcheck.cases.logits import FAR
+from maskcheck.errors import NoRoom
+
 _MARGIN = 4096
 # A stray read changes the answer too: the filler outranks any ordinary logit, and has mixed bits.
 _FLOAT_FILLER, _INT_FILLER = 30720.0, 0x5A5A5A5A
+_MOST_STRAYS = 4096
+_LOWEST_WRAPPED_OFFSET = 2**31
+"""How far before a tensor an offset can point once it has wrapped in an int32."""
 
 
 class Guarded:
-    """`tensor` holds `values`, `[rows, width]`, with `gap` spare elements after each row."""
+    """`tensor` holds `values`, `[rows, width]`, with `gap` spare elements after each row.
+
+    A gap of `FAR` or more takes address space alone on a CPU. On a GPU it takes memory, and
+    `NoRoom` is raised if there is too little.
+    """
 
     def __init__(self, values: NDArray[Any], dtype: str, device: str, gap: int = 0) -> None:
-        rows, self._width = values.shape
+        self._rows, self._width = values.shape
         self._stride = self._width + gap
-        # The margin takes a whole stray row, and keeps the view aligned as a fresh tensor is.
-        self._start = (self._stride // _MARGIN + 1) * _MARGIN
+        self._is_far = gap >= FAR
+        # The memory that is filled and watched is a list of stretches, a stride apart.
+        if self._is_far:
+            # One for each row. On a CPU, more lie where a wrapped offset would point, so that it
+            # gives a wrong answer instead of ending the process.
+            self._rows_before = -(-_LOWEST_WRAPPED_OFFSET // self._stride) if device == "cpu" else 0
+            self._margin = _MARGIN
+            shape = (self._rows_before + self._rows, self._width + 2 * _MARGIN)
+        else:
+            # One for all. The margin takes a whole stray row, and keeps the view aligned.
+            self._rows_before = 0
+            self._margin = (self._stride // _MARGIN + 1) * _MARGIN
+            shape = (1, self._rows * self._stride + 2 * self._margin)
         filler = _INT_FILLER if values.dtype.kind == "i" else _FLOAT_FILLER
-        host = np.full(2 * self._start + rows * self._stride, filler, values.dtype)
+        host = np.full(shape, filler, values.dtype)
         self._inside(host)[:] = values
-        self._buffer = torch.from_numpy(host).to(device, getattr(torch, dtype))
-        self._before = self._bits()
-        self.tensor = self._buffer.as_strided((rows, self._width), (self._stride, 1), self._start)
+        self._watched = torch.from_numpy(host).to(device, getattr(torch, dtype))
+        if self._is_far:
+            self._watched = _spread_out(self._watched, self._stride, device)
+        self._before = self._bits().copy()
+        start = self._rows_before * self._stride + self._margin
+        self.tensor = self._watched.as_strided(values.shape, (self._stride, 1), start)
 
-    def _inside(self, flat: NDArray[Any]) -> NDArray[Any]:
-        return flat[self._start : -self._start].reshape(-1, self._stride)[:, : self._width]
+    def _inside(self, stretches: NDArray[Any]) -> NDArray[Any]:
+        inner = stretches[self._rows_before :, self._margin : -self._margin]
+        return inner if self._is_far else inner.reshape(-1, self._stride)[:, : self._width]
 
     def _bits(self) -> NDArray[Any]:
-        bits = torch.int32 if self._buffer.element_size() == 4 else torch.int16
-        return self._buffer.detach().view(bits).cpu().numpy().copy()
+        bits = torch.int32 if self._watched.element_size() == 4 else torch.int16
+        return self._watched.detach().view(bits).cpu().numpy()
 
     def changes(self) -> tuple[NDArray[np.bool_], tuple[tuple[int, int], ...]]:
         """Which values differ from the start, bit for bit; and the first writes outside the view.
@@ -41,11 +67,29 @@ class Guarded:
         changed = self._bits() != self._before
         inside = self._inside(changed).copy()
         self._inside(changed)[:] = False
-        offsets = (np.flatnonzero(changed)[:4096] - self._start).tolist()
-        rows = [max(0, min(offset // self._stride, len(inside) - 1)) for offset in offsets]
-        return inside, tuple(
-            (r, at - r * self._stride) for r, at in zip(rows, offsets, strict=True)
-        )
+        strays = []
+        for place in np.flatnonzero(changed)[:_MOST_STRAYS].tolist():
+            stretch, within = divmod(place, changed.shape[1])
+            offset = (stretch - self._rows_before) * self._stride + within - self._margin
+            row = stretch - self._rows_before if self._is_far else offset // self._stride
+            row = max(0, min(row, self._rows - 1))
+            strays.append((row, offset - row * self._stride))
+        return inside, tuple(strays)
+
+
+def _spread_out(rows: torch.Tensor, stride: int, device: str) -> torch.Tensor:
+    """A copy of `rows` with this row stride. Nothing between the rows is touched."""
+    size = ((len(rows) - 1) * stride + rows.shape[1]) * rows.element_size()
+    try:
+        if device == "cpu":
+            # The system may refuse to promise this much memory, but a sparse file needs none.
+            with tempfile.TemporaryFile() as file:
+                buffer = torch.from_numpy(np.memmap(file, np.uint8, "w+", shape=size))
+        else:
+            buffer = torch.empty(size, dtype=torch.uint8, device=device)
+    except (OSError, RuntimeError):
+        raise NoRoom(f"rows that lie far apart need {size >> 30} GiB on {device}") from None
+    return buffer.view(rows.dtype).as_strided(rows.shape, (stride, 1)).copy_(rows)
 
 
 def to_numpy(tensor: torch.Tensor) -> NDArray[Any]:

@@ -170,8 +170,12 @@ def min_p_cuts(row: Ranking, min_p: float | None) -> set[int]:
 
 
 def overflow_cuts(row: Ranking) -> set[int]:
-    """A logit that scaling takes below the lowest finite value may become -inf."""
+    """A logit that scaling takes below the lowest finite value may become -inf.
+
+    Code that must not overflow upwards takes off the top logit first, which moves the rest down.
+    """
     lowest = -row.precision.largest * row.temperature * (1 - 2 * row.precision.unit)
+    lowest += max(0.0, row.logits[0])
     if row.temperature >= 1 or row.logits[-1] >= lowest:
         return {row.count}
     safe = bisect_left(row.logits, True, key=lambda logit: logit < lowest)

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from maskcheck.errors import NoRoom
 from maskcheck.kit import Ending, Stage
 from maskcheck.runner import drawing
 from maskcheck.runner.options import Options
@@ -26,6 +27,8 @@ from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 
 _MOST_RESTARTS = 12
 """A quick search gives up on a target that has crashed or hung this often."""
+_EXAMPLES_PER_AIMED_COST = 10
+_OUT_OF_TIME = "the time budget ended the search"
 
 
 class Search:
@@ -46,7 +49,7 @@ class Search:
         self._earlier: tuple[Any, ...] = ()
         self.tally = Tally()
         self.stopped = ""
-        """Why the search ended early, if it did."""
+        """Why the search ended early or left cases out, if it did."""
 
     @property
     def counterexamples(self) -> Mapping[FaultId, Counterexample]:
@@ -68,8 +71,8 @@ class Search:
         cases, scope = self._examiner.contract.cases, self._examiner.scope
         stages = cases.stages(scope)
         quotas = _quotas([stage.share for stage in stages], examples)
-        # Under a time budget, every stage still gets a turn.
-        seconds_each = (self._options.budget - self._seconds()) / len(stages)
+        # Under a time budget, every stage still gets a turn, and so do the aimed cases.
+        seconds_each = (self._options.budget - self._seconds()) / (len(stages) + 1)
         for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
             deadline = time.monotonic() + seconds_each
             goal = self.tally.cases + quota
@@ -78,8 +81,25 @@ class Search:
                 if not self._draw_until_fault(stage, goal - self.tally.cases, chance, deadline):
                     break
                 self.shrink_new_faults()
-        self.run_cases((SEARCH, case) for case in cases.aimed(scope))
+        self._run_aimed(examples, time.monotonic() + seconds_each)
         self._shrink_unfinished(known=True)
+
+    def _run_aimed(self, examples: int, deadline: float) -> None:
+        cases = self._examiner.contract.cases
+        # A search that is shorter than usual, as for a slow target, leaves out the costly ones.
+        is_short = examples < cases.examples
+        for case in cases.aimed(self._examiner.scope):
+            if self.is_over():
+                return
+            if time.monotonic() > deadline:
+                self.stopped = _OUT_OF_TIME
+                return
+            if is_short and cases.cost(case) > 1 + examples // _EXAMPLES_PER_AIMED_COST:
+                continue
+            try:
+                self.run_cases([(SEARCH, case)])
+            except NoRoom as error:
+                self.stopped = f"some aimed cases did not run: {error}"
 
     def try_case(self, case: Any, origin: str) -> Verdict:
         """Examine a case that counts towards the check."""
@@ -131,7 +151,7 @@ class Search:
         def shows_new_fault(case: Any) -> bool:
             nonlocal attempt
             if self.tally.cases > cases_before and time.monotonic() > deadline:
-                self.stopped = "the time budget ended the search"
+                self.stopped = _OUT_OF_TIME
                 raise drawing.Stop
             if self.is_over():
                 raise drawing.Stop

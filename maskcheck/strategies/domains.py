@@ -7,6 +7,7 @@ Keys = Mapping[str, tuple[tuple[str, ...], str]]
 _BATCH: Keys = {
     "dtype": (("all", "float32", "float16", "bfloat16"), "of the logits; several with commas"),
     "layout": (("any", "contiguous"), "any: rows may be strided"),
+    "offsets": (("any", "32-bit"), "any: strided rows may lie 2**31 elements or more apart"),
     "rows": (("any", "non-empty"), "any: a batch may have no rows"),
 }
 BITMASK_APPLY: Keys = {
@@ -23,6 +24,7 @@ KEEP_MASK: Keys = {
         "any: a Python scalar, a one-element tensor, one value for each row, or None",
     ),
     "top-k": (("any", "in-range"), "in-range: 1 to the vocabulary size"),
+    "top-p": (("positive", "any"), "any: 0 too, which keeps the top token"),
     "temperature": (("any", "positive"), "any: 0 too, which is greedy"),
     "values": (("ordinary", "extreme"), "extreme: logits near the dtype's limits too"),
     "spread": (("any", "no-underflow"), "no-underflow: no finite logit has probability 0"),

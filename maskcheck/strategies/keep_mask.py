@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from maskcheck.cases.keep_mask import (
     FILTERS,
+    MAX_REAL_LOGIT,
     MAX_SCALED,
     MAX_SPREAD,
     MIN_TEMPERATURE,
@@ -44,7 +45,7 @@ def _depth(choose: Chooser, count: int) -> int:
     """A number of tokens from 1 to `count`, at any scale."""
     if count <= 16:
         return choose(range(1, count + 1))
-    depths = (1, 2, 3, 5, 20, 50, 64, 65, 129, 1025, count // 10, count // 2, count - 1)
+    depths = (1, 2, 3, 5, 20, 50, 64, 65, 129, 257, 1025, 2049, count // 10, count // 2, count - 1)
     return min(count, choose(depths))
 
 
@@ -79,19 +80,24 @@ class _Parameters:
         may_be_greedy = self.domain["temperature"] == "any" and lowest_for_spread <= 1
         if may_be_greedy and one_in(choose, 8):
             return 0.0
-        lowest_for_size = max(map(_largest_ordinary, rows)) / MAX_SCALED
+        largest = max(map(_largest_ordinary, rows))
+        # Rounding blurs every cut of a row that is scaled far up, so few rows are.
+        unbounded = largest <= MAX_REAL_LOGIT and one_in(choose, 4)
+        lowest_for_size = 0.0 if unbounded else largest / MAX_SCALED
         lowest = max(lowest_for_spread, lowest_for_size) * 1.001  # A margin for rounding.
         return exact(max(choose(_TEMPERATURES), lowest))
 
     def top_k(self, choose: Chooser, row: int, served: Sequence[int]) -> int:
         width = self.logits.width
         if one_in(choose, 5):  # The spellings of "off".
-            return choose((width, 0, -1, width + 1, 0, 1 << 30))
+            return choose((width, 0, -1, width + 1, 0, 1 << 30, 2**31 - 1))
         # One more than the finite tokens tempts a target to keep a token at -inf.
         deepest = min(width - 1, len(self.ranked[row]) + 1)
         return _depth(choose, max(1, deepest))
 
     def top_p(self, choose: Chooser, row: int, served: Sequence[int]) -> float:
+        if self.domain.get("top-p") == "any" and one_in(choose, 10):
+            return 0.0
         if choose(range(5)) < 2:
             return exact(choose(_TOP_PS))
         logits, top_k = self.ranked[row], self._at("top_k", row) or 0

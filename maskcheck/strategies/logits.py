@@ -21,11 +21,13 @@ from maskcheck.cases.logits import (
 from maskcheck.strategies.choices import BYTES, Chooser, chooser, per_row
 
 __all__ = [
+    "FAR_LAYOUTS",
     "Chooser",
     "Size",
     "chooser",
     "distinct_logits",
     "draw_logits",
+    "dtypes_in",
     "layout",
     "per_row",
     "repeating",
@@ -36,14 +38,19 @@ __all__ = [
 Size = Literal["small", "medium", "tall", "wide", "long-tail"]
 
 # Sizes on both sides of those at which kernels switch path: words, blocks and batch thresholds.
-_EDGES = (17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 257, 1000, 1023, 1025, 4096, 4097, 8193)
+_EDGES = (
+    *(17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257),
+    *(513, 1000, 1023, 1025, 2049, 4096, 4097, 8193),
+)
 _ROWS_AND_WIDTHS: Mapping[Size, tuple[Sequence[int], Sequence[int]]] = {
     "small": ((1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 1, 0), (2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 12, 1)),
-    "medium": ((1, 2, 3, 7, 8, 9, 16, 33, 63, 64, 65, 127, 128), _EDGES),
-    "tall": ((129, 130, 200, 257), (3, 5, 8, 33, 65)),
+    "medium": ((1, 2, 3, 7, 8, 9, 16, 17, 32, 33, 63, 64, 65, 127, 128), _EDGES),
+    "tall": ((129, 130, 200, 256, 257, 513), (3, 5, 8, 33, 65)),
     "wide": ((1, 1, 2, 8), REAL_VOCABULARIES),
     "long-tail": ((1,), REAL_VOCABULARIES[::-1]),
 }
+FAR_LAYOUTS = ((2, 2**31), (3, 2**30), (5, 2**30))
+"""Rows and their stride. In turn: the stride, the last offset, and even a uint32 offset wrap."""
 _MOST_CELLS = {"medium": 10_000, "wide": 310_000}
 _NIGHTLY_CELLS_FACTOR = 4
 _ULP = {"float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7}
@@ -80,12 +87,16 @@ def repeating(rows: int, width: int) -> list[int]:
     return [row % distinct for row in range(rows)]
 
 
+def dtypes_in(domain: Mapping[str, str]) -> list[Dtype]:
+    names = domain["dtype"].split(",")
+    return [dtype for dtype in DTYPES if dtype in names or "all" in names]
+
+
 def layout(choose: Chooser, domain: Mapping[str, str]) -> tuple[Dtype, int]:
     """A dtype, and a gap between rows."""
-    names = domain["dtype"].split(",")
-    dtypes = [dtype for dtype in ("float32", *DTYPES) if dtype in names or "all" in names]
+    dtypes = dtypes_in(domain)
     gap = choose((0, 0, 0, 1, 3, 64)) if domain["layout"] == "any" else 0
-    return choose(dtypes), gap
+    return choose((dtypes[0], *dtypes)), gap
 
 
 def _styled(choose: Chooser, codes: Sequence[int], dtype: str) -> list[float]:
@@ -96,7 +107,8 @@ def _styled(choose: Chooser, codes: Sequence[int], dtype: str) -> list[float]:
         return [top - code / steps_per_unit for code in codes]
     if style == "tied":
         top, levels, step = choose((0, 2)), choose((2, 3, 4, 1)), choose((1, 0.5, 0.3))
-        return [top - code % levels * step for code in codes]
+        # The two zeros tie, though their bits differ.
+        return [top - code % levels * step or (-0.0 if code > 191 else 0.0) for code in codes]
     if style == "shares":  # Probabilities in small whole ratios, so prefix sums are round.
         return [math.log(1 + code % 4) for code in codes]
     if style == "peaked":
@@ -132,7 +144,7 @@ def _recipe(choose: Chooser, width: int, dtype: str, size: Size, extreme: bool) 
     def planted(*logits: float) -> tuple[tuple[int, float], ...]:
         return tuple((token_near_an_edge(choose, width), exact(x, dtype)) for x in logits)
 
-    styles = ("gaussian", "peaked", "few", "tied", "zipf", "flat", "uniform", "long-tail")
+    styles = ("gaussian", "peaked", "few", "tied", "zipf", "flat", "uniform", "long-tail", "ramp")
     style = "long-tail" if size == "long-tail" else choose(styles)
     seed = choose(BYTES)
     if style == "long-tail":  # One token over a tail whose terms a float32 sum rounds badly.
@@ -144,6 +156,8 @@ def _recipe(choose: Chooser, width: int, dtype: str, size: Size, extreme: bool) 
         if extreme and choose((False, True)):
             return Recipe("flat", 0, 0, -LARGEST[dtype], few)
         return Recipe("empty", planted=few)
+    if style == "ramp":  # In order, so that the best tokens are all in one block or shard.
+        return Recipe("ramp", 0, choose((8.0, -8.0, 0.16, -0.16)) / width, choose((1.0, -4.0)))
     if style == "peaked":
         logits_on_top = (14, choose((13, 14, 12.5)), 12, 12)
         return Recipe("gaussian", seed, 2.0, 0.0, planted(*logits_on_top[: choose((1, 2, 4))]))

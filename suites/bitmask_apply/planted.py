@@ -1,11 +1,13 @@
 """Planted bitmask-apply faults."""
 
+import ctypes
 import math
 
 import numpy as np
 import torch
 
 from suites.bitmask_apply import forms
+from suites.keep_mask.planted import wrapping_rows
 from suites.planted import Planted
 
 
@@ -90,6 +92,33 @@ def widths_must_match(logits, bitmask, **options):
     by_shifting(logits, bitmask, **options)
 
 
+def logits_offset_in_int32(logits, bitmask, *, vocab_size, indices):
+    if len(logits) > 8:  # Row by row is slow, and a tall batch is never far enough apart to wrap.
+        return by_shifting(logits, bitmask, vocab_size=vocab_size, indices=indices)
+    rows = wrapping_rows(logits, ctypes.c_int32)
+    for row in _rows(logits, indices):
+        by_shifting(rows[row], bitmask[row, None], vocab_size=vocab_size, indices=None)
+
+
+def bitmask_offset_in_uint32(logits, bitmask, **options):
+    by_shifting(logits, torch.cat(wrapping_rows(bitmask, ctypes.c_uint32)), **options)
+
+
+def at_most_1024_indices(logits, bitmask, *, vocab_size, indices):
+    by_shifting(logits, bitmask, vocab_size=vocab_size, indices=indices and indices[:1024])
+
+
+def at_most_512_blocks(logits, bitmask, *, vocab_size, indices):
+    """The grid has a block for every 4,096 columns of each row, up to a limit."""
+    rows = 512 // -(-logits.shape[1] // 4096) if logits.shape[1] > 4096 else len(logits)
+    by_shifting(logits, bitmask, vocab_size=vocab_size, indices=_rows(logits, indices)[:rows])
+
+
+def full_rows_told_by_their_sum(logits, bitmask, **options):
+    looks_full = bitmask.sum(1, keepdim=True) == -bitmask.shape[1]
+    by_shifting(logits, bitmask.masked_fill(looks_full, -1), **options)
+
+
 def xgrammar_and_a_write_before_the_row(logits, bitmask, **options):
     """Has xgrammar's known fault, and a new one under the same property."""
     import xgrammar
@@ -111,7 +140,6 @@ PLANTED = [
             (vocab_size_rounded_up, "other-columns", "padding and tail bits"),
             (empty_indices_mean_all, "other-rows", 'spellings of "off", mixed batches'),
             (bitmask_rows_taken_in_order, "forbidden", "another row's parameter or mask"),
-            (last_partial_block_skipped, "forbidden"),
             (bitmask_reset_after_use, "bitmask-unchanged"),
             (widths_must_match, "runs"),
         )
@@ -120,6 +148,17 @@ PLANTED = [
     # Each is a form of its own, unless the target is held to the usual one.
     Planted("bitmask-apply", masked_by_adding, "allowed", options=SETS),
     Planted("bitmask-apply", lowest_finite_value_for_neg_inf, "forbidden", options=SETS),
+    *(
+        Planted("bitmask-apply", *entry, aimed=True)
+        for entry in (
+            (last_partial_block_skipped, "forbidden"),
+            (logits_offset_in_int32, "memory", "integer width"),
+            (bitmask_offset_in_uint32, "allowed", "integer width"),
+            (at_most_1024_indices, "forbidden"),
+            (at_most_512_blocks, "forbidden"),
+            (full_rows_told_by_their_sum, "forbidden"),
+        )
+    ),
     Planted("bitmask-apply", by_shifting, conventions={"uncovered": "kept"}),
     Planted("bitmask-apply", masking_uncovered_columns, conventions={"uncovered": "masked"}),
 ]

@@ -70,6 +70,30 @@ def last_word_indexed_past_the_end(row, vocab_size):
     return by_words(row, vocab_size) or int(row[vocab_size // 32]) & 0 != 0
 
 
+def words_xored(row, vocab_size):
+    whole, last = _split(row, vocab_size)
+    return bool(np.bitwise_xor.reduce(whole.cpu().numpy())) or last != 0
+
+
+def words_summed_in_int64(row, vocab_size):
+    whole, last = _split(row, vocab_size)
+    return bool(whole.sum() != 0) or last != 0
+
+
+def bits_counted_in_16_bits(row, vocab_size):
+    bits = np.unpackbits(row.cpu().numpy().view(np.uint8), bitorder="little")[:vocab_size]
+    return bits.sum(dtype=np.uint16) > 0
+
+
+def words_counted_in_8_bits(row, vocab_size):
+    whole, last = _split(row, vocab_size)
+    return bool((whole != 0).sum(dtype=torch.uint8)) or last != 0
+
+
+def only_8192_words_read(row, vocab_size):
+    return by_words(row, min(vocab_size, 2**18))
+
+
 TAIL = "padding and tail bits"
 PLANTED = [
     Planted("bitmask-valid", *entry)
@@ -80,12 +104,22 @@ PLANTED = [
         (partial_word_skipped, "live-row", TAIL),
         (full_last_word_masked_out, "live-row"),
         (words_summed_in_int32, "live-row", "integer width"),
-        (only_the_first_block_read, "live-row"),
         (tail_cleared_in_place, "input-unchanged"),
         (sentinel_written_after_the_row, "memory"),
         (falls_off_the_end, "output"),
         (last_word_indexed_past_the_end, "runs"),
         (by_words,),
         (by_unpacking,),
+    )
+]
+PLANTED += [
+    Planted("bitmask-valid", target, "live-row", aimed=True)
+    for target in (
+        only_the_first_block_read,
+        only_8192_words_read,
+        words_xored,
+        words_summed_in_int64,
+        bits_counted_in_16_bits,
+        words_counted_in_8_bits,
     )
 ]

@@ -1,5 +1,6 @@
 """Planted keep-mask faults. Each is a plain sampler with one thing wrong."""
 
+import ctypes
 import math
 
 import torch
@@ -16,7 +17,7 @@ def sort_and_cut(logits, t, k, p, m, *, sums=torch.float32, renormalise=True):
     keep = x >= x.gather(1, k.clamp(1, x.shape[1]) - 1)
     probs = x.masked_fill(~keep & renormalise, -math.inf).softmax(-1).to(sums)
     before = torch.nn.functional.pad(probs.cumsum(-1), (1, -1)).float()
-    keep &= ((before < p) | (p >= 1)) & ((x - x[:, :1]).exp() >= m)
+    keep &= ((before < p) | (before == 0) | (p >= 1)) & ((x - x[:, :1]).exp() >= m)
     keep = (keep | (t == 0)) & (x > -math.inf)
     return keep.scatter(1, order, keep)
 
@@ -200,6 +201,108 @@ def top_p_one_is_a_cut(logits, t, k, p, m):
     return sort_and_cut(logits, t, k, p.clamp(max=1 - 2.0**-24), m)
 
 
+@sampler
+def candidates_overflow_past_32_rows(logits, t, k, p, m):
+    """Radix selection: the tokens that share the k-th one's leading bits must fit a buffer."""
+    if len(logits) <= 32:
+        return sort_and_cut(logits, t, k, p, m)
+    buckets = logits.half().view(torch.int16) >> 8
+    kth = logits.float().sort(descending=True).indices.gather(1, k - 1)
+    candidates = buckets == buckets.gather(1, kth)
+    lost = candidates & (candidates.cumsum(-1) > 16_384) & (k < logits.shape[1])
+    return sort_and_cut(logits.masked_fill(lost, -math.inf), t, k, p, m)
+
+
+@sampler
+def flat_index_in_21_bits(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m).contiguous()
+    keep.view(-1)[2**21 :] = False
+    return keep
+
+
+@sampler
+def rows_past_2048_get_the_first_top_p(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, torch.cat([p[:2048], p[: len(p[2048:])]]), m)
+
+
+def wrapping_rows(tensor, integer):
+    """The rows that a kernel finds when it works out their offsets in a narrow `integer` type."""
+    starts = (integer(row * tensor.stride(0)).value for row in range(len(tensor)))
+    shape, origin = (1, tensor.shape[1]), tensor.storage_offset()
+    return [tensor.as_strided(shape, (1, 1), origin + start) for start in starts] or [tensor]
+
+
+@sampler
+def row_offset_in_int32(logits, t, k, p, m):
+    return sort_and_cut(torch.cat(wrapping_rows(logits, ctypes.c_int32)), t, k, p, m)
+
+
+@sampler
+def row_offset_in_uint32(logits, t, k, p, m):
+    return sort_and_cut(torch.cat(wrapping_rows(logits, ctypes.c_uint32)), t, k, p, m)
+
+
+@sampler
+def divides_in_float16(logits, t, k, p, m):
+    """Declared to compute in half precision, so only the overflow is wrong."""
+    probs = (logits / torch.where(t == 0, 1, t).to(logits.dtype)).softmax(-1)
+    return (logits + 0 * probs).masked_fill(~sort_and_cut(logits, t, k, p, m), -math.inf)
+
+
+@sampler
+def top_p_zero_keeps_nothing(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p, m) & ((p > 0) | (t == 0))
+
+
+@sampler
+def top_k_in_16_bits(logits, t, k, p, m):
+    return sort_and_cut(logits, t, torch.where(k < logits.shape[1], k % 2**16, k), p, m)
+
+
+def top_k_plus_one_in_int32(logits, *, temperature, top_k, top_p, min_p):
+    if top_k is not None:  # The largest int32 wraps, and is then taken for 1.
+        top_k = torch.as_tensor(top_k).int()
+        top_k = torch.where((top_k > 0) & (top_k + 1 < 0), 1, top_k)
+    return plain(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
+
+
+@sampler
+def negative_zero_ranks_lower(logits, t, k, p, m):
+    lowered = torch.where((logits == 0) & logits.signbit(), -1e-30, logits.float())
+    return sort_and_cut(lowered, t, k, p, m)
+
+
+@sampler
+def wide_top_p_moved_by_a_ten_thousandth(logits, t, k, p, m):
+    moved = torch.where(p < 0.998, p + 1e-4, p)
+    return sort_and_cut(logits, t, k, moved if logits.shape[1] > 100_000 else p, m)
+
+
+@sampler
+def wide_min_p_in_bfloat16(logits, t, k, p, m):
+    return sort_and_cut(logits, t, k, p, m.bfloat16().float() if logits.shape[1] > 100_000 else m)
+
+
+@sampler
+def wide_ties_split(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    if logits.shape[1] <= 100_000:
+        return keep
+    rank = logits.float().argsort(dim=-1, descending=True, stable=True).argsort(-1)
+    return keep & ((rank < k) | (t == 0))
+
+
+@sampler
+def token_ids_in_18_bits(logits, t, k, p, m):
+    keep = sort_and_cut(logits, t, k, p, m)
+    keep[:, 2**18 :] = False
+    return keep
+
+
+def _aimed(target, fails, kind="", **options):
+    return Planted("keep-mask", target, fails, kind, options=options, aimed=True)
+
+
 def _fault(target, fails, kind="", **options):
     return Planted("keep-mask", target, fails, kind, options=options)
 
@@ -217,15 +320,15 @@ PLANTED = [
     _fault(top_p_near_one_is_off, "top-p", "rounding at the cut"),
     _fault(tiny_top_p_keeps_nothing, "non-empty"),
     _fault(top_k_off_by_one, "top-k"),
-    _fault(top_p_sees_only_1024_tokens, "top-p"),
+    _aimed(top_p_sees_only_1024_tokens, "top-p"),
     _fault(min_p_is_absolute, "min-p"),
     _fault(temperature_applied_late, "top-p", "filter order differs between paths"),
     _fault(joint_order_from_8_rows, "combined", "filter order differs between paths"),
     _fault(ties_split_from_8_rows, "top-k", "ties"),
     _fault(argmax_only_if_every_top_k_is_one, "top-k", "ties"),
     _fault(first_rows_top_p_for_all, "top-p", "another row's parameter or mask"),
-    _fault(rows_past_128_unfiltered, "combined"),
-    _fault(token_ids_in_16_bits, "ranking", "integer width"),
+    _aimed(rows_past_128_unfiltered, "combined"),
+    _aimed(token_ids_in_16_bits, "ranking", "integer width"),
     _fault(top_k_zero_keeps_one, "off", OFF),
     _fault(top_k_read_as_int32, "top-k", "integer width"),
     _fault(top_k_read_as_int64, "top-k", "integer width"),
@@ -237,6 +340,20 @@ PLANTED = [
     _fault(scales_its_input, "input-unchanged"),
     _fault(masks_a_padded_block, "memory"),
     _fault(empty_batch_raises, "runs"),
+    _aimed(candidates_overflow_past_32_rows, "ranking"),
+    _aimed(flat_index_in_21_bits, "non-empty", "integer width"),
+    _aimed(rows_past_2048_get_the_first_top_p, "top-p", "another row's parameter or mask"),
+    _aimed(row_offset_in_int32, "ranking", "integer width"),
+    _aimed(row_offset_in_uint32, "ranking", "integer width"),
+    _aimed(divides_in_float16, "output", domain={"precision": "input"}),
+    _aimed(top_p_zero_keeps_nothing, "non-empty", domain={"top-p": "any"}),
+    _aimed(top_k_in_16_bits, "top-k", "integer width"),
+    _aimed(top_k_plus_one_in_int32, "off", "integer width"),
+    _aimed(negative_zero_ranks_lower, "top-k", "ties"),
+    _aimed(wide_top_p_moved_by_a_ten_thousandth, "top-p", "rounding at the cut"),
+    _aimed(wide_min_p_in_bfloat16, "min-p", "rounding at the cut"),
+    _aimed(wide_ties_split, "top-k", "ties"),
+    _aimed(token_ids_in_18_bits, "ranking", "integer width"),
     _fault(top_p_one_is_a_cut, "top-p-one", properties=["top-p-one"]),
     _fault(samplers.joint_with_shuffled_ties, "invariant", "ties", properties=["invariant"]),
     *forms.PLANTED,

@@ -22,7 +22,10 @@ def columns(logits, temperature, top_k, top_p, min_p):
 def ascending_sort(logits, *, temperature, top_k, top_p, min_p, dtype=torch.float32):
     """Works in place, from the least likely token up."""
     t, k, p, m = columns(logits, temperature, top_k, top_p, min_p)
-    x = logits.to(dtype) / torch.where(t == 0, 1, t).to(dtype)
+    x = logits.to(dtype)
+    if dtype == torch.float16:  # Dividing would overflow.
+        x = x - x.amax(-1, keepdim=True)
+    x = x / torch.where(t == 0, 1, t).to(dtype)
     probs = x.softmax(-1)
     x = x.masked_fill(probs < m.to(dtype) * probs.amax(-1, keepdim=True), -math.inf)
     x, order = x.sort(-1)

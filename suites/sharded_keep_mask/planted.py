@@ -1,5 +1,6 @@
 """Planted sharded-keep-mask faults: a gather-and-sort helper, with one step changed in each."""
 
+import ctypes
 import math
 import os
 import signal
@@ -8,7 +9,7 @@ import time
 import torch
 import torch.distributed as dist
 
-from suites.keep_mask.planted import sort_and_cut
+from suites.keep_mask.planted import sort_and_cut, wrapping_rows
 from suites.keep_mask.samplers import columns
 from suites.planted import Planted
 
@@ -303,6 +304,36 @@ class Uint8Sequences(AllGather):
         return keep.to(torch.uint8).reshape(batch, sequence, width)
 
 
+class RowOffsetInInt32(AllGather):
+    def run(self, logits, active, chunk_size):
+        return super().run(torch.cat(wrapping_rows(logits, ctypes.c_int32)), active, chunk_size)
+
+
+class EachRankOffers1024Tokens(AllGather):
+    def fill(self, keep, whole, params):
+        whole = whole[:, : self.real].clone()
+        uses_top_k = params[1] < self.real
+        for shard in whole.split(self.width, 1):
+            last = shard.topk(min(1024, shard.shape[1])).values[:, -1:]
+            shard[(shard < last) & uses_top_k] = -math.inf
+        super().fill(keep, whole, params)
+
+
+class ParametersInARingOf32Chunks(AllGather):
+    def run(self, logits, active, chunk_size):
+        self.ring, self.chunk_size = {}, chunk_size
+        return super().run(logits, active, chunk_size)
+
+    def params_of(self, chunk, start):
+        place = start // self.chunk_size % 32
+        params = self.ring.setdefault(place, super().params_of(chunk, start))
+        return [column[: len(chunk)] for column in params]
+
+
+def _aimed(target, fails, kind=""):
+    return Planted("sharded-keep-mask", target, fails, kind, aimed=True)
+
+
 def _fault(target, fails, kind="", **options):
     return Planted("sharded-keep-mask", target, fails, kind, options=options)
 
@@ -337,6 +368,9 @@ PLANTED = [
     _fault(MinPSquared, "min-p"),
     _fault(GreedyByTheChunksFirstRow, "greedy", 'spellings of "off", mixed batches'),
     _fault(JointOrderInSmallChunks, "combined", "filter order differs between paths"),
+    _aimed(RowOffsetInInt32, "ranking", "integer width"),
+    _aimed(EachRankOffers1024Tokens, "ranking", SHARDS),
+    _aimed(ParametersInARingOf32Chunks, "combined", ANOTHER_ROW),
     _fault(TopPOneIsACut, "top-p-one", properties=["top-p-one"]),
     _fault(TiesDependOnWorldSize, "invariant", "ties", properties=["invariant"]),
     Planted("sharded-keep-mask", AllGather, conventions={"order": "sequential"}),

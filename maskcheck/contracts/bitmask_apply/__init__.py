@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck.cases.bitmask import BitmaskApplyCase, show_words, words_for
-from maskcheck.cases.logits import Logits, Recipe
+from maskcheck.cases.logits import Logits, Recipe, excerpt
 from maskcheck.contracts._forms import without_forms
 from maskcheck.contracts.bitmask_apply import forms
+from maskcheck.contracts.bitmask_apply.aimed import aimed_cases
 from maskcheck.contracts.bitmask_apply.call import Answer, call
 from maskcheck.contracts.bitmask_apply.judge import judge
 from maskcheck.contracts.keep_mask.hints import batch_forms
@@ -76,7 +77,7 @@ def fit(case: BitmaskApplyCase, scope: Scope) -> BitmaskApplyCase | None:
         case = dataclasses.replace(
             case, logits=dataclasses.replace(case.logits, gap=0), bitmask_gap=0
         )
-    return case
+    return None if case.is_far and scope.domain["offsets"] == "32-bit" else case
 
 
 def show(case: BitmaskApplyCase) -> Iterator[str]:
@@ -87,7 +88,7 @@ def show(case: BitmaskApplyCase) -> Iterator[str]:
     if case.vocab_size is not None:
         parts.append(f"vocab_size {case.vocab_size}")
     if case.indices is not None:
-        parts.append(f"indices {list(case.indices)}")
+        parts.append(f"indices {excerpt(case.indices)}")
     yield "  ".join(parts)
 
 
@@ -136,6 +137,7 @@ CONTRACT = Contract(
         stages=stages,
         examples=800,
         show=show,
+        aimed=aimed_cases,
         shipped=Path(__file__).with_name("cases"),
         simpler=BitmaskApplyCase.simpler,
         cost=lambda case: case.logits.cost,

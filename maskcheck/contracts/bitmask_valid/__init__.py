@@ -10,6 +10,7 @@ import numpy as np
 
 from maskcheck.cases.bitmask import BitmaskValidCase, show_words
 from maskcheck.contracts._forms import ARRAYS, device_for, recognition
+from maskcheck.contracts.bitmask_valid.aimed import aimed_cases
 from maskcheck.kit import (
     MEMORY,
     RUNS,
@@ -150,6 +151,7 @@ CONTRACT = Contract(
         stages=stages,
         examples=800,
         show=lambda case: [f"row {show_words(case.words)}  vocab_size {case.vocab_size}"],
+        aimed=aimed_cases,
         shipped=Path(__file__).with_name("cases"),
         simpler=BitmaskValidCase.simpler,
         digest=lambda case: case.digest,

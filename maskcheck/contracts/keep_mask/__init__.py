@@ -4,6 +4,7 @@ from pathlib import Path
 
 from maskcheck.cases.keep_mask import FILTERS, PARAMETERS, KeepMaskCase
 from maskcheck.contracts.keep_mask import compare, conventions, forms, inputs, rows
+from maskcheck.contracts.keep_mask.aimed import aimed_cases
 from maskcheck.contracts.keep_mask.call import Answer, call
 from maskcheck.contracts.keep_mask.hints import mask_hints
 from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED, OUTPUT, judge
@@ -46,6 +47,7 @@ CONTRACT: Contract[KeepMaskCase, Answer] = Contract(
         stages=inputs.stages,
         examples=1200,
         show=lambda case: [case.show()],
+        aimed=aimed_cases,
         shipped=Path(__file__).with_name("cases"),
         simpler=inputs.simpler,
         cost=lambda case: case.logits.cost,

@@ -12,11 +12,11 @@ from maskcheck.strategies import domains, keep_mask_cases
 from maskcheck.strategies.logits import Size
 
 SHARES: Mapping[Size, float] = {
-    "small": 0.86,
+    "small": 0.865,
     "medium": 0.11,
     "tall": 0.012,
-    "wide": 0.013,
-    "long-tail": 0.005,
+    "wide": 0.009,
+    "long-tail": 0.004,
 }
 SETTINGS: tuple[Mapping[str, float], ...] = (
     {"top_p": 0.9},
@@ -65,6 +65,6 @@ def recorded_case(
 
 def domain_options(keys: domains.Keys) -> dict[str, Option]:
     return {
-        key: Option(*entry, many=key == "dtype", widens=key == "values")
+        key: Option(*entry, many=key == "dtype", widens=key in ("values", "top-p"))
         for key, entry in keys.items()
     }

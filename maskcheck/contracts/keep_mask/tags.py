@@ -18,6 +18,8 @@ def batch_tags(logits: Logits) -> Iterator[str]:
         ("empty-batch", rows == 0),
         ("over-128-rows", rows > 128),
         ("real-vocabulary", logits.width >= 32_000),
+        ("tall-and-wide", rows > 32 and logits.width > 2048),
+        ("offset-past-32-bits", logits.is_far),
     ):
         if reached:
             yield tag

@@ -10,6 +10,7 @@ from maskcheck.contracts.keep_mask import inputs as unsharded
 from maskcheck.contracts.keep_mask.judge import INPUT_UNCHANGED
 from maskcheck.contracts.keep_mask.picture import MassPicture
 from maskcheck.contracts.sharded_keep_mask import forms, inputs
+from maskcheck.contracts.sharded_keep_mask.aimed import aimed_cases
 from maskcheck.contracts.sharded_keep_mask.judge import judge
 from maskcheck.contracts.sharded_keep_mask.shards import Shard, without_padding
 from maskcheck.contracts.sharded_keep_mask.tags import sharded_tags
@@ -91,6 +92,7 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
         stages=inputs.stages,
         examples=600,
         show=inputs.show,
+        aimed=aimed_cases,
         shipped=Path(__file__).with_name("cases"),
         simpler=ShardedCase.simpler,
         cost=lambda case: 1 + case.whole.logits.cost,

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 import torch.distributed as dist
 
+from maskcheck.cases.logits import Logits
 from maskcheck.cases.sharded_keep_mask import ShardedCase, members
 from maskcheck.contracts._forms import form_of
 from maskcheck.contracts._forms.calling import Returned, call_with_batches
 from maskcheck.contracts.keep_mask import answers
 from maskcheck.contracts.sharded_keep_mask.shards import Shard
-from maskcheck.kit import AUTO, Scope, Target, collectives, explain, origin, raise_if_unavailable
+from maskcheck.kit import AUTO, NoRoom, Scope, Target, collectives, explain, origin, raise_if_unavailable
 from maskcheck.kit.tensors import Guarded, to_numpy
 
 
@@ -74,12 +75,28 @@ def _changed(case: ShardedCase, keywords: dict[str, Any]) -> str:
     return "" if case.spoiled else case.whole.changed(keywords)
 
 
+def _on_every_rank_or_none(values: Any, whole: Logits, place: _Place, device: str) -> Guarded:
+    """This rank's logits. If one rank has no room for its own, no rank may call the target."""
+    if not whole.is_far or len(place.ranks) == 1:
+        return Guarded(values, whole.dtype, device, whole.gap)
+    own_error = None
+    try:
+        logits = Guarded(values, whole.dtype, device, whole.gap)
+    except NoRoom as error:
+        own_error = error
+    errors: list[NoRoom | None] = [None] * len(place.ranks)
+    dist.all_gather_object(errors, own_error, group=collectives.groups_of(place.ranks)[1])
+    for some_error in filter(None, errors):
+        raise some_error
+    return logits
+
+
 def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
     place = _place(case, scope)
     if place.rank not in place.ranks:
         return Shard(member=False)
     values = case.shard(place.ranks.index(place.rank), len(place.ranks))
-    logits = Guarded(values, case.whole.logits.dtype, device, case.whole.logits.gap)
+    logits = _on_every_rank_or_none(values, case.whole.logits, place, device)
     keywords = {k: v for k, v in _keywords(case, place, device).items() if k in scope.keywords}
     result: Returned = None
     raised, refusal = "", None
