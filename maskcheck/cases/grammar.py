@@ -1,26 +1,31 @@
 """The case of grammar-matcher: a grammar, a vocabulary, and tokens to accept and roll back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from maskcheck.oracle.ebnf import Ref, Repeat, parse, walk
+from maskcheck.oracle.ebnf import Chars, Ref, Repeat, Text, parse, walk
 
-MAX_GRAMMAR = 2000
+MAX_GRAMMAR = 4000
 MAX_PARTS = 200
-MAX_TOKENS = 1024
-MAX_TOKEN_BYTES = 32
+MAX_TOKENS = 2**18
+MAX_TOKEN_BYTES = 512
+MAX_VOCABULARY_BYTES = 2**15
 MAX_SIZE = 2**18
-MAX_STEPS = 64
+MAX_STEPS = 512
+MAX_WORK = 2**27
+"""The most that `Vocabulary.work` may add up to, over all the rows of a case."""
+WORK_OF_A_SMALL_CASE = 2**14
 
 
 def check_grammar(grammar: str) -> None:
     """Raises ValueError unless the oracle can read `grammar`."""
     if len(grammar) > MAX_GRAMMAR:
         raise ValueError(f"a grammar may have at most {MAX_GRAMMAR} characters")
-    parts = [part for body in parse(grammar).values() for part in walk(body)]
+    every_part = [part for body in parse(grammar).values() for part in walk(body)]
+    parts = [part for part in every_part if not isinstance(part, Text | Chars)]
     # The oracle recurses through the parts, and twice through a reference or a repetition.
     if sum(1 + isinstance(part, Ref | Repeat) for part in parts) > MAX_PARTS:
-        raise ValueError(f"a grammar may have at most {MAX_PARTS} parts")
+        raise ValueError(f"a grammar may have at most {MAX_PARTS} parts, literals aside")
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,21 @@ class Vocabulary:
     """The width of the logits. Ids from `len(tokens)` up are padding."""
 
     def __post_init__(self) -> None:
-        if len(self.tokens) > MAX_TOKENS or any(len(t) > MAX_TOKEN_BYTES for t in self.tokens):
+        lengths = list(map(len, self.tokens))
+        if len(lengths) > MAX_TOKENS or max(lengths, default=0) > MAX_TOKEN_BYTES:
             raise ValueError(f"at most {MAX_TOKENS} tokens of {MAX_TOKEN_BYTES} bytes are allowed")
+        if sum(lengths) > MAX_VOCABULARY_BYTES:
+            raise ValueError(f"the tokens may have at most {MAX_VOCABULARY_BYTES} bytes in all")
         if not len(self.tokens) <= self.size <= MAX_SIZE:
             raise ValueError(f"size must be from the number of tokens to {MAX_SIZE}")
-        stops = set(self.stop_tokens)
-        if not 0 < len(stops & set(range(len(self.tokens)))) == len(self.stop_tokens):
+        stops = {token for token in self.stop_tokens if 0 <= token < len(self.tokens)}
+        if not stops or len(stops) < len(self.stop_tokens):
             raise ValueError("stop_tokens must name at least one token, and each once")
+
+    @property
+    def work(self) -> int:
+        """What it takes to judge one row: a look at each token, and a longer one at each byte."""
+        return len(self.tokens) + 32 * sum(map(len, self.tokens))
 
     @property
     def spelled(self) -> list[int]:
@@ -62,7 +75,14 @@ class Vocabulary:
             for token, spelling in enumerate(self.tokens)
             if spelling or token in self.stop_tokens
         ]
-        return f"tokens {' '.join(named)}  vocab_size {self.size}"
+        return f"tokens {' '.join(abridged(named, 24))}  vocab_size {self.size}"
+
+
+def abridged(items: Sequence[str], most: int = 16) -> list[str]:
+    """The first and the last of a long list. The case file has the rest."""
+    if len(items) <= most:
+        return list(items)
+    return [*items[: most // 2], f"... {len(items) - most} more ...", *items[-(most // 2) :]]
 
 
 def quote(text: bytes) -> str:
@@ -97,8 +117,15 @@ class MatcherCase:
         check_grammar(self.grammar)
         if len(self.steps) > MAX_STEPS:
             raise ValueError(f"at most {MAX_STEPS} steps are allowed")
+        if self.cost * WORK_OF_A_SMALL_CASE > MAX_WORK:
+            raise ValueError("there are too many steps for so large a vocabulary")
         for step in self.steps:
             if isinstance(step, Accept) and not 0 <= step.token < self.vocabulary.size:
                 raise ValueError(f"token {step.token} is outside the vocabulary")
             if isinstance(step, Rollback) and step.count < 1:
                 raise ValueError("a rollback's count must be at least 1")
+
+    @property
+    def cost(self) -> int:
+        rows = 1 + len(self.steps)
+        return 1 + rows // 16 + rows * self.vocabulary.work // WORK_OF_A_SMALL_CASE

@@ -1,19 +1,25 @@
 """Simpler versions of grammar-matcher and guided-decoder cases, boldest first."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
 from maskcheck.cases.grammar import Accept, MatcherCase, Vocabulary
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
+from maskcheck.cases.logits import without_runs
 from maskcheck.oracle import ebnf
 from maskcheck.oracle.ebnf import Alt, Chars, Expr, Ref, Repeat, Seq, Text
 
 T = TypeVar("T")
+_MANY = 16
 
 
 def _without_some(items: tuple[T, ...]) -> Iterator[tuple[T, ...]]:
-    if len(items) > 2:
+    """`items` less a long run if there are many, and then less each one."""
+    if len(items) > _MANY:
+        yield from (tuple(items[index] for index in left) for left in without_runs(len(items), 8))
+    elif len(items) > 2:
         yield items[: len(items) // 2]
     for index in reversed(range(len(items))):
         yield items[:index] + items[index + 1 :]
@@ -74,8 +80,10 @@ def _vocabularies(words: Vocabulary, used: set[int]) -> Iterator[tuple[Vocabular
     spare = [token for token in range(words.size) if token not in used and token != stops[0]]
     blank = {token for token in spare if token >= count or not words.tokens[token]}
     padding = {token for token in blank if token >= count}
-    singles = [{token} for token in spare if token not in blank]
-    for gone in [set(spare), blank, padding, *singles, {min(blank, default=-1)} & blank]:
+    spelled = tuple(token for token in spare if token not in blank)
+    some_spelled = (set(spelled).difference(left) for left in _without_some(spelled))
+    first_blank = set(sorted(blank)[:1])
+    for gone in itertools.chain([set(spare), blank, padding], some_spelled, [first_blank]):
         if not gone:
             continue
         left = [token for token in range(words.size) if token not in gone]
@@ -124,7 +132,7 @@ def _events(event: Admit | Step | Finish) -> Iterator[Admit | Step | Finish]:
         yield from (replace(event, turns=turns) for turns in _with_one(event.turns, _turns))
 
 
-def _in_slots(case: Schedule, slots: list[int]) -> Schedule:
+def _in_slots(case: Schedule, slots: tuple[int, ...]) -> Schedule:
     """Only what happens in `slots`, which are numbered afresh."""
     events: list[Admit | Step | Finish] = []
     for event in case.events:
@@ -145,8 +153,8 @@ def _renumbered(turn: Turn, ids: dict[int, int]) -> Turn:
 
 
 def schedules(case: Schedule) -> Iterator[Schedule]:
-    for gone in range(case.slots if case.slots > 1 else 0):
-        yield _in_slots(case, [slot for slot in range(case.slots) if slot != gone])
+    if case.slots > 1:
+        yield from (_in_slots(case, slots) for slots in _without_some(tuple(range(case.slots))))
     yield from (replace(case, events=events) for events in _without_some(case.events))
     yield from (replace(case, events=events) for events in _with_one(case.events, _events))
     used = {token for turn in case.turns for token in (turn.token, *turn.drafts, *turn.banned)}

@@ -5,12 +5,13 @@ The schedule never assumes what the decoder does, so any part of one is a schedu
 
 from dataclasses import dataclass
 
-from maskcheck.cases.grammar import Vocabulary, check_grammar
+from maskcheck.cases.grammar import WORK_OF_A_SMALL_CASE, Vocabulary, check_grammar
 
-MAX_SLOTS = 16
-MAX_DRAFT = 8
-MAX_EVENTS = 64
+MAX_SLOTS = 512
+MAX_DRAFT = 64
+MAX_EVENTS = 1024
 MAX_LOGITS = 2**24
+_MAX_BITMASK_BITS = 2**30
 
 BROKEN_GRAMMAR = 'root ::= ("a"'
 """The one grammar that a schedule may hold though it does not compile."""
@@ -79,6 +80,8 @@ class Schedule:
             raise ValueError(f"slots run from 0 to {MAX_SLOTS - 1}")
         if size * sum(1 + 2 * len(turn.drafts) for turn in turns) > MAX_LOGITS:
             raise ValueError(f"a schedule may mask at most {MAX_LOGITS} logits in all")
+        if size * self.slots * (1 + self.max_draft) > _MAX_BITMASK_BITS:
+            raise ValueError(f"a decoder's bitmask may have at most {_MAX_BITMASK_BITS} bits")
         for turn in turns:
             if not all(-1 <= draft < size for draft in turn.drafts):
                 raise ValueError("a draft must be a token or -1")
@@ -96,6 +99,12 @@ class Schedule:
     @property
     def max_draft(self) -> int:
         return max((len(turn.drafts) for turn in self.turns), default=0)
+
+    @property
+    def cost(self) -> int:
+        rows = sum(1 + len(turn.drafts) for turn in self.turns)
+        for_vocabulary = self.vocabulary.work // WORK_OF_A_SMALL_CASE
+        return 1 + len(self.events) // 32 + rows // 64 + for_vocabulary
 
     def _named_slots(self) -> list[int]:
         others = [event.slot for event in self.events if not isinstance(event, Step)]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-MAX_COUNT = 64
+MAX_COUNT = 300
 MAX_DEPTH = 20
 
 
@@ -77,7 +77,7 @@ def reachable(rules: Rules, expr: Expr) -> set[str]:
     return names
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=512)
 def parse(grammar: str) -> Rules:
     """The rules of `grammar`, one to a line. Raises ValueError."""
     rules: dict[str, Expr] = {}

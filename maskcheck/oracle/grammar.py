@@ -196,7 +196,7 @@ def _starting_with(prefix: bytes) -> range:
     )
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=512)
 def language(grammar: str, unfinishable: bool = False) -> Language:
     return Language(parse(grammar), Ref("root"), unfinishable)
 

@@ -10,7 +10,7 @@ from maskcheck.oracle import ebnf
 from maskcheck.oracle.ebnf import Alt, Chars, Expr, Ref, Repeat, Seq, Text
 from maskcheck.oracle.grammar import allowed, language
 from maskcheck.strategies.choices import Chooser, chooser, one_in, several
-from maskcheck.strategies.vocabularies import cut_to_fit, overlapping
+from maskcheck.strategies.vocabularies import at_byte_edges, cut_to_fit, lay_out, overlapping
 
 _COUNTS = ((0, None), (1, None), (0, 1), (2, None), (2, 2), (0, 2), (1, 3), (2, 3))
 _ASCII: tuple[Expr, ...] = (
@@ -29,6 +29,14 @@ _UNICODE: tuple[Expr, ...] = (
     Chars((("€", "😀"),)),
     Chars((("é", "é"),), negated=True),
     Chars((("a", "€"),), negated=True),
+)
+# The characters of each UTF-8 length. The first leaves out those that GBNF dialects escape apart.
+_CODE_POINTS = (
+    range(ord("a"), ord("z") + 1),
+    range(0xA1, 0x800),
+    range(0x800, 0xD800),
+    range(0xE000, 0x10000),
+    range(0x10000, 0x110000),
 )
 _LETTERS = ("[ab]", '"a"', '"b"', '"a"*', '"b"?', "[ab]+")
 _WORDS = [Text(word) for word in ("bb", "a", "ab", "aa", "ba", "b", "aba")]
@@ -146,6 +154,30 @@ def redraft_cases(draw: st.DrawFn) -> MatcherCase:
     tokens = sorted(valid, key=lambda token: len(words.tokens[token]))
     steps = [step for token in tokens for step in (Accept(token), Rollback(1, fill=False))]
     return MatcherCase(grammar, words, tuple(steps))
+
+
+def _range_end(choose: Chooser, among: range) -> int:
+    """A character, often the first or last that shares its leading bytes."""
+    code, block = choose(among), choose((1, 1, 2**6, 2**12))
+    code = code - code % block + choose((0, block - 1))
+    return min(max(code, among[0]), among[-1])
+
+
+@st.composite
+def range_cases(draw: st.DrawFn) -> MatcherCase:
+    """A class with any ends, and the characters that tell whether each piece of it is there."""
+    choose = chooser(draw)
+    lengths = choose(_CODE_POINTS)
+    other_lengths = choose(_CODE_POINTS) if one_in(choose, 3) else lengths
+    low, high = sorted((_range_end(choose, lengths), _range_end(choose, other_lengths)))
+    chars = Chars(((chr(low), chr(high)),), negated=one_in(choose, 4))
+    grammar = ebnf.render({"root": choose((chars, Repeat(chars, 1, None)))})
+    characters = at_byte_edges(chars)
+    # One character comes in two tokens too, so that the walk can stop inside it.
+    split, cut = choose(characters), choose((1, 2, 3))
+    halves = [half for half in (split[:cut], split[cut:]) if half]
+    words = lay_out(choose, [*halves, *characters], b"</s>")
+    return MatcherCase(grammar, words, (Accept(words.tokens.index(halves[0])),))
 
 
 def circular_cases() -> st.SearchStrategy[MatcherCase]:

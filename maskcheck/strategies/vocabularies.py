@@ -35,6 +35,23 @@ def around(chars: Chars) -> list[str]:
     return [chr(code) for code in sorted(codes) if is_character(code)]
 
 
+def at_byte_edges(chars: Chars) -> list[bytes]:
+    """The characters on both sides of each place where a range's UTF-8 changes in form.
+
+    A matcher that reads bytes splits a range where its length or one of its leading bytes changes,
+    and may lose a whole piece. Each piece has both of its ends here.
+    """
+    starts = {0x80, 0x800, 0xD800, 0xE000, 0x10000}
+    for low, high in chars.ranges:
+        starts |= {ord(low), (ord(low) + ord(high)) // 2, ord(high) + 1}
+        # Each continuation byte holds six bits.
+        for end, block in itertools.product((ord(low), ord(high)), (2**6, 2**12, 2**18)):
+            block_start = end - end % block
+            starts |= {block_start, block_start + block}
+    codes = {code for start in starts for code in (start - 1, start)}
+    return [chr(code).encode() for code in sorted(codes) if is_character(code)]
+
+
 def _matches(chars: Chars, char: str) -> bool:
     return any(low <= char <= high for low, high in chars.ranges) != chars.negated
 

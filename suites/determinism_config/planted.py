@@ -142,6 +142,23 @@ def needs_a_section(config):
         config[SECTION].update(SAFE)
 
 
+def sorts_lists(config):
+    in_place(config)
+    return {k: sorted(value) if isinstance(value, list) else value for k, value in config.items()}
+
+
+def whole_floats_become_ints(config):
+    in_place(config)
+    for key, value in config[SECTION].items():
+        if isinstance(value, float) and value.is_integer():
+            config[SECTION][key] = int(value)
+
+
+def drops_what_is_not_ascii(config):
+    in_place(config)
+    return json.loads(json.dumps(config, ensure_ascii=False).encode("ascii", "ignore"))
+
+
 def fault(target, fails, kind=""):
     return Planted("determinism-config", target, fails, kind)
 
@@ -161,6 +178,10 @@ PLANTED = [
     fault(drops_falsy_options, "other-options"),
     fault(turns_determinism_off, "other-options"),
     fault(turns_compilation_off, "other-options"),
+    *(
+        Planted("determinism-config", target, "other-options", aimed=True)
+        for target in (sorts_lists, whole_floats_become_ints, drops_what_is_not_ascii)
+    ),
     fault(returns_the_section, "defaults"),
     fault(only_stops_benchmarking, "defaults"),
     fault(empty_section_is_lost, "defaults"),

@@ -251,6 +251,63 @@ class FillsFromRowOnwards(Stacks):
         super().fill(bitmask, slice(row, None))
 
 
+class LosesTheLastLeadByte(Stacks):
+    """A range of 3-byte characters is split by lead byte, and the last piece starts too late."""
+
+    def matches(self, chars, first, last):
+        for low, high in ((ord(low), ord(high)) for low, high in chars.ranges):
+            spans_lead_bytes = low >= 0x800 and high <= 0xFFFF and low >> 12 < high >> 12
+            if spans_lead_bytes and high & ~0xFFF <= first <= last < high & ~0x3F:
+                return chars.negated
+        return super().matches(chars, first, last)
+
+
+class Holds64Ranges(Stacks):
+    def matches(self, chars, first, last):
+        return super().matches(Chars(chars.ranges[:64], chars.negated), first, last)
+
+
+class CountsPast128AreUnbounded(Stacks):
+    def openings(self, part):
+        if isinstance(part, Repeat) and (part.most or 0) > 128:
+            part = Repeat(part.item, part.least, None)
+        return super().openings(part)
+
+
+class Holds256Alternatives(Stacks):
+    def openings(self, part):
+        return super().openings(part)[:256]
+
+
+class Reads128BytesOfAToken(Stacks):
+    def __init__(self, grammar, tokens, stop_tokens, vocab_size):
+        super().__init__(grammar, [token[:128] for token in tokens], stop_tokens, vocab_size)
+
+
+class TokensAreCStrings(Stacks):
+    def __init__(self, grammar, tokens, stop_tokens, vocab_size):
+        super().__init__(grammar, [t.partition(b"\0")[0] for t in tokens], stop_tokens, vocab_size)
+
+
+class Remembers200Tokens(Stacks):
+    def rollback(self, count):
+        super().rollback(min(count, 200))
+
+
+class Lists1024AllowedTokens(Stacks):
+    def allowed(self, state):
+        return super().allowed(state)[:1024]
+
+
+class TokenIdsIn16Bits(Stacks):
+    def packed(self, tokens):
+        return super().packed([token % 2**16 for token in tokens])
+
+
+def _aimed(target, fails):
+    return Planted("grammar-matcher", target, fails, aimed=True)
+
+
 def _planted(target, fails=None, kind="", **conventions):
     keys = {key.replace("_", "-"): value for key, value in conventions.items()}
     return Planted("grammar-matcher", target, fails, kind, keys)
@@ -273,6 +330,15 @@ PLANTED = [
     _planted(KeepsPartOfRejectedToken, "reject"),
     _planted(StopIsNoRollbackStep, "rollback", "rollback and termination"),
     _planted(CachesRowByLength, "mask", "rollback and termination"),
+    _aimed(LosesTheLastLeadByte, "mask"),
+    _aimed(Holds64Ranges, "mask"),
+    _aimed(CountsPast128AreUnbounded, "mask"),
+    _aimed(Holds256Alternatives, "mask"),
+    _aimed(Reads128BytesOfAToken, "mask"),
+    _aimed(TokensAreCStrings, "mask"),
+    _aimed(Remembers200Tokens, "mask"),
+    _aimed(Lists1024AllowedTokens, "mask"),
+    _aimed(TokenIdsIn16Bits, "mask"),
     _planted(NeverClearsBits, "buffer", "stale slot"),
     _planted(FillsFromRowOnwards, "buffer", "another row's parameter or mask"),
 ]

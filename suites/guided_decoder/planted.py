@@ -348,6 +348,55 @@ class ServesBrokenGrammar(OneStepLate):
         return Request(None)
 
 
+class CacheEvictsALiveMatcher(OneStepLate):
+    """Matchers live in a cache of 32 grammars. An evicted one is built again from scratch."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.cache = {}
+
+    def guided(self, request):
+        if request.matcher:
+            key = id(request.matcher.rules)
+            if key not in self.cache and len(self.cache) >= 32:
+                del request.matcher.states[1:]
+            self.cache[key] = self.cache.pop(key, None)
+            self.cache = dict(list(self.cache.items())[-32:])
+        return super().guided(request)
+
+
+class OldestOf128GrammarsIsFreed(OneStepLate):
+    """First in, first out, even while its request runs."""
+
+    def admit(self, slot, grammar):
+        super().admit(slot, grammar)
+        self.admitted = [*getattr(self, "admitted", ()), self.requests[slot]]
+        if len(self.admitted) > 128:
+            self.admitted.pop(0).matcher = None
+
+
+class SlotsIn8Bits(OneStepLate):
+    def admit(self, slot, grammar):
+        super().admit(slot, grammar)
+        self.requests[slot % 256] = self.requests[slot]
+
+
+class Masks32Drafts(OneStepLate):
+    def mask_request(self, request, rows, drafts, banned):
+        spare = rows[33:].clone()
+        super().mask_request(request, rows, drafts, banned)
+        rows[33:] = spare
+
+
+class CommitsIdsIn16Bits(OneStepLate):
+    def roll_back(self, request, tokens):
+        super().roll_back(request, [token % 2**16 for token in tokens])
+
+
+def _aimed(target, fails):
+    return Planted("guided-decoder", target, fails, aimed=True)
+
+
 def _planted(target, fails=None, kind=""):
     return Planted("guided-decoder", target, fails, kind)
 
@@ -375,5 +424,10 @@ PLANTED = [
     _planted(DraftRowsLagByOne, "draft-rows", "draft layout"),
     _planted(SkipsUnguidedRows, "unguided", 'spellings of "off", mixed batches'),
     _planted(LeavesPaddingUnmasked, "rows", "padding and tail bits"),
+    _aimed(CacheEvictsALiveMatcher, "isolation"),
+    _aimed(OldestOf128GrammarsIsFreed, "rollback"),
+    _aimed(SlotsIn8Bits, "runs"),
+    _aimed(Masks32Drafts, "draft-rows"),
+    _aimed(CommitsIdsIn16Bits, "isolation"),
     _planted(ServesBrokenGrammar, "bad-input"),
 ]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck.cases.determinism import ConfigCase
+from maskcheck.contracts.determinism_config.aimed import aimed_cases
 from maskcheck.contracts.determinism_config.call import Outcome, call
 from maskcheck.contracts.determinism_config.judge import judge, startup_of
 from maskcheck.kit import (
@@ -119,6 +120,7 @@ CONTRACT = Contract(
         stages=_stages,
         examples=500,
         show=_show,
+        aimed=aimed_cases,
         shipped=Path(__file__).with_name("cases"),
         simpler=_simpler,
     ),

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from maskcheck.cases import grammar_simpler
-from maskcheck.cases.grammar import Accept, MatcherCase
+from maskcheck.cases.grammar import Accept, MatcherCase, abridged
 from maskcheck.contracts.grammar_matcher import conventions
+from maskcheck.contracts.grammar_matcher.aimed import aimed_cases
 from maskcheck.contracts.grammar_matcher.call import Outcome, call
 from maskcheck.contracts.grammar_matcher.judge import judge
 from maskcheck.kit import (
@@ -31,8 +32,9 @@ def stages(scope: Scope) -> list[Stage[MatcherCase]]:
 
     repetition = some.matcher_cases(some.repetition_grammars(), some.overlapping_vocabularies(), 3)
     return [
-        Stage("regular", some.matcher_cases(some.regular_grammars()), 0.25),
-        Stage("unicode", some.matcher_cases(some.regular_grammars(unicode=True)), 0.2),
+        Stage("regular", some.matcher_cases(some.regular_grammars()), 0.23),
+        Stage("unicode", some.matcher_cases(some.regular_grammars(unicode=True)), 0.14),
+        Stage("ranges", some.range_cases(), 0.08),
         Stage("recursive", some.matcher_cases(some.recursive_grammars()), 0.2),
         Stage("repetition", repetition, 0.2),
         Stage("redraft", some.redraft_cases(), 0.1),
@@ -69,10 +71,10 @@ def show(case: MatcherCase) -> Iterator[str]:
         else f"rollback {step.count}{'' if step.fill else ' without a fill'}"
         for step in case.steps
     ]
-    yield from case.grammar.split("\n")
+    yield from abridged(case.grammar.split("\n"))
     yield str(case.vocabulary)
     if steps:
-        yield ", ".join(steps)
+        yield ", ".join(abridged(steps))
 
 
 CONTRACT = Contract(
@@ -93,6 +95,8 @@ CONTRACT = Contract(
         stages=stages,
         examples=500,
         show=show,
+        aimed=aimed_cases,
+        cost=lambda case: case.cost,
         shipped=Path(__file__).with_name("cases"),
         simpler=grammar_simpler.matcher_cases,
     ),

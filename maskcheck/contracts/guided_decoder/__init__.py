@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from maskcheck.cases import grammar_simpler
+from maskcheck.cases.grammar import abridged
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
+from maskcheck.contracts.guided_decoder.aimed import aimed_cases
 from maskcheck.contracts.guided_decoder.call import serve
 from maskcheck.contracts.guided_decoder.judge import judge
 from maskcheck.contracts.guided_decoder.tags import schedule_tags
@@ -71,17 +73,19 @@ def _show_turn(turn: Turn) -> str:
     return f"slot {turn.slot}{drafts}{bans} wants {[*turn.drafts[: turn.agree], turn.token]}"
 
 
+def _show_event(event: Admit | Step | Finish) -> str:
+    if isinstance(event, Admit):
+        grammar = "no grammar" if event.grammar is None else event.grammar.replace("\n", " ; ")
+        return f"admit to slot {event.slot}: {grammar}"
+    if isinstance(event, Finish):
+        return f"finish slot {event.slot}"
+    turns = abridged([_show_turn(turn) for turn in event.turns], 6)
+    return f"{'draft and step' if event.drafting else 'step'}: {'; '.join(turns)}"
+
+
 def show(case: Schedule) -> Iterator[str]:
     yield str(case.vocabulary)
-    for event in case.events:
-        if isinstance(event, Admit):
-            grammar = "no grammar" if event.grammar is None else event.grammar.replace("\n", " ; ")
-            yield f"admit to slot {event.slot}: {grammar}"
-        elif isinstance(event, Finish):
-            yield f"finish slot {event.slot}"
-        else:
-            action = "draft and step" if event.drafting else "step"
-            yield f"{action}: {'; '.join(map(_show_turn, event.turns))}"
+    yield from abridged([_show_event(event) for event in case.events])
 
 
 _DOMAIN = {
@@ -120,6 +124,8 @@ CONTRACT = Contract(
         stages=stages,
         examples=400,
         show=show,
+        aimed=aimed_cases,
+        cost=lambda case: case.cost,
         shipped=Path(__file__).with_name("cases"),
         simpler=grammar_simpler.schedules,
     ),

@@ -67,7 +67,8 @@ def _takes_width_for_stride(case: BitmaskApplyCase, outcome: Any, fault: Fault) 
         return False
     if mask_gap:  # It then reads the guard's words, so only the first row can be foretold.
         return fault.row != 0 or fault.property == "memory"
-    buffer = np.pad(case.logits.array, ((0, 0), (0, gap)))
+    # Nothing past `rows * width` is addressed, so a larger gap changes nothing.
+    buffer = np.pad(case.logits.array, ((0, 0), (0, min(gap, rows * width))))
     bits = np.unpackbits(case.mask.astype("<i4").view(np.uint8), axis=1, bitorder="little")
     for row in range(rows) if case.indices is None else case.indices:
         buffer.flat[row * width + np.flatnonzero(bits[row, : case.covered] == 0)] = -math.inf
