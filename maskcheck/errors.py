@@ -18,7 +18,7 @@ class Unavailable(CannotCheck):
 
 
 class NoRoom(Unavailable):
-    """The machine cannot hold one case. An aimed case is then left out, with a note."""
+    """The machine cannot hold one case. A search then leaves it out, with a note."""
 
 
 class Violation(AssertionError):

@@ -62,9 +62,13 @@ class Search:
             if self.is_over():
                 return
             case = contract.domain.fit(given, scope)
-            if case is not None:
+            if case is None:
+                continue
+            try:
                 self.try_case(case, origin)
                 self.shrink_new_faults()
+            except NoRoom as error:
+                self.stopped = f"some cases did not run: {error}"
 
     def run_generated(self, examples: int, seed: int) -> None:
         """Draw each stage's share of the examples, and then try the aimed cases."""
@@ -94,12 +98,8 @@ class Search:
             if time.monotonic() > deadline:
                 self.stopped = _OUT_OF_TIME
                 return
-            if is_short and cases.cost(case) > 1 + examples // _EXAMPLES_PER_AIMED_COST:
-                continue
-            try:
+            if not is_short or cases.cost(case) <= 1 + examples // _EXAMPLES_PER_AIMED_COST:
                 self.run_cases([(SEARCH, case)])
-            except NoRoom as error:
-                self.stopped = f"some aimed cases did not run: {error}"
 
     def try_case(self, case: Any, origin: str) -> Verdict:
         """Examine a case that counts towards the check."""

@@ -426,7 +426,7 @@ PLANTED = [
     _planted(LeavesPaddingUnmasked, "rows", "padding and tail bits"),
     _aimed(CacheEvictsALiveMatcher, "isolation"),
     _aimed(OldestOf128GrammarsIsFreed, "rollback"),
-    _aimed(SlotsIn8Bits, "runs"),
+    _aimed(SlotsIn8Bits, "rows"),
     _aimed(Masks32Drafts, "draft-rows"),
     _aimed(CommitsIdsIn16Bits, "isolation"),
     _planted(ServesBrokenGrammar, "bad-input"),

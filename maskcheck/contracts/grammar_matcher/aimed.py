@@ -55,6 +55,8 @@ def _escapes() -> Iterator[MatcherCase]:
     yield _case(string, tokens, b'"', b"a\x00a", b"\\", b'"', b"\x00", b'"')
     yield _case("root ::= [a-z]", (b"a", *NOT_UTF8, b"\xff"))
     yield _case(r"root ::= [\u4e00-\u9fa5]", ("一".encode(), "道".encode(), b"u", b"4"))
+    yield _case(r'root ::= "\u00e9"', ("é".encode(), b"\xe9", b"u"))
+    yield _case(r"root ::= [^\x00-\x1F]", (b"\x00", b"\x1f", b" ", b"x"))
     yield _case(r"root ::= [\]a]", (b"]", b"a", b"\\", b"["))
 
 

@@ -16,6 +16,12 @@ def _drops_brackets(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
     return nested and raised and "Expected" in fault.sentence
 
 
+def _drops_zeros(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
+    """An escape with a leading zero, which the converter writes with too few digits."""
+    refused = "lexer error" in fault.sentence or "invalid regex" in fault.sentence
+    return "\\u0" in case.grammar and fault.kind == Ending.RAISED and refused
+
+
 def _reuses_mask(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
     """The wrong row is the one last filled, and only a rollback with no fill came in between."""
     if outcome is None or fault.row is None:
@@ -33,4 +39,5 @@ def _reuses_mask(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
 SYMPTOMS: dict[str, Symptom] = {
     "llguidance-stale-mask": _reuses_mask,
     "llguidance-nested-repetition": _drops_brackets,
+    "llguidance-short-escape": _drops_zeros,
 }

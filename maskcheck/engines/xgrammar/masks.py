@@ -81,4 +81,13 @@ def _masks_a_tail_bit(case: BitmaskApplyCase, answer: Any, fault: Fault) -> bool
     return bool(offsets) and offsets <= _spills(case)
 
 
-SYMPTOMS = {"xgrammar-masks-a-tail-bit": _masks_a_tail_bit}
+def _stride_wraps(case: BitmaskApplyCase, answer: Any, fault: Fault) -> bool:
+    """A stride does not fit in an int32. The first row needs none, so it must still be right."""
+    strides = case.logits.width + case.logits.gap, case.words + case.bitmask_gap
+    return max(strides) >= 2**31 and (fault.property == "memory" or fault.row != 0)
+
+
+SYMPTOMS = {
+    "xgrammar-masks-a-tail-bit": _masks_a_tail_bit,
+    "xgrammar-stride-in-32-bits": _stride_wraps,
+}
