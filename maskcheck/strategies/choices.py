@@ -1,5 +1,6 @@
 """Choices among options, which Hypothesis generates and shrinks."""
 
+import functools
 import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
@@ -10,7 +11,6 @@ T = TypeVar("T")
 
 BYTES = range(256)
 """Options for a seed, or for a small number to make a value from."""
-_BLOCK = st.binary(min_size=32, max_size=32)
 _ROWS_WORTH_SHRINKING = 5
 
 
@@ -20,26 +20,42 @@ class Chooser(Protocol):
     def __call__(self, options: Sequence[T], /) -> T: ...
 
 
-def chooser(draw: st.DrawFn) -> Chooser:
-    """Picks through Hypothesis. Make one for each case.
+class _FromBytes:
+    """A draw costs Hypothesis as much as thirty more bytes in one draw do, so choices are read from
+    blocks of bytes. Hypothesis shrinks each byte towards 0, which picks the first option."""
 
-    A draw costs Hypothesis as much as thirty more bytes in one draw do, so choices are read from
-    blocks of bytes. Hypothesis shrinks each byte towards 0, which picks the first option.
-    """
+    def __init__(self, draw: st.DrawFn, block_size: int) -> None:
+        self.draw = draw
+        self._bytes = self._drawn_bytes(_block(block_size))
 
-    def drawn_bytes() -> Iterator[int]:
+    def _drawn_bytes(self, block: st.SearchStrategy[bytes]) -> Iterator[int]:
         while True:
-            yield from draw(_BLOCK)
+            yield from self.draw(block)
 
-    stream = drawn_bytes()
+    def __call__(self, options: Sequence[T], /) -> T:
+        count = len(options)
+        number, limit = next(self._bytes), 256
+        while limit < count:
+            number, limit = number * 256 + next(self._bytes), limit * 256
+        return options[number * count // limit]
 
-    def choose(options: Sequence[T]) -> T:
-        number, limit = next(stream), 256
-        while limit < len(options):
-            number, limit = number * 256 + next(stream), limit * 256
-        return options[number * len(options) // limit]
 
-    return choose
+@functools.cache
+def _block(size: int) -> st.SearchStrategy[bytes]:
+    return st.binary(min_size=size, max_size=size)
+
+
+def chooser(draw: st.DrawFn) -> Chooser:
+    """Picks through Hypothesis. Make one for each case."""
+    return _FromBytes(draw, 32)
+
+
+def apart(choose: Chooser, choices: int) -> Chooser:
+    """A chooser for one part of a case, which makes about this many choices.
+
+    It has bytes of its own, so the part stays as it is when Hypothesis shrinks the rest.
+    """
+    return _FromBytes(choose.draw, choices) if isinstance(choose, _FromBytes) else choose
 
 
 def one_in(choose: Chooser, count: int) -> bool:

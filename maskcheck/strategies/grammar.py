@@ -171,7 +171,7 @@ def range_cases(draw: st.DrawFn) -> MatcherCase:
     other_lengths = choose(_CODE_POINTS) if one_in(choose, 3) else lengths
     low, high = sorted((_range_end(choose, lengths), _range_end(choose, other_lengths)))
     chars = Chars(((chr(low), chr(high)),), negated=one_in(choose, 4))
-    grammar = ebnf.render({"root": choose((chars, Repeat(chars, 1, None)))})
+    grammar = ebnf.render({"root": Repeat(chars, 1, None) if one_in(choose, 2) else chars})
     characters = at_byte_edges(chars)
     # One character comes in two tokens too, so that the walk can stop inside it.
     split, cut = choose(characters), choose((1, 2, 3))

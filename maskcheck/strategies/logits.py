@@ -18,7 +18,7 @@ from maskcheck.cases.logits import (
     exact,
     rounded,
 )
-from maskcheck.strategies.choices import BYTES, Chooser, chooser, per_row
+from maskcheck.strategies.choices import BYTES, Chooser, apart, chooser, per_row
 
 __all__ = [
     "FAR_LAYOUTS",
@@ -53,6 +53,7 @@ FAR_LAYOUTS = ((2, 2**31), (3, 2**30), (5, 2**30))
 """Rows and their stride. In turn: the stride, the last offset, and even a uint32 offset wrap."""
 _MOST_CELLS = {"medium": 10_000, "wide": 310_000}
 _NIGHTLY_CELLS_FACTOR = 4
+_WIDEST_SMALL_ROW = 12
 _ULP = {"float32": 2.0**-23, "float16": 2.0**-10, "bfloat16": 2.0**-7}
 
 
@@ -126,7 +127,9 @@ def _styled(choose: Chooser, codes: Sequence[int], dtype: str) -> list[float]:
 
 
 def _small_row(choose: Chooser, width: int, dtype: str, extreme: bool) -> Row:
-    codes = [choose(BYTES) for _ in range(width)]
+    # A narrower row makes the same choices, so that shrinking its width only cuts it short.
+    choose = apart(choose, _WIDEST_SMALL_ROW + 7)
+    codes = [choose(BYTES) for _ in range(max(width, _WIDEST_SMALL_ROW))][:width]
     values = _styled(choose, codes, dtype)
     fillers = [None] * 5 + [-math.inf] * 2
     if extreme:

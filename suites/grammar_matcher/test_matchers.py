@@ -12,6 +12,7 @@ from maskcheck.corpus import known
 from maskcheck.fast import row_has_valid_token
 from maskcheck.fast.matchers import LlguidanceMatcher, unforced_lark
 from maskcheck.kit import Fault
+from maskcheck.oracle.grammar import language
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from suites.grammar_matcher import planted
@@ -59,8 +60,9 @@ def forcing_llguidance(grammar, tokens, stop_tokens, vocab_size):
 
     wrapper = llguidance.TokenizerWrapper(LongestFirst())
     tokenizer = llguidance.LLTokenizer(wrapper, eos_token=stop_tokens, slices=[])
-    # A second rule becomes a lexeme. Forcing may never end if that repeats (docs/findings.md).
-    endless = re.search(r"\nx ::= .*([*+]|,})", grammar)
+    # Forcing may never end in a rule that cannot finish, or in a second rule that repeats, which
+    # becomes a lexeme (docs/findings.md).
+    endless = re.search(r"\nx ::= .*([*+]|,})", grammar) or not language(grammar).all_finish
     lark = unforced_lark(grammar, "ebnf") if endless else gbnf_to_lark(grammar)
     built = llguidance.LLMatcher(tokenizer, lark, log_level=0)
     if built.is_error():

@@ -167,6 +167,22 @@ def test_the_lowest_finite_value_may_overflow_when_scaled():
     assert overflow_cuts(ranking([lowest, lowest], 0.5)) == {2}
 
 
+def test_a_logit_may_overflow_once_the_top_one_is_taken_off():
+    assert overflow_cuts(ranking([7.0, 0.0], 1e-4, "float16")) == {1, 2}
+    assert overflow_cuts(ranking([6.5, 0.0], 1e-4, "float16")) == {2}
+    assert overflow_cuts(ranking([7.0, 0.0], 1e-4)) == {2}
+
+
+def test_top_p_zero_keeps_the_top_token():
+    assert cuts([0.0, 1.0], top_p=0.0) == {1}
+
+
+def test_only_the_tokens_that_top_k_leaves_are_weighed():
+    row = ranking([-float(rank) for rank in range(100)])
+    assert right_cuts(row, Params(top_k=3, top_p=0.9, min_p=0.01), Conventions()) == {2}
+    assert len(row.mass_up_to(0)) == 4
+
+
 def test_thousands_of_earlier_cuts_with_wide_bands_are_joined():
     row = [-100 - (token // 2) / 1000 for token in range(40_000)]
     assert cuts(row, precision="bfloat16", top_k=20_000, top_p=0.5) >= set(range(1, 20_001))

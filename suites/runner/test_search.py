@@ -34,6 +34,7 @@ def test_even_a_short_run_reaches_real_sizes_and_every_kind_of_row():
     assert set(check("keep-mask", keep_mask.plain).reached) == {
         *("float32", "float16", "bfloat16", "strided", "empty-batch", "over-128-rows"),
         *("real-vocabulary", "mixed-parameters", "greedy", "masked-tokens", "tie-at-cut"),
+        "offset-past-32-bits",
     }
 
 

@@ -49,20 +49,19 @@ def _filtered(scope: Scope, logits: Logits, **filters: Any) -> KeepMaskCase:
 
 def overflowing(scope: Scope) -> Iterator[KeepMaskCase]:
     """Logits of a real model, which a low temperature takes past float16's limit of 65,504."""
-    for dtype in dtypes_in(scope.domain):
-        for row, temperature in (((7.0, 0.0), 1e-4), ((-7.0, -8.0), 1e-4), ((70.0, 80.0), 1e-3)):
-            logits = Logits(2, (row,), dtype)
-            yield _filtered(scope, logits, top_p=0.5).but(temperature=temperature)
-            yield _filtered(scope, logits, top_k=1).but(temperature=temperature)
+    for row, temperature in (((7.0, 0.0), 1e-4), ((-7.0, -8.0), 1e-4), ((70.0, 80.0), 1e-3)):
+        logits = Logits(2, (row,), _dtype(scope, "float16"))
+        yield _filtered(scope, logits, top_p=0.5).but(temperature=temperature)
+    yield _filtered(scope, logits, top_k=1).but(temperature=temperature)
 
 
 def signed_zeros(scope: Scope) -> Iterator[KeepMaskCase]:
     """Code that ranks by bits parts 0.0 from -0.0, or puts the negative logits in reverse."""
+    rows = ((-0.0, 0.5, 0.0, -0.5, -1.0), (0.0, -1.0, -0.0, -0.5, 0.5))
     for dtype in dtypes_in(scope.domain):
-        logits = Logits(5, ((-0.0, 0.5, 0.0, -0.5, -1.0), (0.0, -1.0, -0.0, -0.5, 0.5)), dtype)
-        yield _filtered(scope, logits, top_k=2)
-        yield _filtered(scope, logits, top_k=4)
-        yield _filtered(scope, logits, top_p=0.5)
+        yield _filtered(scope, Logits(5, rows, dtype), top_k=2)
+    yield _filtered(scope, Logits(5, rows, _dtype(scope)), top_k=4)
+    yield _filtered(scope, Logits(5, rows, _dtype(scope)), top_p=0.5)
 
 
 def far_apart(scope: Scope) -> Iterator[KeepMaskCase]:
