@@ -168,7 +168,7 @@ def test_escapes_survive_rendering():
         (r'root ::= "\ud800"', "not a character"),
         (r'root ::= "\q"', "unknown escape"),
         ("root ::= " + "(" * 500, "nests"),
-        ("root ::= " + '"a" ' * 300, "parts"),
+        ("root ::= " + '"a"? ' * 300, "parts"),
     ],
 )
 def test_a_bad_grammar_is_refused_with_its_cause(grammar, cause):

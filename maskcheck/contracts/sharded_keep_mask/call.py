@@ -14,7 +14,16 @@ from maskcheck.contracts._forms import form_of
 from maskcheck.contracts._forms.calling import Returned, call_with_batches
 from maskcheck.contracts.keep_mask import answers
 from maskcheck.contracts.sharded_keep_mask.shards import Shard
-from maskcheck.kit import AUTO, NoRoom, Scope, Target, collectives, explain, origin, raise_if_unavailable
+from maskcheck.kit import (
+    AUTO,
+    NoRoom,
+    Scope,
+    Target,
+    collectives,
+    explain,
+    origin,
+    raise_if_unavailable,
+)
 from maskcheck.kit.tensors import Guarded, to_numpy
 
 

@@ -4,6 +4,7 @@ The kernel searches for a pivot between a row's lowest and highest value, for at
 and keeps what lies strictly above it.
 """
 
+import ctypes
 import functools
 import math
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from maskcheck.cases.bitmask import BitmaskApplyCase
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.engines.vllm.routes import is_split_on_cuda
 from maskcheck.kit import Fault, Symptom
@@ -159,6 +161,18 @@ def _on_cuda(symptom: Symptom, *, split: bool) -> Symptom:
     return routed
 
 
+def _offset_wraps(case: BitmaskApplyCase, answer: Any, fault: Fault) -> bool:
+    """The wrong row starts at an offset that wraps in int32, or is where such an offset lands."""
+    stride = case.logits.width + case.logits.gap
+    if answer is None or stride >= 2**31:  # Triton passes a stride that large as an int64.
+        return False
+    starts = [row * stride for row in range(len(case.bitmask))]
+    wrapped = {start: ctypes.c_int32(start).value for start in starts if start >= 2**31}
+    if fault.property == "memory":
+        return bool(wrapped) and not answer.bitmask_strays
+    return fault.row is not None and starts[fault.row] in {*wrapped, *wrapped.values()}
+
+
 _OF_THE_KERNEL = {
     "vllm-top-p-keeps-none": _symptom(_top_p_keeps_none),
     "vllm-top-p-exp-range": _symptom(_top_p_exp_range),
@@ -179,4 +193,5 @@ SYMPTOMS = {
     **{f"{name}-on-cuda": _on_cuda(one, split=False) for name, one in _OF_THE_KERNEL.items()},
     **{f"{name}-on-cuda": _on_cuda(one, split=True) for name, one in _OF_THE_SPLIT.items()},
     "vllm-top-p-unresolved": _symptom(_top_p_unresolved),  # Both routes have it.
+    "vllm-bitmask-offset-wraps": _offset_wraps,
 }
