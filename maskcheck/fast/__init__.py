@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from maskcheck.fast.guided import GuidedDecoder
     from maskcheck.fast.keep_mask import sampling_keep_mask
     from maskcheck.fast.penalties import apply_penalties_inplace
+    from maskcheck.fast.sample import sample_tokens
     from maskcheck.fast.sharded import vocab_parallel_sampling_keep_mask
+    from maskcheck.fast.speculative import verify_drafts
 
 __all__ = [
     "GuidedDecoder",
@@ -22,7 +24,9 @@ __all__ = [
     "apply_token_bitmask_inplace",
     "row_has_valid_token",
     "rows_have_valid_token",
+    "sample_tokens",
     "sampling_keep_mask",
+    "verify_drafts",
     "vocab_parallel_sampling_keep_mask",
 ]
 
@@ -34,7 +38,9 @@ _HOMES = {
     "apply_token_bitmask_inplace": "bitmask",
     "row_has_valid_token": "bitmask",
     "rows_have_valid_token": "bitmask",
+    "sample_tokens": "sample",
     "sampling_keep_mask": "keep_mask",
+    "verify_drafts": "speculative",
     "vocab_parallel_sampling_keep_mask": "sharded",
 }
 

@@ -1,0 +1,143 @@
+"""Verifies a chain of draft tokens, so that what is emitted follows the target model."""
+
+import torch
+
+from maskcheck.fast import _draw
+from maskcheck.fast._arguments import describe
+from maskcheck.fast._draw import COIN_BITS, NO_TOKEN, Integers, Stream
+
+_FLOAT32_BITS = 24
+
+
+def verify_drafts(
+    target_probs: torch.Tensor,
+    draft_probs: torch.Tensor | None,
+    draft_tokens: torch.Tensor,
+    *,
+    num_drafts: Integers | None = None,
+    uniforms: torch.Tensor | None = None,
+    seeds: Integers | None = None,
+    positions: Integers | None = None,
+    greedy: torch.Tensor | None = None,
+    generator: torch.Generator | None = None,
+) -> torch.Tensor:
+    """The accepted drafts and one more token, as int64 `[requests, k + 1]`, with -1 after the last.
+
+    `target_probs` is `[requests, k + 1, vocab]`, `draft_probs` is `[requests, k, vocab]`, and
+    `draft_tokens` is `[requests, k]`. Pass None for drafts that have no probabilities (n-gram).
+    A request's drafts end at its `num_drafts`, or at its first -1. A request that is marked in
+    `greedy` follows the target's first maximum.
+
+    A draft x is accepted with probability min(1, p(x) / q(x)). The coins are `uniforms`,
+    `[requests, k + 1]` with the last column for the final token; or else come from `seeds` and
+    the `positions` of the first drafts; or else from `generator`, or from torch's own.
+    """
+    _check_shapes(target_probs, draft_probs, draft_tokens, uniforms, greedy)
+    (requests, k), device = draft_tokens.shape, target_probs.device
+    target_probs, drafts = target_probs.detach(), draft_tokens.long()
+    slots = torch.arange(k + 1, device=device)
+    used = drafts >= 0
+    if num_drafts is not None:
+        used &= slots[:k] < _draw.per_row("num_drafts", num_drafts, requests, device)[:, None]
+    used = used.long().cumprod(1).bool()
+    if bool((used & (drafts >= target_probs.shape[2])).any()):
+        raise ValueError(f"draft_tokens must be below the vocabulary size, {target_probs.shape[2]}")
+    drafts = drafts.masked_fill(~used, 0)
+    coins = _coins(requests, k, device, uniforms, seeds, positions, generator)
+
+    p = target_probs[:, :k].gather(2, drafts[..., None])[..., 0].float()
+    q = 1.0 if draft_probs is None else draft_probs.gather(2, drafts[..., None])[..., 0].float()
+    # A uniform of 24 bits is exact, and so below 1. The strict test never accepts p = 0 or NaN.
+    uniform = (coins[:, :k] >> (COIN_BITS - _FLOAT32_BITS)) * 2.0**-_FLOAT32_BITS
+    passes = uniform < p / q
+    if greedy is not None:
+        passes = torch.where(greedy[:, None], drafts == target_probs[:, :k].argmax(2), passes)
+    accepted = (passes & used).long().cumprod(1).sum(1)
+
+    last_row = target_probs[torch.arange(requests, device=device), accepted].float()
+    weights = _residual(last_row, draft_probs, drafts, accepted, rejected=accepted < used.sum(1))
+    last = _draw.draw(weights, coins[:, k], weights.shape[1])
+    if greedy is not None:
+        last = torch.where(greedy & (last >= 0), last_row.argmax(1), last)
+    emitted = torch.nn.functional.pad(drafts, (0, 1))
+    emitted.masked_fill_(slots > accepted[:, None], NO_TOKEN)
+    return emitted.scatter_(1, accepted[:, None], last[:, None])
+
+
+def _coins(
+    requests: int,
+    k: int,
+    device: torch.device,
+    uniforms: torch.Tensor | None,
+    seeds: Integers | None,
+    positions: Integers | None,
+    generator: torch.Generator | None,
+) -> torch.Tensor:
+    """`[requests, k + 1]`: a coin for each draft, and then one for the final token."""
+    if uniforms is not None:
+        scaled = uniforms.detach().float().nan_to_num(0).clamp(0, 1) * 2.0**COIN_BITS
+        return scaled.long().clamp_(max=(1 << COIN_BITS) - 1)
+    seeded = _draw.read_seeds(seeds, positions, requests, device)
+    if seeded is None:
+        return _draw.random_coins((requests, k + 1), device, generator)
+    seed, first = (values[:, None] for values in seeded)
+    accepting = _draw.seeded_coins(seed, first + torch.arange(k, device=device), Stream.ACCEPT)
+    # The next step starts past the last coin that decided anything here, so none is used twice.
+    return torch.cat([accepting, _draw.seeded_coins(seed, first, Stream.RESAMPLE)], dim=1)
+
+
+def _residual(
+    target: torch.Tensor,
+    draft_probs: torch.Tensor | None,
+    drafts: torch.Tensor,
+    accepted: torch.Tensor,
+    rejected: torch.Tensor,
+) -> torch.Tensor:
+    """The weights of the final token, scaled to a largest of 1: max(p - q, 0) after a rejection."""
+    target = weights = target.nan_to_num(0).clamp_(min=0)
+    if drafts.shape[1]:
+        requests = torch.arange(len(drafts), device=drafts.device)
+        slot = accepted.clamp(max=drafts.shape[1] - 1)
+        if draft_probs is None:
+            residual = target.scatter(1, drafts[requests, slot, None], 0.0)
+        else:
+            proposed = draft_probs.detach()[requests, slot].float().nan_to_num_(0).clamp_(min=0)
+            residual = (target - proposed).clamp_(min=0)
+        # Where p and q differ only by rounding, a rejection can leave nothing. Then p stands.
+        usable = rejected & (residual.amax(1) > 0)
+        weights = torch.where(usable[:, None], residual, target)
+    largest = weights.amax(1, keepdim=True)
+    return weights / largest.masked_fill_(largest == 0, 1)
+
+
+def _check_shapes(
+    target_probs: torch.Tensor,
+    draft_probs: torch.Tensor | None,
+    draft_tokens: torch.Tensor,
+    uniforms: torch.Tensor | None,
+    greedy: torch.Tensor | None,
+) -> None:
+    is_tensor = isinstance(target_probs, torch.Tensor)
+    if not is_tensor or target_probs.dim() != 3 or 0 in target_probs.shape[1:]:
+        raise ValueError(
+            "target_probs must be a tensor of shape [requests, k + 1, vocab], "
+            f"got {describe(target_probs)}"
+        )
+    requests, slots, vocab = target_probs.shape
+    floats = (torch.float32, torch.float16, torch.bfloat16, torch.float64)
+    for name, value, shape, dtypes in (
+        ("target_probs", target_probs, [requests, slots, vocab], floats),
+        ("draft_probs", draft_probs, [requests, slots - 1, vocab], floats),
+        ("draft_tokens", draft_tokens, [requests, slots - 1], (torch.int64, torch.int32)),
+        ("uniforms", uniforms, [requests, slots], (torch.float32,)),
+        ("greedy", greedy, [requests], (torch.bool,)),
+    ):
+        if value is None and name != "draft_tokens":
+            continue
+        if not (
+            isinstance(value, torch.Tensor) and list(value.shape) == shape and value.dtype in dtypes
+        ):
+            raise ValueError(
+                f"{name} must be a tensor of {' or '.join(map(str, dtypes))} and of shape {shape}, "
+                f"got {describe(value)}"
+            )
