@@ -1,8 +1,8 @@
 """All that the author of a contract or of an engine's adapter needs. See docs/extending.md.
 
-This package imports without torch. Its modules `tensors` and `collectives` need torch, so import
-them inside the function that calls the target. `adapting` has helpers for adapters, and
-`impact` the usual impacts of a fault.
+This package imports without torch. Its modules `tensors`, `generators` and `collectives` need
+torch, so import them inside the function that calls the target. `adapting` has helpers for
+adapters, `impact` the usual impacts of a fault, and `frequencies` tests for a random target.
 """
 
 from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
@@ -20,7 +20,7 @@ from maskcheck.kit.contract import (
     on_every_rank,
 )
 from maskcheck.kit.engine import Adapter, Engine, Symptom
-from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Property, Tested
+from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Power, Property, Tested
 from maskcheck.kit.forms import AUTO, Ask, Doubt, Recognised
 from maskcheck.kit.hints import Allowance, Form
 from maskcheck.kit.impact import Impact
@@ -55,6 +55,7 @@ __all__ = [
     "NoRoom",
     "Option",
     "Picture",
+    "Power",
     "Profile",
     "Property",
     "Recognised",

@@ -34,6 +34,8 @@ class Adapter:
     """On a CPU it runs in Triton's interpreter."""
     cpu_env: Mapping[str, str] = field(default_factory=dict)
     """Environment variables that it needs in order to run on a CPU."""
+    cpu_domain: Mapping[str, str] = field(default_factory=dict)
+    """Domain values that hold on a CPU only, such as those for a kernel that is slow there."""
     cpu_substitutions: tuple[str, ...] = ()
     """What is replaced in order to run it on a CPU. Shown beside its result."""
     effort: float = 1.0

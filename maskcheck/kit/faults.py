@@ -51,6 +51,15 @@ class Fault:
     """Where the judge can say more than the property's own impact does."""
 
 
+@dataclass(frozen=True, order=True)
+class Power:
+    """The smallest fault that a statistical test would have caught."""
+
+    size: float
+    sentence: str
+    """If the property passes, the sentence of its smallest size is shown as a note."""
+
+
 class Tested:
     """Says that this outcome could have broken these properties.
 
@@ -59,8 +68,9 @@ class Tested:
 
     __test__ = False  # pytest would take it for a class of tests.
 
-    def __init__(self, *properties: str) -> None:
+    def __init__(self, *properties: str, power: Power | None = None) -> None:
         self.properties = properties
+        self.power = power
 
 
 Judgement = Iterator[Fault | Tested]

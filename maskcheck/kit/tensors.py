@@ -1,7 +1,7 @@
 """Tensors for targets. Each is a view into a larger buffer, so that a stray write shows."""
 
 import tempfile
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import torch
@@ -95,6 +95,13 @@ def _spread_out(rows: torch.Tensor, stride: int, device: str) -> torch.Tensor:
 def to_numpy(tensor: torch.Tensor) -> NDArray[Any]:
     tensor = tensor.detach().cpu()
     return (tensor.float() if tensor.is_floating_point() else tensor).numpy().copy()
+
+
+def holds_ids(value: object) -> TypeGuard[torch.Tensor]:
+    """Whether it is a tensor of integers."""
+    if not isinstance(value, torch.Tensor):
+        return False
+    return not (value.is_floating_point() or value.is_complex() or value.dtype == torch.bool)
 
 
 def describe(value: object) -> str:

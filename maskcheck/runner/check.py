@@ -92,6 +92,7 @@ def run_check(
             search.stopped,
             _unused_corpus(examiner, own_cases),
             rows.note if rows else "",
+            *_powers(examiner, search.tally, findings),
         )
         return dataclasses.replace(
             examiner.blank_result(),
@@ -175,6 +176,14 @@ def _with_hints(examiner: Examiner, hints: Hints, seed: int) -> str:
     domain = {**options.domain, **hints.domain}
     hinted = dataclasses.replace(options, domain=domain, seed=seed or options.seed)
     return check_command(examiner.contract.name, examiner.target, hinted)
+
+
+def _powers(examiner: Examiner, tally: Tally, findings: tuple[Finding, ...]) -> Iterator[str]:
+    """A statistical property's pass says how small a fault it would have caught."""
+    failed = {finding.property for finding in findings}
+    for name, power in tally.powers.items():
+        if name in tally.tested and examiner.contract.property_id(name) not in failed:
+            yield power.sentence
 
 
 def _try_known_cases(examiner: Examiner) -> dict[str, bool]:

@@ -47,7 +47,7 @@ class Examiner:
             else:
                 faults.setdefault(FaultId(fault.property, fault.kind), fault)
         tags = self.contract.tags(case, outcome) if returned else ()
-        return Verdict(faults, ruling.tested, tags, frozenset(excused_properties))
+        return Verdict(faults, ruling.tested, tags, frozenset(excused_properties), ruling.powers)
 
     def judge(self, case: Any, outcome: Any) -> judging.Ruling:
         return judging.judge(self.contract, case, outcome, self.scope, self.conventions)
@@ -158,6 +158,8 @@ def open_examiner(
         loaded = host.loaded
         reasons = left_out(contract, named, loaded.keywords, loaded.spellings, strict=target.ours)
         properties = frozenset(p.name for p in contract.properties if p.name not in reasons)
+        if target.adapter and loaded.device == "cpu":
+            domain = {**domain, **target.adapter.cpu_domain, **options.domain}
         scope = Scope(domain, loaded.keywords, properties, options.profile, host.world_size)
         examiner = Examiner(
             contract=contract,

@@ -2,10 +2,10 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from maskcheck.kit import RUNS, Fault, Scope
+from maskcheck.kit import RUNS, Fault, Power, Scope
 from maskcheck.registry import AnyContract
 from maskcheck.runner.options import OpenConventions, without_strict
 from maskcheck.runner.workers.hosts import Host
@@ -17,6 +17,7 @@ class Ruling:
 
     faults: list[Fault]
     tested: frozenset[str]
+    powers: list[tuple[str, Power]] = field(default_factory=list)
 
 
 def judge(
@@ -77,11 +78,13 @@ def _combinations(conventions: OpenConventions) -> Iterator[dict[str, str]]:
 def _judge_under(
     contract: AnyContract, case: Any, outcome: Any, scope: Scope, under: Mapping[str, str]
 ) -> Ruling:
-    faults, tested = [], {RUNS.name}
+    faults, tested, powers = [], {RUNS.name}, []
     for said in contract.judge(case, outcome, scope, under):
         if not isinstance(said, Fault):
             tested.update(said.properties)
+            if said.power:
+                powers += [(name, said.power) for name in said.properties]
         elif said.property in scope.properties:
             faults.append(said)
             tested.add(said.property)
-    return Ruling(faults, scope.properties & tested)
+    return Ruling(faults, scope.properties & tested, powers)

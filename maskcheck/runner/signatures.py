@@ -126,7 +126,10 @@ def best_fit(candidates: Sequence[AnyContract], target: Target, name: str) -> st
         signature = _signature(called)
         own = set(signature.parameters) if signature else set()
         wanted = {*contract.signature.positional, *contract.signature.keywords}
-        shared[contract.name] = len(wanted & own)
+        # Of two that share as many, the one that leaves fewer of its own unused fits better.
+        # With no name in common, that tells only for a lone argument: f(config) is no sampler.
+        telling = wanted & own or len(contract.signature.positional) == 1
+        shared[contract.name] = (len(wanted & own), -len(wanted - own) if telling else 0)
     best = [contract for contract, count in shared.items() if count == max(shared.values())]
     if len(best) != 1:
         listed = ", ".join(best or (contract.name for contract in candidates))

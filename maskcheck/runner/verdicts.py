@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from maskcheck.kit import RUNS, Fault
+from maskcheck.kit import RUNS, Fault, Power
 
 
 class FaultId(NamedTuple):
@@ -26,6 +26,7 @@ class Verdict:
     """The properties that the case could have broken."""
     tags: Iterable[str] = ()
     excused_properties: frozenset[str] = frozenset()
+    powers: Iterable[tuple[str, Power]] = ()
 
 
 @dataclass
@@ -38,6 +39,8 @@ class Tally:
     excused: Counter[str] = field(default_factory=Counter)
     """The number of cases that each known finding excused."""
     excused_properties: set[str] = field(default_factory=set)
+    powers: dict[str, Power] = field(default_factory=dict)
+    """For each statistical property, the best that any case had."""
 
     def add(self, verdict: Verdict) -> None:
         self.cases += 1
@@ -45,6 +48,8 @@ class Tally:
         self.tags.update(set(verdict.tags))
         self.excused.update(fault_id.known for fault_id in verdict.faults if fault_id.known)
         self.excused_properties |= verdict.excused_properties
+        for name, power in verdict.powers:
+            self.powers[name] = min(power, self.powers.get(name, power))
 
     @property
     def judged_nothing(self) -> bool:
