@@ -27,6 +27,8 @@ class Planted:
     """It crashes or hangs, so it must run in a worker."""
     aimed: bool = False
     """An aimed case must catch it, so that no seed can miss it."""
+    costly: bool = False
+    """Its search takes a second or more, so CI runs it and `make test` does not."""
 
     @property
     def spec(self):

@@ -10,14 +10,25 @@ from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from suites import planted
 
+
+def marks_of(entry):
+    return [pytest.mark.slow, pytest.mark.ci] if entry.costly else []
+
+
 NAMES = [contract.name for contract in registry.contracts()]
 EVERYTHING = planted.everything()
-CONTROLS = [pytest.param(entry, id=entry.id) for entry in EVERYTHING if not entry.fails]
+CONTROLS = [
+    pytest.param(entry, id=entry.id, marks=marks_of(entry))
+    for entry in EVERYTHING
+    if not entry.fails
+]
 SHIPPED, UNREADABLE = files.read_all(files.shipped(registry.contracts()))
 STORED_FOR = {f"{stored.contract}:{stored.catches}" for stored in SHIPPED.values()}
 # `make test` shows a fault to fail once: on its shipped case if it has one, or else by the search.
 FAULTS = [
-    pytest.param(entry, id=entry.id, marks=[pytest.mark.slow] * (entry.id in STORED_FOR))
+    pytest.param(
+        entry, id=entry.id, marks=[pytest.mark.slow] * (entry.id in STORED_FOR) + marks_of(entry)
+    )
     for entry in EVERYTHING
     if entry.fails
 ]

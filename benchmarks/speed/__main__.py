@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.speed import bitmask, keep_mask, report, sharded
+from benchmarks.speed import bitmask, keep_mask, report, sample, sharded
 from benchmarks.speed.timing import Race
 
 PARTS = {
@@ -24,6 +24,7 @@ PARTS = {
     "apply": bitmask.apply_races,
     "validity": bitmask.validity_races,
     "sharded": sharded.races,
+    "sample": sample.races,
 }
 _PACKAGES = (
     "torch",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks.speed.bitmask import APPLY, ONE_VALID, VALID
 from benchmarks.speed.keep_mask import BOTH, TOP_P, WORK
+from benchmarks.speed.sample import DRAW
 from benchmarks.speed.sharded import GATHER
 from benchmarks.speed.timing import FLOOR, Race
 
@@ -26,6 +27,7 @@ GOALS = (
     Goal(BOTH, "gaussian", "transformers", 30, rows=1),
     Goal(TOP_P, "gaussian", "transformers", 20),
     Goal(TOP_P, "real", "sort", 15),
+    Goal(DRAW, "gaussian", "transformers", 10),
     *(Goal(APPLY, "half allowed", "xgrammar-cpu", 4, rows=rows) for rows in (32, 1)),
     *(Goal(APPLY, "all allowed", "xgrammar-cpu", 1, rows=rows) for rows in (32, 1)),
     Goal(ONE_VALID, "about one token allowed", "torch.any", 1, rows=1, dtype="int32"),

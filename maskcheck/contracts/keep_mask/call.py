@@ -5,6 +5,7 @@ import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from maskcheck.contracts._forms import device_for, form_of
 from maskcheck.contracts.keep_mask import answers
 from maskcheck.contracts.keep_mask.inputs import fit
 from maskcheck.contracts.keep_mask.rows import Mask
-from maskcheck.kit import AUTO, Scope, Strays, Target
+from maskcheck.kit import AUTO, CannotCheck, Scope, Strays, Target
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
     logits = Guarded(given, case.logits.dtype, device, case.logits.gap)
     keywords = {k: value for k, value in case.keywords(device).items() if k in scope.keywords}
     try:
-        result = call_with_batches(target, [logits.tensor], keywords, scope)
+        result = call_with_batches(_giving_no_ids(target, case), [logits.tensor], keywords, scope)
     except REFUSALS:
         if scope.recognising:
             return Answer(None, refused=True)
@@ -95,6 +96,23 @@ def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
         dtype=answers.precision_of(result.dtype),
         took_probabilities=takes_probabilities,
     )
+
+
+def _giving_no_ids(target: Target, case: KeepMaskCase) -> Target:
+    """The target, but a token for each row ends the check: that is a job for another contract."""
+    from maskcheck.kit.tensors import describe, holds_ids
+
+    def call_it(*batches: Any, **keywords: Any) -> Any:
+        returned = target(*batches, **keywords)
+        # An integer mask has a value for each token, and so more than one for a row.
+        if holds_ids(returned) and 0 < returned.numel() <= case.rows < case.logits.width:
+            raise CannotCheck(
+                f"the target returned {describe(returned)}: a token for each row, and no mask.\n"
+                "A function that draws the token is checked with `maskcheck check sample`."
+            )
+        return returned
+
+    return call_it
 
 
 def _takes_probabilities(target: Target, scope: Scope) -> bool:

@@ -1,12 +1,13 @@
 """maskcheck.fast, as bundled targets."""
 
-from maskcheck.engines.fast import determinism, guided, masks, penalties
+from maskcheck.engines.fast import determinism, draws, guided, masks, penalties
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="maskcheck",
     adapters=(
         *masks.ADAPTERS,
+        *draws.ADAPTERS,
         *guided.ADAPTERS,
         *determinism.ADAPTERS,
         *penalties.ADAPTERS,

@@ -1,9 +1,9 @@
 """FlashInfer."""
 
-from maskcheck.engines.flashinfer import masks
+from maskcheck.engines.flashinfer import draws, masks
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="flashinfer-python",
-    adapters=(*masks.ADAPTERS,),
+    adapters=(*masks.ADAPTERS, *draws.ADAPTERS),
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.sglang import masks, penalties
+from maskcheck.engines.sglang import drafts, draws, masks, penalties
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -12,9 +12,13 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *penalties.ADAPTERS,
+        *draws.ADAPTERS,
+        *drafts.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
+        **drafts.SYMPTOMS,
+        **draws.SYMPTOMS,
         **masks.SYMPTOMS,
     },
 )

@@ -1,6 +1,8 @@
 """Hugging Face transformers."""
 
-from maskcheck.engines.transformers import masks, penalties
+from pathlib import Path
+
+from maskcheck.engines.transformers import draws, masks, penalties
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -9,5 +11,8 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *penalties.ADAPTERS,
+        *draws.ADAPTERS,
     ),
+    known=sorted(Path(__file__).parent.glob("known-*.json")),
+    symptoms=draws.SYMPTOMS,
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.vllm import masks, penalties, symptoms
+from maskcheck.engines.vllm import draws, masks, penalties, symptoms
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -12,9 +12,11 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *penalties.ADAPTERS,
+        *draws.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
+        **draws.SYMPTOMS,
         **masks.SYMPTOMS,
         **symptoms.SYMPTOMS,
     },

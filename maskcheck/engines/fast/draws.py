@@ -1,0 +1,56 @@
+"""maskcheck.fast's sampler and verifier. Each source of coins has a target of its own."""
+
+from typing import Any
+
+from maskcheck.kit import Adapter, Target
+
+
+def _sample(seeded: bool) -> Target:
+    from maskcheck.fast import sample_tokens
+
+    def unseeded(
+        logits: Any, *, temperature: Any, top_k: Any, top_p: Any, min_p: Any, generator: Any
+    ) -> Any:
+        filters = {"temperature": temperature, "top_k": top_k, "top_p": top_p, "min_p": min_p}
+        return sample_tokens(logits, **filters, generator=generator)
+
+    return sample_tokens if seeded else unseeded
+
+
+def _verify(with_uniforms: bool) -> Target:
+    from maskcheck.fast import verify_drafts
+
+    def seeded(*tensors: Any, num_drafts: Any, seeds: Any, positions: Any, greedy: Any) -> Any:
+        return verify_drafts(
+            *tensors, num_drafts=num_drafts, seeds=seeds, positions=positions, greedy=greedy
+        )
+
+    return verify_drafts if with_uniforms else seeded
+
+
+_MASK = {"order": "sequential", "top-k-ties": "all", "top-p-ties": "split", "greedy": "unfiltered"}
+_ROWS = {"values": "extreme", "power": "0.01"}
+_RULE = {"rule": "token"}
+_DRAFTS = {"draft-probs": "any", "greedy": "mixed", "power": "0.01"}
+_SAME_CODE = "it differs from the target `fast` only in where its coins come from"
+
+ADAPTERS = (
+    Adapter("fast", "sample", lambda: _sample(seeded=True), _MASK, _ROWS),
+    Adapter(
+        "fast-unseeded",
+        "sample",
+        lambda: _sample(seeded=False),
+        _MASK,
+        _ROWS,
+        nightly_only=_SAME_CODE,
+    ),
+    Adapter("fast", "speculative", lambda: _verify(with_uniforms=True), _RULE, _DRAFTS),
+    Adapter(
+        "fast-seeded",
+        "speculative",
+        lambda: _verify(with_uniforms=False),
+        _RULE,
+        _DRAFTS,
+        nightly_only=_SAME_CODE,
+    ),
+)

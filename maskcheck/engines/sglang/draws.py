@@ -1,0 +1,109 @@
+"""SGLang's seeded draw."""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from maskcheck.cases.keep_mask import FILTERS, is_off
+from maskcheck.cases.sample import SampleCase
+from maskcheck.kit import Adapter, Fault, Target, lift
+from maskcheck.kit.adapting import per_row, top_k_per_row
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+def _sample_from_probs() -> Any:
+    """The sampler's own method, without the server that its file imports."""
+    import torch
+    from sglang.kernels.ops.sampling import murmur_hash
+
+    def hashed(seeds: Tensor, positions: Tensor, columns: Tensor) -> Any:
+        if seeds.is_cuda:
+            return murmur_hash.murmur_hash32(seeds, positions, columns)
+        # On a CPU it would call a compiled extension. The GPU's kernel is interpreted instead.
+        shape = len(seeds), len(columns)
+        words, grid = torch.empty(shape, dtype=torch.uint32), (shape[0], -(-shape[1] // 1024))
+        murmur_hash.murmur_hash32_kernel[grid](
+            seeds, positions, columns, words, *shape, BLOCK_SIZE=1024
+        )
+        return words
+
+    settings = SimpleNamespace(kernel=SimpleNamespace(sampling_backend="pytorch"))
+    replacing = {"murmur_hash32": hashed, "get_exec": lambda: settings}
+    return lift("sglang.srt.layers.sampler:Sampler._sample_from_probs", replacing)
+
+
+def _seeded() -> Target:
+    from_probs = _sample_from_probs()
+
+    def sample(
+        logits: Tensor,
+        *,
+        temperature: Any,
+        top_k: Any,
+        top_p: Any,
+        min_p: Any,
+        seeds: Tensor,
+        positions: Tensor,
+    ) -> Any:
+        # SamplingParams turns a greedy request into top_k 1 at temperature 1.
+        scale = per_row(temperature, logits, 1.0)
+        k = top_k_per_row(top_k, logits).masked_fill(scale == 0, 1)
+        p, floor = per_row(top_p, logits, 1.0), per_row(min_p, logits, 0.0)
+        # These are the steps of `Sampler.forward`, which picks a route for the whole batch.
+        if bool((k == 1).all()):
+            return logits.argmax(-1)
+        truncates = bool(((k < logits.shape[1]) | (p < 1) | (floor > 0)).any())
+        batch = SimpleNamespace(
+            top_ks=k,
+            top_ps=p,
+            min_ps=floor,
+            sampling_seeds=seeds,
+            sampling_mask_batch_indices=None,
+            facts=SimpleNamespace(need_min_p=bool(floor.any()), max_top_k=None),
+        )
+        probs = (logits.float() / scale.masked_fill(scale == 0, 1)[:, None]).softmax(-1)
+        return from_probs(None, probs, batch, positions, not truncates)[0]
+
+    return sample
+
+
+def _rows_take_different_routes(case: SampleCase, outcome: Any, fault: Fault) -> bool:
+    """Alone, some row would be drawn by another of the three routes than the batch takes."""
+
+    def route(row: int) -> str:
+        params, width = case.filters.params(row), case.filters.logits.width
+        if params.temperature == 0 or params.top_k == 1:
+            return "argmax"
+        unfiltered = all(is_off(name, getattr(params, name), width) for name in FILTERS)
+        return "by id" if unfiltered else "by rank"
+
+    return len(set(map(route, range(case.rows)))) > 1
+
+
+SYMPTOMS = {"sglang-seeded-route": _rows_take_different_routes}
+
+ADAPTERS = (
+    Adapter(
+        "sglang",
+        "sample",
+        _seeded,
+        conventions={
+            "order": "joint",
+            "top-k-ties": "split",
+            "top-p-ties": "split",
+            "greedy": "argmax",
+        },
+        domain={"params": "per-row"},
+        triton=True,
+        cpu_env={"TORCHDYNAMO_DISABLE": "1"},
+        cpu_domain={"power": "none"},
+        cpu_substitutions=(
+            "the draw is lifted from the installed sampler.py, and torch's softmax comes before it",
+            "the GPU's hash kernel stands in for the CPU extension, and torch.compile is off",
+        ),
+        effort=0.15,
+    ),
+)

@@ -1,0 +1,90 @@
+"""sample_tokens and verify_drafts, beyond what their contracts ask."""
+
+import math
+
+import pytest
+import torch
+
+from maskcheck.fast import _draw, sample_tokens, verify_drafts
+from maskcheck.runner.check import run_check
+from maskcheck.runner.options import Options
+
+
+@pytest.mark.parametrize(
+    ("contract", "name"),
+    [
+        ("sample", "fast"),
+        ("speculative", "fast"),
+        pytest.param("sample", "fast-unseeded", marks=[pytest.mark.slow, pytest.mark.ci]),
+        pytest.param("speculative", "fast-seeded", marks=[pytest.mark.slow, pytest.mark.ci]),
+    ],
+)
+def test_it_passes_its_contract(contract, name):
+    result = run_check(contract, name, Options(examples=60, isolate=False, device="cpu"))
+    assert [finding.sentence for finding in result.findings] == []
+    assert [claim.id for claim in result.properties if claim.status != "pass"] == (
+        ["sample/seeded"] if name == "fast-unseeded" else []
+    )
+
+
+@pytest.mark.parametrize("vocab", [3, 49, 151_936])
+def test_no_coin_reaches_a_weight_of_0(vocab):
+    weights = torch.ones(2, vocab)
+    weights[:, [0, -1]] = 0
+    coins = torch.tensor([0, 2**_draw.COIN_BITS - 1])
+    assert _draw.draw(weights, coins, vocab).tolist() == [1, vocab - 2]
+
+
+def test_a_seeded_draw_is_the_same_on_the_sparse_and_the_dense_path():
+    logits, seeds = torch.randn(64, 3001) * 3, torch.arange(64)
+    top_k = torch.full((64,), 20)
+    sparse = sample_tokens(logits, top_k=top_k, seeds=seeds, positions=5)
+    top_k[32:] = 0
+    assert torch.equal(
+        sample_tokens(logits, top_k=top_k, seeds=seeds, positions=5)[:32], sparse[:32]
+    )
+
+
+@pytest.mark.parametrize("vocab", [2, 200])
+@pytest.mark.parametrize("temperature", [0.0, 1.0])
+def test_only_finite_logits_are_drawn_and_a_row_with_none_gives_minus_1(vocab, temperature):
+    logits = torch.full((3, vocab), -math.inf)
+    logits[1:, 0], logits[1:, 1] = torch.tensor([math.nan, math.inf]), 0
+    before = logits.clone()
+    assert sample_tokens(logits, temperature=temperature).tolist() == [-1, 1, 1]
+    torch.testing.assert_close(logits, before, equal_nan=True)
+
+
+def test_drafts_that_share_the_verifiers_seeds_stay_lossless():
+    count, seeded = 40_000, {"seeds": torch.arange(40_000), "positions": 3}
+    p, q = torch.tensor([0.2, 0.3, 0.5]), torch.tensor([0.6, 0.3, 0.1])
+    drafts = sample_tokens(q.log().expand(count, 3), **seeded)[:, None]
+    first = verify_drafts(p.expand(count, 2, 3), q.expand(count, 1, 3), drafts, **seeded)[:, 0]
+    torch.testing.assert_close(first.bincount() / count, p, atol=0.01, rtol=0)
+
+
+def test_verification_with_no_slots_no_requests_or_no_token():
+    p, drafts = torch.tensor([[[0.0, 1.0]], [[0.0, 0.0]]]), torch.zeros(2, 0, dtype=torch.int64)
+    assert verify_drafts(p, p[:, :0], drafts).tolist() == [[1], [-1]]
+    assert verify_drafts(p[:0], None, drafts[:0]).shape == (0, 1)
+
+
+P, DRAFTS = torch.full((1, 2, 4), 0.25), torch.tensor([[1]])
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: sample_tokens(P[0], seeds=1), "seeds need positions"),
+        (lambda: sample_tokens(P[0], seeds=[1, 2, 3], positions=0), "each of the 2 rows"),
+        (lambda: sample_tokens(P[0], seeds=0.5, positions=0), "seeds must hold integers"),
+        (lambda: sample_tokens(P[0], seeds=2**70, positions=0), "fit int64"),
+        (lambda: verify_drafts(P[0], None, DRAFTS), "target_probs must be"),
+        (lambda: verify_drafts(P, P, DRAFTS), "draft_probs must be"),
+        (lambda: verify_drafts(P, None, DRAFTS + 3), "below the vocabulary size"),
+        (lambda: verify_drafts(P, None, DRAFTS, uniforms=torch.zeros(1, 1)), "uniforms must be"),
+    ],
+)
+def test_a_bad_argument_is_named(call, words):
+    with pytest.raises(ValueError, match=words):
+        call()

@@ -1,0 +1,251 @@
+"""Samplers with one fault each, and correct ones."""
+
+import math
+
+import torch
+
+from suites.planted import Planted
+from suites.sample import samplers
+from suites.sample.samplers import by_running_sum, gumbel, scaled, token_hashes
+
+
+def _coins(logits):
+    return torch.rand(len(logits), device=logits.device)
+
+
+def _draw(scores):
+    return by_running_sum(scores.softmax(1), _coins(scores))
+
+
+def _seeded(scores, seeds, positions):
+    return (scores + gumbel(token_hashes(scores, seeds, positions))).argmax(1)
+
+
+def keeps_one_past_top_k(logits, *, top_k):
+    if top_k is not None:
+        top_k = top_k + (top_k > 0)
+    return _draw(scaled(logits, top_k=top_k))
+
+
+def needs_a_row(logits):
+    return torch.cat([_draw(scaled(part)) for part in logits.split(4096) if len(part)])
+
+
+def returns_floats(logits):
+    return _draw(scaled(logits)).float()
+
+
+def returns_the_first_rows_token(logits):
+    return _draw(scaled(logits))[:1]
+
+
+def leaks_a_masked_token_once_in_10_000(logits):
+    leak = (_coins(logits) < 1e-4) & logits.isinf().any(1)
+    return torch.where(leak, logits.argmin(1), _draw(scaled(logits)))
+
+
+def takes_token_0_on_a_coin_of_0(logits):
+    """`<` for `<=`: wrong only for a uniform of exactly 0."""
+    running = scaled(logits).softmax(1).double().cumsum(1)
+    return (running < _coins(logits)[:, None] * running[:, -1:]).sum(1)
+
+
+def runs_off_the_end_on_the_last_coin(logits):
+    running = scaled(logits).softmax(1).cumsum(1)
+    return (running <= _coins(logits)[:, None]).sum(1)
+
+
+def clamps_the_last_coin_to_a_masked_token(logits):
+    return runs_off_the_end_on_the_last_coin(logits).clamp(max=logits.shape[1] - 1)
+
+
+def gumbel_of_a_zero_sinks_the_only_token(logits):
+    scores = scaled(logits)
+    return (scores - (-torch.rand_like(scores).log()).log()).argmax(1)
+
+
+def race_divides_zero_by_zero(logits):
+    probs = scaled(logits).softmax(1)
+    return (probs / -(1 - torch.rand_like(probs)).log()).argmax(1)
+
+
+def largest_hash_gives_infinite_noise(logits, *, seeds, positions):
+    uniforms = token_hashes(logits, seeds, positions).double() / (2**32 - 1)
+    return (scaled(logits) - (-uniforms.log()).log()).argmax(1)
+
+
+def ids_wrap_at_16_bits(logits):
+    return _draw(scaled(logits)) & 0xFFFF
+
+
+def uses_the_first_rows_top_p(logits, *, top_p):
+    return _draw(scaled(logits, top_p=top_p[:1] if torch.is_tensor(top_p) else top_p))
+
+
+def greedy_only_if_the_whole_batch_is(logits, *, temperature):
+    t = torch.as_tensor(temperature)
+    return _draw(scaled(logits, t if (t == 0).all() else torch.where(t == 0, 1, t)))
+
+
+def greedy_is_a_low_temperature(logits, *, temperature):
+    t = torch.as_tensor(temperature)
+    return _draw(scaled(logits, torch.where(t == 0, 1e-3, t)))
+
+
+def moves_a_hundredth_to_the_top_token(logits):
+    """Exactly 0.01 in total variation, or all that the other tokens have if that is less."""
+    probs = scaled(logits).softmax(1)
+    top, where = probs.max(1, keepdim=True)
+    rest = (1 - top).clamp(min=1e-9)
+    probs = probs * (1 - 0.01 / rest).clamp(min=0)
+    return by_running_sum(probs.scatter(1, where, (top + 0.01).clamp(max=1)), _coins(logits))
+
+
+def divides_by_the_temperature_twice(logits, *, temperature):
+    return _draw(scaled(scaled(logits, temperature), temperature))
+
+
+def does_not_renormalise_after_top_k(logits, *, top_k):
+    """What the cut took away goes to the top token."""
+    probs = scaled(logits).softmax(1) * scaled(logits, top_k=top_k).isfinite()
+    lost = (1 - probs.sum(1, keepdim=True)).clamp(min=0)
+    return by_running_sum(probs.scatter_add(1, probs.argmax(1, keepdim=True), lost), _coins(logits))
+
+
+def drops_the_token_that_reaches_top_p(logits, *, top_p):
+    scores = scaled(logits, top_p=top_p)
+    was_cut = (scores.isinf() & logits.isfinite()).any(1, keepdim=True)
+    lowest = scores.masked_fill(scores.isinf(), 0).amin(1, keepdim=True)
+    return _draw(scores.masked_fill(was_cut & (scores == lowest) & (lowest < 0), -math.inf))
+
+
+def noise_in_bfloat16_starves_rare_tokens(logits):
+    scores = scaled(logits)
+    uniforms = torch.rand_like(scores).bfloat16().float().clamp(2**-8, 1 - 2**-8)
+    return (scores - (-uniforms.log()).log()).argmax(1)
+
+
+def gumbel_with_the_wrong_sign(logits):
+    scores = scaled(logits)
+    return (scores + torch.empty_like(scores).exponential_().clamp(min=1e-30).log()).argmax(1)
+
+
+def skips_the_last_part_block(logits):
+    scores, whole = scaled(logits), logits.shape[1] // 16 * 16
+    if whole:
+        scores[:, whole:] -= 50
+    return _draw(scores)
+
+
+def one_coin_for_two_rows(logits):
+    coins = _coins(logits)[torch.arange(len(logits)) // 2]
+    return by_running_sum(scaled(logits).softmax(1), coins)
+
+
+def seeds_its_generator_in_every_call(logits):
+    coins = torch.rand(len(logits), generator=torch.Generator().manual_seed(0))
+    return by_running_sum(scaled(logits).softmax(1), coins.to(logits.device))
+
+
+def noise_repeats_every_1024_rows(logits):
+    coins = _coins(logits)[torch.arange(len(logits)) % 1024]
+    return by_running_sum(scaled(logits).softmax(1), coins)
+
+
+def ignores_the_position(logits, *, seeds, positions):
+    return _seeded(scaled(logits), seeds, positions * 0)
+
+
+def adds_the_position_to_the_seed(logits, *, seeds, positions):
+    return _seeded(scaled(logits), seeds + positions, positions * 0)
+
+
+def hashes_the_rows_index(logits, *, seeds, positions):
+    return _seeded(scaled(logits), seeds, positions * 65_537 + torch.arange(len(logits)))
+
+
+def ignores_its_seeds(logits, *, seeds):
+    return _draw(scaled(logits))
+
+
+def noise_follows_the_rank_if_any_row_is_cut(logits, *, top_k, seeds, positions):
+    scores = scaled(logits, top_k=top_k)
+    if not (scores.isinf() & logits.isfinite()).any():
+        return _seeded(scores, seeds, positions)
+    ranked, order = scores.sort(dim=1, descending=True, stable=True)
+    return order.gather(1, _seeded(ranked, seeds, positions)[:, None])
+
+
+# These show only in the later stages of a search.
+_COSTLY = {
+    clamps_the_last_coin_to_a_masked_token,
+    gumbel_of_a_zero_sinks_the_only_token,
+    ids_wrap_at_16_bits,
+    largest_hash_gives_infinite_noise,
+    moves_a_hundredth_to_the_top_token,
+    noise_in_bfloat16_starves_rare_tokens,
+    noise_repeats_every_1024_rows,
+    race_divides_zero_by_zero,
+    runs_off_the_end_on_the_last_coin,
+    skips_the_last_part_block,
+}
+
+
+def _faults(fails, *targets):
+    return [Planted("sample", target, fails, costly=target in _COSTLY) for target in targets]
+
+
+def _control(target, order, k_ties, p_ties, costly=True, **options):
+    conventions = {"order": order, "top-k-ties": k_ties, "top-p-ties": p_ties}
+    if k_ties == "all":  # At top_k 1, draws from a whole tie could as well be a random argmax.
+        del conventions["top-k-ties"]
+    return Planted("sample", target, conventions=conventions, options=options, costly=costly)
+
+
+PLANTED = [
+    *_faults(
+        "support",
+        keeps_one_past_top_k,
+        leaks_a_masked_token_once_in_10_000,
+        takes_token_0_on_a_coin_of_0,
+        runs_off_the_end_on_the_last_coin,
+        clamps_the_last_coin_to_a_masked_token,
+        gumbel_of_a_zero_sinks_the_only_token,
+        race_divides_zero_by_zero,
+        largest_hash_gives_infinite_noise,
+        ids_wrap_at_16_bits,
+        uses_the_first_rows_top_p,
+    ),
+    *_faults("runs", needs_a_row),
+    *_faults("output", returns_floats, returns_the_first_rows_token),
+    *_faults("greedy", greedy_only_if_the_whole_batch_is, greedy_is_a_low_temperature),
+    *_faults(
+        "distribution",
+        moves_a_hundredth_to_the_top_token,
+        divides_by_the_temperature_twice,
+        does_not_renormalise_after_top_k,
+        drops_the_token_that_reaches_top_p,
+        noise_in_bfloat16_starves_rare_tokens,
+        gumbel_with_the_wrong_sign,
+        skips_the_last_part_block,
+    ),
+    *_faults(
+        "independent",
+        one_coin_for_two_rows,
+        seeds_its_generator_in_every_call,
+        noise_repeats_every_1024_rows,
+        ignores_the_position,
+        adds_the_position_to_the_seed,
+    ),
+    *_faults(
+        "seeded", hashes_the_rows_index, ignores_its_seeds, noise_follows_the_rank_if_any_row_is_cut
+    ),
+    _control(samplers.multinomial, "min-p-first", "all", "split", costly=False),
+    _control(samplers.hashed_gumbel, "min-p-first", "all", "split"),
+    _control(samplers.running_sum_after_a_pivot, "sequential", "all", "all"),
+    _control(samplers.race_with_shuffled_ties, "joint", "split", "split"),
+    _control(
+        samplers.rejection_from_probs, "joint", "all", "all", domain={"input": "probabilities"}
+    ),
+    Planted("sample", samplers.numpy_gumbel),
+]
