@@ -38,6 +38,11 @@ def _number_pair(text: str) -> tuple[str, float]:
     raise argparse.ArgumentTypeError(f"{value!r} is not a number")
 
 
+def _limit(text: str) -> tuple[str, float]:
+    _, value = _number_pair(text.removesuffix("%"))
+    return text.partition("=")[0], value / 100 if text.endswith("%") else value
+
+
 def _one(metavar: str, kind: Callable[[str], Any], text: str) -> dict[str, Any]:
     return {"metavar": metavar, "type": kind, "help": text, "default": argparse.SUPPRESS}
 
@@ -69,7 +74,9 @@ _OPTIONS = {
     },
     "logits": _one("FILE", Path, "take rows from recorded logits: .npy, .npz, .safetensors, .pt"),
     "tensor": _one("NAME", str, "the tensor to read, if the logits file holds several"),
-    "at": _many("at", "NAME=VALUE", _number_pair, "run recorded logits at this parameter value"),
+    "at": _many(
+        "at", "NAME=VALUE", _number_pair, "run recorded logits, or those of a diff, at this value"
+    ),
 }
 _EVERY = ("device", "world-size", "timeout", "report")
 _SEARCH = ("examples", "seed", "profile", "budget")
@@ -129,6 +136,8 @@ def build_parser() -> argparse.ArgumentParser:
     diff.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     diff.add_argument("targets", metavar="TARGET", nargs=2, help=_TARGET)
     diff.add_argument("--exact", action="store_true", help="exit 1 for ties and rounding too")
+    text = "exit 1 above this, such as nats.p99=0.05 or lost=0.1%%"
+    diff.add_argument("--limit", **_many("limits", "MEASURE=VALUE", _limit, text))
 
     config.add_arguments(command("config", "will this compile config start in deterministic mode?"))
 

@@ -87,7 +87,9 @@ def _diff(args: Namespace) -> int:
     first, second = args.targets
     with terminal.progress() as start:
         progress = start(args.contract, f"{first} and {second}")
-        diff = run_diff(args.contract, first, second, _options(args), progress)
+        # Of two limits on one figure, the tighter is the one that counts.
+        limits = dict(sorted(getattr(args, "limits", []), reverse=True))
+        diff = run_diff(args.contract, first, second, _options(args), progress, limits)
     return _conclude([diffs.as_result(diff, exact=args.exact)], diffs.diff_text(diff), args)
 
 

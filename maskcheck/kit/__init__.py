@@ -6,12 +6,11 @@ adapters, `impact` the usual impacts of a fault, and `frequencies` tests for a r
 """
 
 from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
+from maskcheck.kit.comparison import Comparison, DifferenceKind, Measure, Readings
 from maskcheck.kit.contract import (
     Cases,
-    Comparison,
     Contract,
     Conventions,
-    DifferenceKind,
     Domain,
     Option,
     Recorded,
@@ -52,12 +51,14 @@ __all__ = [
     "Form",
     "Impact",
     "Judgement",
+    "Measure",
     "NoRoom",
     "Option",
     "Picture",
     "Power",
     "Profile",
     "Property",
+    "Readings",
     "Recognised",
     "Recorded",
     "Scope",

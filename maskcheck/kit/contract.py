@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from maskcheck.kit.comparison import Comparison
 from maskcheck.kit.faults import RUNS, Fault, Property, Tested
 from maskcheck.kit.forms import Ask, Recognised
 from maskcheck.kit.hints import Allowance, Form
@@ -159,29 +160,8 @@ class Recorded(Generic[Case]):
     """Parameter values in common use."""
     check: Callable[[Mapping[str, float]], object]
     """Raises ValueError for a setting that no case can have."""
-
-
-@dataclass(frozen=True)
-class DifferenceKind:
-    """One reason why two outcomes differ."""
-
-    name: str
-    words: str
-    """Completes "DIFFER by"."""
-    harmless: bool = True
-    """A harmless difference fails `maskcheck diff` only under `--exact`."""
-
-
-@dataclass(frozen=True)
-class Comparison(Generic[Case, Outcome]):
-    """What `maskcheck diff` says of two outcomes that are both right."""
-
-    kinds: tuple[DifferenceKind, ...]
-    """The gravest first."""
-    differ: Callable[[Case, Outcome, Outcome], Fault | None]
-    """How they differ, if they do: a fault with no property, whose kind names one of `kinds`."""
-    mass_between: Callable[[Case, Outcome, Outcome], float | None] | None = None
-    """For a recorded row: the probability mass on which they differ, or None if they agree."""
+    passed_as: Mapping[str, str] = field(default_factory=dict)
+    """For a parameter that is no keyword of the target: the keyword that carries its effect."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Property:
     """Correct code may break it, so it is off unless asked for."""
     impact: Impact = WRONG_ANSWER
     """What breaking it does, unless the fault says."""
+    if_untested: str = ""
+    """Why no case would have tested it, where the report can say more than that none did."""
 
 
 RUNS = Property("runs", "The target returns: no exception, crash or hang.", impact=CRASH)

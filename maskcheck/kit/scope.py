@@ -21,3 +21,5 @@ class Scope:
     world_size: int = 1
     recognising: bool = False
     """The call only tries a form on the target, and is not judged."""
+    named: frozenset[str] = frozenset()
+    """The properties that the user asked for by name."""

@@ -2,9 +2,11 @@
 
 import dataclasses
 
+from maskcheck.report import figures
 from maskcheck.report.text import block, convention_lines, count, finding_lines, place, table
-from maskcheck.runner.diff import CONVENTION, FAULT, Diff, Difference, Survey
-from maskcheck.runner.results import PropertyResult, Result
+from maskcheck.runner.diff import CONVENTION, FAULT, Diff, Difference
+from maskcheck.runner.results import Distance, Finding, Measurement, PropertyResult, Result
+from maskcheck.runner.surveys import Survey
 
 
 def diff_text(diff: Diff) -> str:
@@ -13,9 +15,14 @@ def diff_text(diff: Diff) -> str:
         sides += [f"{side.target}  ({place(side)})", *convention_lines(side)]
     blocks = [block(sides), *(_difference_text(diff, one) for one in diff.differences)]
     if diff.surveys:
+        blocks.append(f"On {diff.surveyed}:")
+    if any(survey.masses is not None for survey in diff.surveys):
         head = ("setting", "rows that differ", "mean mass", "largest mass")
         blocks.append(table([head, *map(_survey_row, diff.surveys)]))
-    return "\n\n".join([*blocks, block([*_not_compared(diff), _verdict(diff)])])
+    if measurements := _measurements(diff):
+        blocks += [table(figures.rows(measurements)), block(figures.legend(measurements))]
+    over = [f"OVER THE LIMIT  {sentence}" for sentence in _exceeded(diff)]
+    return "\n\n".join([*blocks, block([*_not_compared(diff), *over, _verdict(diff)])])
 
 
 def as_result(diff: Diff, *, exact: bool) -> Result:
@@ -33,6 +40,18 @@ def as_result(diff: Diff, *, exact: bool) -> Result:
         PropertyResult(f"{first.contract}/{name}", "not-run", reason)
         for name, reason in diff.not_compared.items()
     ]
+    statuses = [PropertyResult(agree, "fail" if findings else "pass"), *not_run]
+    measurements, limits = _measurements(diff), f"{first.contract}/limits"
+    unmeasured = [limit for limit in diff.limits if not limit.among(measurements)]
+    if exceeded := _exceeded(diff):
+        findings += tuple(Finding(limits, sentence) for sentence in exceeded)
+        statuses.append(PropertyResult(limits, "fail"))
+    elif diff.limits and not unmeasured:
+        statuses.append(PropertyResult(limits, "pass"))
+    causes = tuple(
+        (_headline(diff, one), one.finding.sentence, *one.finding.details)
+        for one in diff.differences
+    )
     return Result(
         contract=first.contract,
         target=f"{first.target} and {second.target}",
@@ -42,11 +61,34 @@ def as_result(diff: Diff, *, exact: bool) -> Result:
         profile=first.profile,
         seed=first.seed,
         cases=diff.cases,
-        properties=(PropertyResult(agree, "fail" if findings else "pass"), *not_run),
+        properties=tuple(statuses),
         findings=findings,
         notes=(_verdict(diff),),
+        problems=tuple(f"--limit {limit.name}: nothing was measured" for limit in unmeasured),
         interrupted=diff.interrupted,
+        distance=Distance(diff.surveyed, measurements, causes) if measurements else None,
     )
+
+
+def _measurements(diff: Diff) -> tuple[Measurement, ...]:
+    names = {"first": diff.sides[0].target, "second": diff.sides[1].target}
+    return tuple(
+        dataclasses.replace(one, words=one.words.format(**names))
+        for survey in diff.surveys
+        for one in survey.measurements
+    )
+
+
+def _exceeded(diff: Diff) -> list[str]:
+    """A sentence for each limit that is broken, at the setting that breaks it most."""
+    sentences, measurements = [], _measurements(diff)
+    for limit in diff.limits:
+        highest = max(limit.among(measurements), key=limit.figure, default=None)
+        if highest is not None and limit.figure(highest) > limit.most:
+            got, most = (figures.amount(highest, x) for x in (limit.figure(highest), limit.most))
+            at = figures.setting(highest.setting)
+            sentences.append(f"{limit.name} is {got} at {at}, above the limit of {most}.")
+    return sentences
 
 
 def _not_compared(diff: Diff) -> list[str]:
@@ -65,6 +107,9 @@ def _verdict(diff: Diff) -> str:
     else:
         verdict = "No difference found"
     notes = [count(diff.cases, "case"), *diff.notes]
+    measurements = _measurements(diff)
+    if diff.limits and not _exceeded(diff) and all(one.among(measurements) for one in diff.limits):
+        notes.append("within the limits")
     if diff.interrupted:
         notes.append("interrupted before the end")
     return f"{verdict} ({'; '.join(notes)})."
@@ -85,9 +130,9 @@ def _difference_text(diff: Diff, difference: Difference) -> str:
 
 
 def _survey_row(survey: Survey) -> tuple[str, ...]:
-    rows, masses = max(1, survey.rows), survey.masses
+    rows, masses = max(1, survey.rows), survey.masses or ()
     return (
-        " ".join(f"{name}={value:g}" for name, value in survey.setting.items()),
+        figures.setting(survey.setting),
         f"{len(masses):,} of {survey.rows:,} ({len(masses) / rows:.1%})",
         f"{sum(masses) / rows:.2g}",
         f"{max(masses, default=0):.2g}",

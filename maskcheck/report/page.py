@@ -11,7 +11,7 @@ from markupsafe import Markup
 from maskcheck import registry
 from maskcheck.cases import codec
 from maskcheck.corpus import jsonfile
-from maskcheck.report import content
+from maskcheck.report import content, figures
 from maskcheck.report.text import count, printable
 from maskcheck.runner.results import Finding
 
@@ -66,5 +66,6 @@ def _template(path: Path) -> jinja2.Template:
         keep_trailing_newline=True,
     )
     environment.globals.update(content=content, draw=_draw, summary=_summary, dumps=jsonfile.dumps)
+    environment.globals.update(figures=figures)
     environment.filters.update(counted=count)
     return environment.get_template(path.name)

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from maskcheck import registry
-from maskcheck.cases.logits_file import LogitsFile
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import DifferenceKind, Fault, Scope, Target
 from maskcheck.registry import AnyContract
-from maskcheck.runner import recorded, targets
+from maskcheck.runner import surveys, targets
 from maskcheck.runner.check import Progress
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import Drafts, from_counterexample
+from maskcheck.runner.limits import Limit, read_limits
 from maskcheck.runner.options import Options, without_strict
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, Result
 from maskcheck.runner.search import Search
 from maskcheck.runner.shrinking import Counterexample
+from maskcheck.runner.surveys import Survey, Surveyor
 from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 
 # Every contract has these two kinds. It may add its own, for outcomes that are both right.
@@ -34,23 +35,16 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Survey:
-    """How far the two differ on recorded logits, at one setting."""
-
-    setting: Mapping[str, float]
-    rows: int
-    masses: tuple[float, ...]
-    """For each row that differs, the probability mass that only one of them keeps."""
-
-
-@dataclass(frozen=True)
 class Diff:
     sides: tuple[Result, Result]
     cases: int
     differences: tuple[Difference, ...]
     not_compared: Mapping[str, str]
     """The properties that no case exercised on both targets, each with the reason."""
+    surveyed: str
+    """The rows that the surveys ran on."""
     surveys: tuple[Survey, ...]
+    limits: tuple[Limit, ...]
     notes: tuple[str, ...]
     interrupted: bool
 
@@ -61,34 +55,34 @@ def run_diff(
     second: str | Target,
     options: Options,
     progress: Progress,
+    limits: Mapping[str, float] | None = None,
 ) -> Diff:
     contract = registry.contract(contract_name)
     both = [targets.resolve(contract.name, target, options.lift) for target in (first, second)]
-    rows = recorded.open_rows(contract, options)
+    bounds = read_limits(contract, limits or {})
+    file = surveys.open_file(contract, options)
     with (
         open_examiner(contract, both[0], options) as a,
         open_examiner(contract, both[1], options) as b,
     ):
         a, b = _as_it_is_right(a), _as_it_is_right(b)
         pair, drafts = _Pair(a, b), Drafts()
-        planned, seed = min(a.examples, b.examples), options.pick_seed()
+        examples, seed = min(a.examples, b.examples), options.pick_seed()
+        surveyor = Surveyor(pair, file, options, examples, seed)
+        planned = surveyor.cases + (examples if file is None else 0)
         search = Search(
             pair,
             options,
             progress=lambda done: progress(done, planned),
             keep=lambda fault_id, found: drafts.keep(pair.side_of(fault_id), fault_id, found),
         )
-        surveys: list[Survey] = []
+        surveyed: list[Survey] = []
         interrupted = False
         try:
-            if rows is None:
+            if file is None:
                 search.run_cases((PROBE, probe) for probe in contract.conventions.probes)
-                search.run_generated(planned, seed)
-            else:
-                settings = recorded.settings(contract, pair.scope, options)
-                indices = recorded.spread(rows.count, options.examples or rows.count)
-                planned = len(settings) * len(indices)
-                surveys.extend(_survey(pair, search, rows, indices, at) for at in settings)
+                search.run_generated(examples, seed)
+            surveyed.extend(surveyor.run(search))
         except KeyboardInterrupt:
             interrupted = True
         differences = [pair.difference(*item) for item in search.counterexamples.items()]
@@ -101,8 +95,10 @@ def run_diff(
             cases=search.tally.cases,
             differences=tuple(differences),
             not_compared=pair.not_compared(search.tally),
-            surveys=tuple(surveys),
-            notes=tuple(filter(None, (*_forms(a, b), search.stopped, rows.note if rows else ""))),
+            surveyed=surveyor.describe(surveyed),
+            surveys=tuple(surveyed),
+            limits=bounds,
+            notes=tuple(filter(None, (*_forms(a, b), search.stopped, file.note if file else ""))),
             interrupted=interrupted,
         )
 
@@ -193,7 +189,8 @@ class _Pair:
                     for side in self.sides
                     if claim.name in side.left_out
                 ]
-                reasons[claim.name] = "; ".join(dict.fromkeys(lacking)) or NOT_EXERCISED
+                untested = claim.if_untested or NOT_EXERCISED
+                reasons[claim.name] = "; ".join(dict.fromkeys(lacking)) or untested
         return reasons
 
 
@@ -238,27 +235,3 @@ def _shared_scope(contract: AnyContract, a: Examiner, b: Examiner) -> Scope:
         if keywords.isdisjoint(group):
             raise CannotCheck(f"{names[0]} and {names[1]} share none of: {', '.join(group)}")
     return without_strict(contract, dataclasses.replace(a.scope, domain=domain, keywords=keywords))
-
-
-def _survey(
-    pair: _Pair, search: Search, rows: LogitsFile, indices: list[int], at: Mapping[str, float]
-) -> Survey:
-    comparison = pair.contract.comparison
-    if comparison is None or comparison.mass_between is None:
-        raise CannotCheck(f"{pair.contract.name} cannot compare targets on recorded logits")
-    masses, compared = [], 0
-    for index in indices:
-        case = recorded.case_at(rows, index, pair.contract, pair.scope, at)
-        if case is None:
-            continue
-        search.try_case(case, recorded.origin(index))
-        if pair.last_outcomes:
-            compared += 1
-            crashed = any(isinstance(outcome, Fault) for outcome in pair.last_outcomes)
-            mass = 1.0 if crashed else comparison.mass_between(case, *pair.last_outcomes)
-            if mass is not None:
-                masses.append(mass)
-        search.shrink_new_faults()
-        if search.is_over():
-            break
-    return Survey(at, compared, tuple(masses))

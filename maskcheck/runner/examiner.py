@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from maskcheck.corpus.known import Known
@@ -126,6 +126,7 @@ class Examiner:
     def statuses(self, tally: Tally, findings: Iterable[Finding]) -> tuple[PropertyResult, ...]:
         """The status of each property. One that no case exercised has not passed."""
         failed = {finding.property for finding in findings}
+        untested = {p.name: p.if_untested or NOT_EXERCISED for p in self.contract.properties}
 
         def status(name: str) -> PropertyResult:
             property_id = self.contract.property_id(name)
@@ -135,7 +136,7 @@ class Examiner:
                 return PropertyResult(property_id, "known")
             if name in tally.tested:
                 return PropertyResult(property_id, "pass")
-            return PropertyResult(property_id, "not-run", self.left_out.get(name, NOT_EXERCISED))
+            return PropertyResult(property_id, "not-run", self.left_out.get(name, untested[name]))
 
         return tuple(status(claim.name) for claim in self.contract.properties)
 
@@ -161,6 +162,7 @@ def open_examiner(
         if target.adapter and loaded.device == "cpu":
             domain = {**domain, **target.adapter.cpu_domain, **options.domain}
         scope = Scope(domain, loaded.keywords, properties, options.profile, host.world_size)
+        scope = replace(scope, named=frozenset(named))
         examiner = Examiner(
             contract=contract,
             target=target,

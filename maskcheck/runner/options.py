@@ -66,8 +66,8 @@ class Options:
             raise CannotCheck(f"the seed must be from 0 to 2**63 - 1, not {self.seed}")
         if (self.world_size or 1) > MAX_WORLD_SIZE:
             raise CannotCheck(f"world size must be at most {MAX_WORLD_SIZE}")
-        if self.logits is None and (self.tensor or self.at):
-            raise CannotCheck("--tensor and --at go with --logits")
+        if self.logits is None and self.tensor:
+            raise CannotCheck("--tensor goes with --logits")
 
     def pick_seed(self) -> int:
         if self.seed is not None:

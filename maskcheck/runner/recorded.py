@@ -23,20 +23,27 @@ def origin(index: int) -> str:
 
 def open_rows(contract: AnyContract, options: Options) -> LogitsFile | None:
     if options.logits is None:
+        if options.at:
+            raise CannotCheck("--at goes with --logits")
         return None
+    check_setting(contract, options)
+    rows = open_logits(options.logits, options.tensor)
+    if next(real_rows(rows, 1), None) is None:
+        raise CannotCheck(f"{rows.path}: every row is padding, with no token that is not masked")
+    return rows
+
+
+def check_setting(contract: AnyContract, options: Options) -> None:
     if contract.recorded is None:
         raise CannotCheck(f"{contract.name} does not take recorded logits")
-    names = dict.fromkeys(name for setting in contract.recorded.settings for name in setting)
+    named = (*contract.recorded.settings, contract.recorded.passed_as)
+    names = dict.fromkeys(name for setting in named for name in setting)
     for name in options.at.keys() - names.keys():
         raise unknown("parameter", name, names)
     try:
         contract.recorded.check(options.at)
     except ValueError as error:
         raise CannotCheck(f"--at: {error}") from None
-    rows = open_logits(options.logits, options.tensor)
-    if next(real_rows(rows, 1), None) is None:
-        raise CannotCheck(f"{rows.path}: every row is padding, with no token that is not masked")
-    return rows
 
 
 def settings(
@@ -44,9 +51,12 @@ def settings(
 ) -> Sequence[Mapping[str, float]]:
     """The parameter values to run each row at: those given, or the common ones that bind."""
     assert contract.recorded is not None
-    for name in options.at.keys() - scope.keywords:
-        raise CannotCheck(f"--at names {name}, which the target does not take")
-    common = [s for s in contract.recorded.settings if s.keys() <= scope.keywords]
+    passed_as = contract.recorded.passed_as
+    taken = scope.keywords | {name for name in passed_as if passed_as[name] in scope.keywords}
+    for name in sorted(options.at.keys() - taken):
+        how = f" (as {passed_as[name]})" if name in passed_as else ""
+        raise CannotCheck(f"--at names {name}, which the target does not take{how}")
+    common = [setting for setting in contract.recorded.settings if setting.keys() <= taken]
     return [options.at] if options.at else common
 
 

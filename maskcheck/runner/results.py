@@ -54,6 +54,36 @@ class PropertyResult:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Measurement:
+    """How far two targets are apart, by one measure at one setting."""
+
+    name: str
+    words: str
+    scale: str
+    """"size", "ratio" or "share". A ratio's statistics are those of its distance from 1."""
+    setting: Mapping[str, float]
+    count: int
+    mean: float
+    p99: float
+    worst: float
+    span: tuple[float, float]
+    """The lowest and the highest amount."""
+    histogram: tuple[tuple[float, float, int], ...]
+    """(above, up to, count). The first bin may hold the zeros alone, as (0, 0, count)."""
+
+
+@dataclass(frozen=True)
+class Distance:
+    """What `maskcheck diff` measured, and the causes that it found."""
+
+    rows: str
+    """What it was measured on."""
+    measurements: tuple[Measurement, ...]
+    causes: tuple[tuple[str, ...], ...] = ()
+    """For each difference, a headline and some lines."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Result:
     """One contract on one target."""
 
@@ -93,6 +123,7 @@ class Result:
     problems: tuple[str, ...] = ()
     """What makes the check less than whole, such as a file that could not be read."""
     interrupted: bool = False
+    distance: Distance | None = None
 
     @property
     def status(self) -> Status:

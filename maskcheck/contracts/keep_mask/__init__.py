@@ -69,6 +69,8 @@ CONTRACT: Contract[KeepMaskCase, Answer] = Contract(
         compare.KINDS,
         lambda case, a, b: compare.differ(case, a.kept, b.kept),
         lambda case, a, b: compare.mass_between(case, a.kept, b.kept),
+        compare.MEASURES,
+        lambda case, a, b: compare.measure(case, a.kept, b.kept),
     ),
     position=10,
 )

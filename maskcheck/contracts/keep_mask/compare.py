@@ -1,14 +1,19 @@
 """How two right keep masks differ, for `maskcheck diff`."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.contracts.keep_mask.rows import Mask, side_by_side
-from maskcheck.kit import DifferenceKind, Fault
+from maskcheck.kit import DifferenceKind, Fault, Measure, Readings
 
 TIES = DifferenceKind("ties", "the choice among tied tokens")
 ROUNDING = DifferenceKind("rounding", "rounding")
 KINDS = (TIES, ROUNDING)
+MEASURES = (
+    Measure("lost", "tokens sampled by {second} that {first} drops, and so gives -inf", "share"),
+    Measure("lost-reverse", "tokens sampled by {first} that {second} drops", "share"),
+)
 
 
 def differ(case: KeepMaskCase, first: Mask | None, second: Mask | None) -> Fault | None:
@@ -33,6 +38,27 @@ def mass_between(case: KeepMaskCase, first: Mask | None, second: Mask | None) ->
         return 1.0
     if np.array_equal(first, second):
         return None
-    values = case.logits.array[0].astype(np.float64)
-    weights = np.exp((values - values.max()) / (case.at("temperature", 0) or 1.0))
+    weights = _weights(case, case.logits.array[0])
     return float(weights[first[0] != second[0]].sum() / weights.sum())
+
+
+def measure(case: KeepMaskCase, first: Mask | None, second: Mask | None) -> Readings:
+    """The exact chance that a token drawn from the first row under one mask is not in the other."""
+    if first is None or second is None:
+        return {}
+
+    def lost(sampler: Mask, scorer: Mask) -> float:
+        logits = case.logits.array[0, sampler]
+        if not np.isfinite(logits).any():
+            return 1.0
+        weights = _weights(case, logits)
+        if not case.at("temperature", 0):  # A greedy row samples only its maximum.
+            weights = np.floor(weights)
+        return float(weights[~scorer[sampler]].sum() / weights.sum())
+
+    return {"lost": [lost(second[0], first[0])], "lost-reverse": [lost(first[0], second[0])]}
+
+
+def _weights(case: KeepMaskCase, logits: NDArray[np.float32]) -> NDArray[np.float64]:
+    values = logits.astype(np.float64)
+    return np.asarray(np.exp((values - values.max()) / (case.at("temperature", 0) or 1.0)))

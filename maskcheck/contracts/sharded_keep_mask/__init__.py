@@ -24,6 +24,7 @@ from maskcheck.kit import (
     Domain,
     Fault,
     Property,
+    Readings,
     Recorded,
     Scope,
     Signature,
@@ -47,6 +48,10 @@ def _differ(case: ShardedCase, a: Sequence[Shard], b: Sequence[Shard]) -> Fault 
 
 def _mass_between(case: ShardedCase, a: Sequence[Shard], b: Sequence[Shard]) -> float | None:
     return compare.mass_between(case.whole, without_padding(case, a), without_padding(case, b))
+
+
+def _measure(case: ShardedCase, a: Sequence[Shard], b: Sequence[Shard]) -> Readings:
+    return compare.measure(case.whole, without_padding(case, a), without_padding(case, b))
 
 
 CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
@@ -114,6 +119,6 @@ CONTRACT: Contract[ShardedCase, Sequence[Shard]] = Contract(
         hints=inputs.hints,
     ),
     recorded=Recorded(inputs.recorded_case, unsharded.SETTINGS, unsharded.at_setting),
-    comparison=Comparison(compare.KINDS, _differ, _mass_between),
+    comparison=Comparison(compare.KINDS, _differ, _mass_between, compare.MEASURES, _measure),
     position=20,
 )
