@@ -29,6 +29,8 @@ class Planted:
     """An aimed case must catch it, so that no seed can miss it."""
     costly: bool = False
     """Its search takes a second or more, so CI runs it and `make test` does not."""
+    slow: bool = False
+    """Its search is left out of `make test`, where the contract's own tests catch it for less."""
 
     @property
     def spec(self):

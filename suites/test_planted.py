@@ -27,7 +27,9 @@ STORED_FOR = {f"{stored.contract}:{stored.catches}" for stored in SHIPPED.values
 # `make test` shows a fault to fail once: on its shipped case if it has one, or else by the search.
 FAULTS = [
     pytest.param(
-        entry, id=entry.id, marks=[pytest.mark.slow] * (entry.id in STORED_FOR) + marks_of(entry)
+        entry,
+        id=entry.id,
+        marks=[pytest.mark.slow] * (entry.slow or entry.id in STORED_FOR) + marks_of(entry),
     )
     for entry in EVERYTHING
     if entry.fails

@@ -1,6 +1,6 @@
 """maskcheck.fast, as bundled targets."""
 
-from maskcheck.engines.fast import determinism, draws, guided, masks, penalties
+from maskcheck.engines.fast import determinism, draws, guided, log_probs, masks, penalties
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -8,6 +8,7 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *draws.ADAPTERS,
+        *log_probs.ADAPTERS,
         *guided.ADAPTERS,
         *determinism.ADAPTERS,
         *penalties.ADAPTERS,

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.sglang import drafts, draws, masks, penalties
+from maskcheck.engines.sglang import drafts, draws, log_probs, masks, penalties
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -11,6 +11,7 @@ ENGINE = Engine(
     module="sglang",
     adapters=(
         *masks.ADAPTERS,
+        *log_probs.ADAPTERS,
         *penalties.ADAPTERS,
         *draws.ADAPTERS,
         *drafts.ADAPTERS,
@@ -20,5 +21,6 @@ ENGINE = Engine(
         **drafts.SYMPTOMS,
         **draws.SYMPTOMS,
         **masks.SYMPTOMS,
+        **log_probs.SYMPTOMS,
     },
 )

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from maskcheck.engines.verl import determinism
+from maskcheck.engines.verl import determinism, log_probs
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="verl",
     module="verl",
-    adapters=(*determinism.ADAPTERS,),
+    adapters=(*determinism.ADAPTERS, *log_probs.ADAPTERS),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
-    symptoms={**determinism.SYMPTOMS},
+    symptoms={**determinism.SYMPTOMS, **log_probs.SYMPTOMS},
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.vllm import draws, masks, penalties, symptoms
+from maskcheck.engines.vllm import draws, log_probs, masks, penalties, symptoms
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -11,6 +11,7 @@ ENGINE = Engine(
     module="vllm",
     adapters=(
         *masks.ADAPTERS,
+        *log_probs.ADAPTERS,
         *penalties.ADAPTERS,
         *draws.ADAPTERS,
     ),

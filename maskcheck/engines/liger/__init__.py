@@ -1,0 +1,40 @@
+"""Liger's cross-entropy kernel, whose loss for each token is a log-prob with its sign turned."""
+
+from pathlib import Path
+from typing import Any
+
+from maskcheck.kit import Adapter, Engine, Target
+from maskcheck.kit.adapting import INTERPRETER_MENDED, mend_interpreter
+
+
+def _log_probs() -> Target:
+    from liger_kernel.ops.cross_entropy import LigerCrossEntropyFunction
+
+    mend_interpreter()
+    no_weight, ignored_label, no_z_loss, no_smoothing = None, -100, 0.0, 0.0
+    settings = (no_weight, ignored_label, no_z_loss, no_smoothing, "none")
+
+    def log_probs(logits: Any, tokens: Any) -> Any:
+        return -LigerCrossEntropyFunction.apply(logits, tokens, *settings)[0]
+
+    return log_probs
+
+
+ENGINE = Engine(
+    package="liger-kernel",
+    versions=">=0.8,<0.9",
+    adapters=(
+        Adapter(
+            "liger",
+            "log-probs",
+            _log_probs,
+            conventions={"greedy": "unscaled"},
+            # To save memory it stores the gradient in the logits.
+            domain={"ignored-labels": "any", "logits": "overwritten"},
+            triton=True,
+            cpu_substitutions=(INTERPRETER_MENDED,),
+            effort=0.15,
+        ),
+    ),
+    known=sorted(Path(__file__).parent.glob("known-*.json")),
+)

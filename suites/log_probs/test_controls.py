@@ -1,0 +1,31 @@
+"""Correct float32 code raises no false alarm in a long run."""
+
+import random
+
+import pytest
+
+from maskcheck import registry
+from maskcheck.kit import Fault, Scope, Tested
+from maskcheck.strategies.domains import complete
+from maskcheck.strategies.log_probs import KEYWORDS, LOG_PROBS_DOMAIN, draw_case
+from suites.entropy import planted as entropies
+from suites.log_probs import planted as log_probs
+
+SIZES = ["small"] * 87 + ["medium"] * 8 + ["tall"] * 3 + ["wide"] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "forms"), [("log-probs", log_probs), ("entropy", entropies)])
+def test_three_forms_pass_20_000_cases_each(name, forms):
+    """The three share each case and its oracle, and no case needs Hypothesis to shrink it."""
+    contract, choose = registry.contract(name), random.Random(1).choice
+    properties = frozenset(claim.name for claim in contract.properties if not claim.strict)
+    scope = Scope(complete(LOG_PROBS_DOMAIN, None), frozenset(KEYWORDS), properties)
+    for _ in range(20_000):
+        with_tokens = forms is log_probs
+        case = draw_case(choose, choose(SIZES), with_tokens, None, scope.domain, scope.keywords)
+        for form in (forms.log_softmax, forms.logsumexp, forms.online):
+            outcome = contract.call(form, case, scope, "cpu")
+            said = list(contract.judge(case, outcome, scope, {"greedy": "unscaled"}))
+            assert not [one for one in said if isinstance(one, Fault)], (form.__name__, case)
+            assert any("gradient" in one.properties for one in said if isinstance(one, Tested))

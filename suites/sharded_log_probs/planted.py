@@ -1,0 +1,37 @@
+"""Faults in vocabulary-parallel log-probs, and a correct one."""
+
+import torch.distributed as dist
+
+from suites.log_probs.parts import Shards
+from suites.log_probs.sharded_faults import SHARED
+from suites.planted import Planted
+
+
+class GlobalRankForGroupRank(Shards):
+    def rank(self):
+        return dist.get_rank()
+
+
+class ShardsFirstTokenOwnedTwice(Shards):
+    def owns(self, columns):
+        return (columns >= 0) & (columns <= self.width)
+
+
+def _planted(steps, fails=None):
+    def target(local_logits, tokens, *, real_vocab_size, tp_group, temperature, keep_mask):
+        shards = steps(local_logits, real_vocab_size, tp_group, temperature, keep_mask)
+        return shards.finish(shards.log_probs(tokens))
+
+    # A worker finds a target by its name in this module.
+    target.__name__ = target.__qualname__ = f"log_probs_{steps.__name__}"
+    globals()[target.__name__] = target
+    options = {"properties": [fails]} if fails == "invariant" else {}
+    return Planted("sharded-log-probs", target, fails, options=options, slow=True)
+
+
+PLANTED = [
+    *(_planted(steps, fails) for steps, fails in SHARED.items()),
+    _planted(GlobalRankForGroupRank, "finite"),
+    _planted(ShardsFirstTokenOwnedTwice, "value"),
+    _planted(Shards),
+]
