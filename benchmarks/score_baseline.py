@@ -4,6 +4,7 @@ Gaussian float32 logits and random bitmasks, contiguous, on a fixed grid of shap
 The oracle and the number of cases are the same as in a check; only the inputs differ.
 """
 
+import dataclasses
 import itertools
 import random
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.cases.logits import Logits, Recipe, exact
 from maskcheck.cases.sharded_keep_mask import ShardedCase
 from maskcheck.kit import Stage
+from maskcheck.runner.examiner import Examiner
 
 SHAPES = ((1, 128), (4, 128), (8, 100), (1, 1000))
 REAL_SHAPE, REAL_SHARE = (1, 32_000), 0.02
@@ -57,7 +59,7 @@ BUILDERS: dict[str, Callable[[random.Random, int, int], Any]] = {
 }
 
 
-def stages(contract: str) -> list[Stage[Any]]:
+def _stages(contract: str) -> list[Stage[Any]]:
     def cases(shapes: tuple[tuple[int, int], ...]) -> st.SearchStrategy[Any]:
         chances = st.binary(min_size=8, max_size=8).map(random.Random)
         return chances.map(lambda chance: BUILDERS[contract](chance, *chance.choice(shapes)))
@@ -66,3 +68,16 @@ def stages(contract: str) -> list[Stage[Any]]:
         Stage("grid", cases(SHAPES), 1 - REAL_SHARE),
         Stage("real", cases((REAL_SHAPE,)), REAL_SHARE),
     ]
+
+
+def conventional(examiner: Examiner) -> Examiner:
+    """The same target, with these inputs in place of the stages, the probes and the aimed cases."""
+    contract = examiner.contract
+    cases = dataclasses.replace(
+        contract.cases, stages=lambda scope: _stages(contract.name), aimed=lambda scope: ()
+    )
+    no_probes = dataclasses.replace(contract.conventions, probes=())
+    # With no probes, open conventions would hide faults. The faulty targets follow the first.
+    conventions = {key: option.values[:1] for key, option in no_probes.options.items()}
+    plain = dataclasses.replace(contract, cases=cases, conventions=no_probes)
+    return dataclasses.replace(examiner, contract=plain, conventions=conventions)
