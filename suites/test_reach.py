@@ -18,6 +18,7 @@ from maskcheck.runner.options import Options
 from maskcheck.strategies import keep_mask_cases
 from maskcheck.strategies.vocabularies import at_byte_edges
 from suites import planted
+from suites.bitmask_valid.planted import last_word_indexed_past_the_end, sign_bit_missed
 from suites.keep_mask.planted import plain, row_offset_in_int32, top_p_zero_keeps_nothing
 
 # As the first release expanded them.
@@ -141,3 +142,14 @@ def test_each_piece_of_a_range_has_both_its_ends_among_the_tokens():
     ]
     tokens = {token.hex() for token in at_byte_edges(Chars((("一", "龥"),)))}
     assert tokens >= {end for piece in pieces for end in piece} | {"e4b7bf", "e9bea6"}
+
+
+def test_a_worker_that_runs_one_case_ahead_finds_what_this_process_finds():
+    def findings(isolate):
+        options = Options(shipped=False, examples=60, isolate=isolate)
+        result = run_check("bitmask-valid", last_word_indexed_past_the_end, options)
+        more = run_check("bitmask-valid", sign_bit_missed, options)
+        return [(one.cases, [f.case for f in one.findings]) for one in (result, more)]
+
+    assert findings(isolate=True) == findings(isolate=False)
+    assert all(cases for _, cases in findings(isolate=False))

@@ -137,7 +137,7 @@ class _Pair:
     def restarts(self) -> float:
         return sum(side.restarts for side in self.sides)
 
-    def examine(self, case: Any) -> Verdict:
+    def examine(self, case: Any, upcoming: Any = None) -> Verdict:
         self.last_outcomes = []
         cases = [side.fit(case) for side in self.sides]
         if any(own is None for own in cases):

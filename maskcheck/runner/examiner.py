@@ -33,8 +33,9 @@ class Examiner:
     known: Sequence[Known] = ()
     recognised: Recognised = dataclasses.field(default_factory=Recognised)
 
-    def examine(self, case: Any) -> Verdict:
-        outcome = self.host.call(case, self.scope)
+    def examine(self, case: Any, upcoming: Any = None) -> Verdict:
+        """A worker may start on the `upcoming` case while this one is judged."""
+        outcome = self.host.call(case, self.scope, upcoming)
         ruling = self.judge(case, outcome)
         returned = not isinstance(outcome, Fault)
         faults: dict[FaultId, Fault] = {}

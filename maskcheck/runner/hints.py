@@ -57,8 +57,8 @@ class Watched:
     def suspects(self) -> list[Form[Any]]:
         return [form for form in self._never_handled if form in self._failed_on]
 
-    def examine(self, case: Any) -> Verdict:
-        verdict = self.examiner.examine(case)
+    def examine(self, case: Any, upcoming: Any = None) -> Verdict:
+        verdict = self.examiner.examine(case, upcoming)
         new = {key: fault for key, fault in verdict.faults.items() if not key.known}
         for fault_id, fault in new.items():
             self.failures[fault_id].append((case, fault))

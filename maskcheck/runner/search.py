@@ -2,11 +2,16 @@
 
 Hypothesis stops at its first failure. So after each new fault, a new Hypothesis run takes over the
 examples that are left: one failing property does not hide the others.
+
+The search looks one case ahead, so that a worker calls the target while this process judges the
+case before and draws the case after.
 """
 
+import copy
+import itertools
 import random
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from maskcheck.errors import NoRoom
@@ -15,7 +20,6 @@ from maskcheck.runner import drawing
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import SEARCH
 from maskcheck.runner.shrinking import (
-    Attempt,
     Counterexample,
     Examines,
     Moment,
@@ -58,14 +62,14 @@ class Search:
     def run_cases(self, cases: Iterable[tuple[str, Any]]) -> None:
         """Try ready-made cases, each with its origin. Those outside the domain are passed over."""
         contract, scope = self._examiner.contract, self._examiner.scope
-        for origin, given in cases:
+        fitted = ((origin, contract.domain.fit(given, scope)) for origin, given in cases)
+        within_domain = ((origin, case) for origin, case in fitted if case is not None)
+        with_end = itertools.chain(within_domain, [("", None)])
+        for (origin, case), (_, upcoming) in itertools.pairwise(with_end):
             if self.is_over():
                 return
-            case = contract.domain.fit(given, scope)
-            if case is None:
-                continue
             try:
-                self.try_case(case, origin)
+                self.try_case(case, origin, upcoming)
                 self.shrink_new_faults()
             except NoRoom as error:
                 self.stopped = f"some cases did not run: {error}"
@@ -85,25 +89,24 @@ class Search:
                 if not self._draw_until_fault(stage, goal - self.tally.cases, chance, deadline):
                     break
                 self.shrink_new_faults()
-        self._run_aimed(examples, time.monotonic() + seconds_each)
+        aimed = self._aimed(examples, deadline=time.monotonic() + seconds_each)
+        self.run_cases((SEARCH, case) for case in aimed)
         self._shrink_unfinished(known=True)
 
-    def _run_aimed(self, examples: int, deadline: float) -> None:
+    def _aimed(self, examples: int, deadline: float) -> Iterator[Any]:
         cases = self._examiner.contract.cases
         # A search that is shorter than usual, as for a slow target, leaves out the costly ones.
         is_short = examples < cases.examples
         for case in cases.aimed(self._examiner.scope):
-            if self.is_over():
-                return
             if time.monotonic() > deadline:
                 self.stopped = _OUT_OF_TIME
                 return
             if not is_short or cases.cost(case) <= 1 + examples // _EXAMPLES_PER_AIMED_COST:
-                self.run_cases([(SEARCH, case)])
+                yield case
 
-    def try_case(self, case: Any, origin: str) -> Verdict:
+    def try_case(self, case: Any, origin: str, upcoming: Any = None) -> Verdict:
         """Examine a case that counts towards the check."""
-        verdict = self._examiner.examine(case)
+        verdict = self._examiner.examine(case, upcoming)
         self.tally.add(verdict)
         self._shrinker.note(case, verdict, self._now(origin))
         self._earlier = (*self._earlier[:1], case)
@@ -143,27 +146,24 @@ class Search:
         self, stage: Stage[Any], examples: int, chance: random.Random, deadline: float
     ) -> bool:
         """One Hypothesis run, up to a new fault and its shrinking. True if it met one."""
-        cases_before = self.tally.cases
-        attempt: Attempt | None = None
+        cases_before, same_chance = self.tally.cases, copy.copy(chance)
+        fault_id = self._try_drawn(stage, examples, chance, deadline)
+        if fault_id is None:
+            return False
+        # Hypothesis had moved on before the fault showed. It draws the same cases again, and this
+        # time is told at once which of them fails.
+        passes_left = self.tally.cases - cases_before - 1
+        attempt = self._shrinker.for_hypothesis(fault_id, self._now(SEARCH))
         # A target may answer differently on a second try. Hypothesis must not see that.
         answers: dict[str, bool] = {}
 
-        def shows_new_fault(case: Any) -> bool:
-            nonlocal attempt
-            if self.tally.cases > cases_before and time.monotonic() > deadline:
-                self.stopped = _OUT_OF_TIME
-                raise drawing.Stop
-            if self.is_over():
-                raise drawing.Stop
-            fault_id = self._first_unfinished(self.try_case(case, SEARCH).faults, known=False)
-            if fault_id is not None:
-                attempt = self._shrinker.for_hypothesis(fault_id, self._now(SEARCH))
-                answers[repr(case)] = True
-            return fault_id is not None
-
         def fails(case: Any) -> bool:
-            if attempt is None:
-                return shows_new_fault(case)
+            nonlocal passes_left
+            if passes_left:
+                passes_left -= 1
+                return False
+            if not answers:
+                answers[repr(case)] = True
             if repr(case) not in answers:
                 try:
                     answers[repr(case)] = attempt.fault_on(case) is not None
@@ -171,8 +171,36 @@ class Search:
                     raise drawing.Stop from None
             return answers[repr(case)]
 
-        drawing.find(stage.cases, fails, examples, chance)
-        return attempt is not None
+        drawing.find(stage.cases, fails, examples, same_chance)
+        return True
+
+    def _try_drawn(
+        self, stage: Stage[Any], examples: int, chance: random.Random, deadline: float
+    ) -> FaultId | None:
+        """Try each drawn case once the next is known, up to the first with a new fault."""
+        waiting: list[Any] = []
+        found: FaultId | None = None
+
+        def try_waiting(upcoming: Any) -> None:
+            nonlocal found
+            verdict = self.try_case(waiting.pop(), SEARCH, upcoming)
+            found = self._first_unfinished(verdict.faults, known=False)
+
+        def take(case: Any) -> bool:
+            if waiting:
+                is_late = time.monotonic() > deadline
+                try_waiting(None if is_late else case)
+                if is_late:
+                    self.stopped = _OUT_OF_TIME
+                if found or is_late or self.is_over():
+                    raise drawing.Stop
+            waiting.append(case)
+            return False
+
+        drawing.find(stage.cases, take, examples, chance)
+        if waiting:
+            try_waiting(None)
+        return found
 
     def _now(self, origin: str) -> Moment:
         return Moment(origin, self.tally.cases, self._seconds(), self._earlier)

@@ -41,7 +41,8 @@ class InProcess:
     def restarts(self) -> float:
         return bool(self._broken_by) + (self._worker.restarts if self._worker else 0.0)
 
-    def call(self, case: Any, scope: Scope) -> Any:
+    def call(self, case: Any, scope: Scope, upcoming: Any = None) -> Any:
+        """One process can do nothing about the `upcoming` case in advance."""
         if self._broken_by:
             return self._replacement().call(case, scope)
         outcome = calling.call(self._contract, self._function, case, scope, self.loaded.device)

@@ -47,13 +47,22 @@ class Isolated:
         self._asked_device, self._timeout = device, timeout
         self._group: Processes | launcher.Launched | None = None
         self._on_nccl = False
+        self._sent_ahead: tuple[Any, Scope] | None = None
+        """The call that the workers are at, whose replies have not been read."""
         self.world_size = world_size
         self.restarts = 0.0
         """The time lost to crashes and hangs so far, counted in restarts."""
         self.loaded = self._start()
 
-    def call(self, case: Any, scope: Scope) -> Any:
-        """The outcome, or a fault of `runs` if the call did not return."""
+    def call(self, case: Any, scope: Scope, upcoming: Any = None) -> Any:
+        """The outcome, or a fault of `runs` if the call did not return.
+
+        The workers then start on the `upcoming` case, while the caller judges this one.
+        """
+        if self._sent_ahead and not (self._sent_ahead[0] is case and self._sent_ahead[1] is scope):
+            # The caller changed its plan, to shrink a fault. That answer has to be cleared away.
+            with contextlib.suppress(CannotCheck):
+                self.call(*self._sent_ahead)
         if self._group is None:
             self._start()
         try:
@@ -64,6 +73,10 @@ class Isolated:
             raise
         fault = self._fault_in(replies, self._timeout)
         if fault is None:
+            # Ranks on NCCL take turns with other checks, and torchrun's are not ours to leave busy.
+            if upcoming is not None and isinstance(self._group, Processes) and not self._on_nccl:
+                self._sent_ahead = upcoming, scope
+                self._group.send(("call", self._sent_ahead))
             return replies if self._contract.ranked else replies[0]
         # After an exception that one rank did not see coming, the others may be mid-collective.
         if fault.kind != Ending.RAISED or self._contract.ranked:
@@ -77,7 +90,7 @@ class Isolated:
         """End the workers. The next call starts new ones."""
         if self._group is not None:
             self._group.close()
-            self._group = None
+            self._group = self._sent_ahead = None
 
     close = restart
 
@@ -126,7 +139,12 @@ class Isolated:
 
     def _ask(self, method: str, arguments: tuple[Any, ...], timeout: float) -> list[Any]:
         assert self._group is not None
-        replies = self._group.ask((method, arguments), timeout)
+        if self._sent_ahead:
+            assert isinstance(self._group, Processes)
+            self._sent_ahead = None
+            replies = self._group.receive(timeout)
+        else:
+            replies = self._group.ask((method, arguments), timeout)
         for reply in replies:
             if isinstance(reply, CannotCheck):
                 raise reply

@@ -102,11 +102,17 @@ class Processes:
         return bool(self._all) and all(p.popen.poll() is None for p in self._all)
 
     def ask(self, request: tuple[str, tuple[Any, ...]], timeout: float) -> list[Any]:
-        """Each worker's reply, or `Lost`. Returns as soon as one has died."""
+        self.send(request)
+        return self.receive(timeout)
+
+    def send(self, request: tuple[str, tuple[Any, ...]]) -> None:
         for process in self._all:
             process.log.truncate(0)
             with contextlib.suppress(OSError):
                 process.connection.send(request)
+
+    def receive(self, timeout: float) -> list[Any]:
+        """Each worker's reply, or `Lost`. Returns as soon as one has died."""
         replies: dict[_Process, Any] = {}
         deadline = time.monotonic() + timeout
         while pending := [p for p in self._all if p not in replies]:
