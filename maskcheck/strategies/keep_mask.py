@@ -164,17 +164,6 @@ def choose_case(
     return case if len(order) == case.rows else case.with_rows(order)
 
 
-def draw_case(
-    draw: st.DrawFn,
-    size: Size,
-    domain: Mapping[str, str],
-    keywords: frozenset[str],
-    nightly: bool,
-    multiple_of: int = 1,
-) -> KeepMaskCase:
-    return choose_case(chooser(draw), size, domain, keywords, nightly, multiple_of)
-
-
 def keep_mask_cases(
     size: Size = "small",
     *,
@@ -187,4 +176,10 @@ def keep_mask_cases(
     `size` is "small", "medium", "tall" (over 128 rows), "wide" (real vocabularies) or "long-tail".
     A parameter that is not among `keywords` is left off. `nightly` allows larger batches.
     """
-    return st.composite(draw_case)(size, complete(KEEP_MASK, domain), frozenset(keywords), nightly)
+    options = size, complete(KEEP_MASK, domain), frozenset(keywords), nightly
+
+    @st.composite
+    def cases(draw: st.DrawFn) -> KeepMaskCase:
+        return choose_case(chooser(draw), *options)
+
+    return cases()

@@ -5,8 +5,6 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from hypothesis import strategies as st
-
 from maskcheck.cases.logits import (
     DTYPES,
     LARGEST,
@@ -26,10 +24,8 @@ __all__ = [
     "Size",
     "chooser",
     "distinct_logits",
-    "draw_logits",
     "dtypes_in",
     "layout",
-    "per_row",
     "repeating",
     "shape",
     "token_near_an_edge",
@@ -186,11 +182,3 @@ def distinct_logits(
         distinct = len(set(order))
         made = per_row(choose, distinct, lambda pick, _: _recipe(pick, width, dtype, size, extreme))
     return Logits(width, made, dtype, gap), order
-
-
-def draw_logits(
-    draw: st.DrawFn, size: Size, domain: Mapping[str, str], nightly: bool, multiple_of: int = 1
-) -> Logits:
-    """A whole batch of logits for sampling."""
-    logits, order = distinct_logits(chooser(draw), size, domain, nightly, multiple_of)
-    return logits.with_rows(order)
