@@ -192,7 +192,7 @@ def test_a_target_that_never_answers_passes_nothing():
     ("answer", "said"),
     [
         (lambda x: (x > 0).tolist(), "type list"),
-        (lambda x: (x > 0).long(), "int64"),
+        (lambda x: x.cfloat(), "complex64"),
         (lambda x: (x > 0)[None], "shape [1, "),
     ],
 )
