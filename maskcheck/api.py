@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -39,6 +40,8 @@ def check(
     logits: AnyPath | None = None,
     tensor: str | None = None,
     at: Mapping[str, float] | None = None,
+    schema: AnyPath | Mapping[str, Any] | type | None = None,
+    tokenizer: AnyPath | None = None,
     report: AnyPath | None = None,
     isolate: bool = False,
     lift: bool = False,
@@ -103,11 +106,24 @@ def _options(given: Mapping[str, Any]) -> Options:
         "known": lambda paths: list(map(Path, several(paths))),
         "corpus": lambda paths: list(map(Path, several(paths))),
         "logits": Path,
+        "schema": _schema_source,
+        "tokenizer": os.fspath,
         "report": Path,
         "device": str,
     }
     fields = {k: convert[k](v) if k in convert else v for k, v in given.items() if v is not None}
     return Options(**{"report": plugin.report_folder() or DEFAULT_REPORT, **fields})
+
+
+def _schema_source(schema: Any) -> str:
+    """As `--schema` takes it: a path, or JSON text."""
+    if isinstance(schema, str | os.PathLike):
+        return str(schema)
+    try:
+        is_pydantic_model = hasattr(schema, "model_json_schema")
+        return json.dumps(schema.model_json_schema() if is_pydantic_model else schema)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise CannotCheck(f"schema should be a path, a dict or a Pydantic model: {error}") from None
 
 
 def _conclude(result: Result, report: Path | None = None) -> None:

@@ -126,10 +126,10 @@ def test_the_shipped_cases_are_readable_and_explained():
 def test_a_shipped_case_fails_on_what_it_stands_for(path):
     stored = SHIPPED[path]
     bundled = registry.bundled(stored.contract).get(stored.catches)
-    if bundled and bundled.engine.package not in ("xgrammar", "llguidance"):
+    if bundled and bundled.engine.package not in ("xgrammar", "llguidance", "outlines-core"):
         pytest.skip(f"`make engines` replays it on {bundled.engine.package}")
     if bundled or stored.contract in ("grammar-matcher", "guided-decoder"):
-        pytest.importorskip(bundled.engine.package if bundled else "xgrammar")
+        pytest.importorskip(bundled.engine.package.replace("-", "_") if bundled else "xgrammar")
     faults = {entry.target.__name__: entry for entry in planted.of(stored.contract)}
     target = stored.catches if bundled else faults[stored.catches].target
     options = Options(isolate=not bundled and faults[stored.catches].isolate)

@@ -7,10 +7,11 @@ from maskcheck.oracle.ebnf import Chars, Ref, Repeat, Text, parse, walk
 
 MAX_GRAMMAR = 4000
 MAX_PARTS = 200
-MAX_TOKENS = 2**18
-MAX_TOKEN_BYTES = 512
-MAX_VOCABULARY_BYTES = 2**15
-MAX_SIZE = 2**18
+# These leave room for the vocabularies of real models.
+MAX_TOKENS = 2**19
+MAX_TOKEN_BYTES = 1024
+MAX_VOCABULARY_BYTES = 3 << 20
+MAX_SIZE = 2**19
 MAX_STEPS = 512
 MAX_WORK = 2**27
 """The most that `Vocabulary.work` may add up to, over all the rows of a case."""

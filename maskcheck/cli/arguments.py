@@ -73,6 +73,8 @@ _OPTIONS = {
         "help": "load just the target, from a module that will not import",
     },
     "logits": _one("FILE", Path, "take rows from recorded logits: .npy, .npz, .safetensors, .pt"),
+    "schema": _one("FILE", str, "check this JSON schema, or those in this request or tool list"),
+    "tokenizer": _one("NAME_OR_FOLDER", str, "use the vocabulary of this Hugging Face tokenizer"),
     "tensor": _one("NAME", str, "the tensor to read, if the logits file holds several"),
     "at": _many(
         "at", "NAME=VALUE", _number_pair, "run recorded logits, or those of a diff, at this value"
@@ -116,7 +118,8 @@ def build_parser() -> argparse.ArgumentParser:
         run.add_argument(flag, metavar="NAME", action="append", default=[], help=text)
 
     judged = ("lift", "convention", "domain", "property")
-    check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *_STORED, *_RECORDED)
+    brought = (*_STORED, *_RECORDED, "schema", "tokenizer")
+    check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *brought)
     check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     check.add_argument("target", metavar="TARGET", help=_TARGET)
 

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import torch
@@ -109,25 +109,33 @@ class GuidedDecoder:
     def admit(
         self,
         slot: int,
-        grammar: str | Matcher | None,
+        grammar: str | Mapping[str, Any] | type | Matcher | None,
         kind: Literal["ebnf", "json-schema", "regex"] = "ebnf",
     ) -> None:
-        """Starts a request, in place of whatever `slot` held. With no grammar it is unguided."""
+        """Starts a request, in place of whatever `slot` held. With no grammar it is unguided.
+
+        A dict or a Pydantic model is a JSON schema, whatever `kind` says.
+        """
         if not 0 <= whole_number("slot", slot, least=0) < self._slots:
             raise ValueError(f"slot must be below {self._slots}, got {slot}")
         if kind not in matchers.KINDS:
             raise ValueError(f"kind must be one of {', '.join(matchers.KINDS)}, got {kind!r}")
-        if not isinstance(grammar, str):
+        is_schema = isinstance(grammar, Mapping) or hasattr(grammar, "model_json_schema")
+        if not is_schema and not isinstance(grammar, str):
             if grammar is not None and not hasattr(grammar, "fill"):
                 raise ValueError(
-                    f"grammar must be text, a matcher or None, got {describe(grammar)}"
+                    f"grammar must be text, a schema, a matcher or None, got {describe(grammar)}"
                 )
-            self._requests[slot] = _Request(grammar)
+            self._requests[slot] = _Request(cast("Matcher | None", grammar))
             return
         if self._compile is None:
             raise ValueError("a decoder with backend=None cannot compile a grammar")
         try:
-            self._requests[slot] = _Request(self._compile(grammar, kind))
+            if is_schema or kind == "json-schema":
+                matcher = self._compile(matchers.schema_text(grammar), "json-schema")
+            else:
+                matcher = self._compile(str(grammar), kind)
+            self._requests[slot] = _Request(matcher)
         except Exception as error:
             self._requests[slot] = _Request(
                 None, f"the grammar does not compile: {_explain(error)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.metadata
+import json
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -46,6 +47,16 @@ def import_backend(name: str) -> Any:
     if not SpecifierSet(wanted).contains(installed, prereleases=True):
         raise ImportError(f"GuidedDecoder needs {name}{wanted}, and {installed} is installed")
     return importlib.import_module(name)
+
+
+def schema_text(schema: Any) -> str:
+    """A JSON schema, given as text, a mapping or a Pydantic model, as text that is surely JSON."""
+    if isinstance(schema, str):
+        # llguidance reads a schema inside a grammar, where text after it would be more rules.
+        json.loads(schema)
+        return schema
+    data = schema.model_json_schema() if hasattr(schema, "model_json_schema") else dict(schema)
+    return json.dumps(data, ensure_ascii=False, allow_nan=False)
 
 
 def xgrammar_compiler(tokens: Sequence[bytes], stop_tokens: Sequence[int], size: int) -> Compiler:

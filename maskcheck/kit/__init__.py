@@ -9,9 +9,11 @@ from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
 from maskcheck.kit.comparison import Comparison, DifferenceKind, Measure, Readings
 from maskcheck.kit.contract import (
     Cases,
+    Conclusion,
     Contract,
     Conventions,
     Domain,
+    Inputs,
     Option,
     Recorded,
     Signature,
@@ -27,6 +29,7 @@ from maskcheck.kit.lifting import lift
 from maskcheck.kit.memory import MEMORY, Strays, stray_writes
 from maskcheck.kit.pictures import BitsPicture, Picture
 from maskcheck.kit.scope import Profile, Scope, Target
+from maskcheck.kit.tokenizer import read_tokenizer
 from maskcheck.kit.toolchain import raise_if_unavailable
 
 __all__ = [
@@ -40,6 +43,7 @@ __all__ = [
     "CannotCheck",
     "Cases",
     "Comparison",
+    "Conclusion",
     "Contract",
     "Conventions",
     "DifferenceKind",
@@ -50,6 +54,7 @@ __all__ = [
     "Fault",
     "Form",
     "Impact",
+    "Inputs",
     "Judgement",
     "Measure",
     "NoRoom",
@@ -74,5 +79,6 @@ __all__ = [
     "on_every_rank",
     "origin",
     "raise_if_unavailable",
+    "read_tokenizer",
     "stray_writes",
 ]

@@ -46,6 +46,7 @@ class Contract(Generic[Case, Outcome]):
     """The classes of the pictures that its faults carry."""
     conventions: Conventions[Case] = field(default_factory=lambda: Conventions({}, ()))
     domain: Domain[Case] = field(default_factory=lambda: Domain({}))
+    inputs: Inputs[Case] | None = None
     recorded: Recorded[Case] | None = None
     comparison: Comparison[Case, Outcome] | None = None
     position: int = 1000
@@ -110,6 +111,27 @@ class Cases(Generic[Case]):
     """The work in calling and judging a case, where a small one is 1. It paces shrinking."""
     digest: Callable[[Case], str | None] = lambda case: None
     """A hash of what the case's recipes expand to, if it has any."""
+    conclude: Callable[[Mapping[str, int]], Conclusion] = lambda reached: Conclusion()
+    """What the check as a whole showed, given the number of cases that reached each tag."""
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    lines: tuple[str, ...] = ()
+    """Shown under the verdict."""
+    problems: tuple[str, ...] = ()
+    """Why the check is no pass, even if it has no finding."""
+
+
+@dataclass(frozen=True)
+class Inputs(Generic[Case]):
+    """How a contract makes its cases from what the user brings."""
+
+    names: tuple[str, ...]
+    """The options that it reads, of "schema" and "tokenizer". The others are refused."""
+    cases: Callable[[Mapping[str, str]], Cases[Case]]
+    """From the options that were given, to what replaces `Contract.cases`. Raises `CannotCheck`
+    for one that cannot be read. Each case holds all that it needs, so that it replays alone."""
 
 
 @dataclass(frozen=True)

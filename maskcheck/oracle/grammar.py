@@ -205,13 +205,16 @@ def allowed(
     sentences: Language, text: bytes, tokens: Sequence[bytes], stop_tokens: Collection[int]
 ) -> frozenset[int]:
     """The tokens that may follow `text`. A token with no bytes is special, and never may."""
+    # Most of a real vocabulary is ruled out by its first byte.
+    openings = {spelling[:1] for spelling in tokens if spelling}
+    openings = {opening for opening in openings if sentences.starts(text + opening)}
     return frozenset(
         token
         for token, spelling in enumerate(tokens)
         if (
             sentences.contains(text)
             if token in stop_tokens
-            else spelling and sentences.starts(text + spelling)
+            else spelling[:1] in openings and sentences.starts(text + spelling)
         )
     )
 

@@ -118,6 +118,7 @@ def _known(report: Report) -> Iterator[str]:
 
 def _how(result: Result) -> tuple[str, ...]:
     notes = [*(f"substituted: {what}" for what in result.substitutions), *result.notes]
+    notes += result.conclusion
     return (
         _prose(result.contract),
         f"{_code_cell([result.target])} ({_prose(content.setting(result))})",

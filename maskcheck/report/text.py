@@ -105,7 +105,7 @@ def _headline(result: Result) -> str:
 
 def summary(result: Result, *, verbose: bool = False) -> str:
     """The verdict on one line, then what qualifies it. Unless verbose, that is at most 5 more."""
-    lines = [_headline(result)]
+    lines = [_headline(result), *(f"  {line}" for line in result.conclusion)]
     notes = list(result.notes)
     if result.interrupted and result.findings:
         notes.append("interrupted before the end")

@@ -10,13 +10,14 @@ from typing import Any
 from maskcheck import registry
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
-from maskcheck.kit import Ending, Target
+from maskcheck.kit import Conclusion, Ending, Target
 from maskcheck.registry import AnyContract
 from maskcheck.runner import recorded, targets
 from maskcheck.runner.commands import check_command
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import Drafts, from_counterexample, worst_first
 from maskcheck.runner.hints import Hints, Watched, find_hints
+from maskcheck.runner.inputs import with_inputs
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
 from maskcheck.runner.search import Search
@@ -36,6 +37,7 @@ def run_check(
         contract = registry.contract(contract)
     resolved = targets.resolve(contract.name, target, options.lift)
     # Files are read first, since a worker takes seconds to start.
+    contract = with_inputs(contract, options)
     excuses = known.read_all(options.known)
     own_cases, problems = read_corpus(options)
     shipped, unreadable = files.read_all(files.shipped([contract]) if options.shipped else [])
@@ -85,8 +87,9 @@ def run_check(
             # The findings stand without hints, so an impatient Ctrl-C loses nothing.
             with contextlib.suppress(KeyboardInterrupt, CannotCheck):
                 hints = find_hints(watched, run_every_case)
+        conclusion = Conclusion() if interrupted else contract.cases.conclude(search.tally.tags)
         if not interrupted:
-            problems += what_was_not_judged(examiner, search.tally, findings)
+            problems += conclusion.problems or what_was_not_judged(examiner, search.tally, findings)
         notes = (
             *examiner.form_notes,
             search.stopped,
@@ -104,6 +107,7 @@ def run_check(
             findings=findings,
             known=tuple(_known_results(examiner, search, reproduced)),
             reached=dict(sorted(search.tally.tags.items())),
+            conclusion=conclusion.lines,
             notes=tuple(filter(None, notes)),
             hints=hints.sentences,
             next_command=_with_hints(examiner, hints, seed),

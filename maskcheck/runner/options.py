@@ -38,6 +38,10 @@ class Options:
     tensor: str | None = None
     at: Mapping[str, float] = field(default_factory=dict)
     """The parameter values at which recorded logits are run."""
+    schema: str | None = None
+    """A file, or JSON text."""
+    tokenizer: str | None = None
+    """A folder, or a name on the Hugging Face hub."""
     timeout: float | None = None
     budget: float = math.inf
     """Seconds after which the search stops."""

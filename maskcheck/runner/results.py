@@ -115,6 +115,8 @@ class Result:
     known: tuple[KnownResult, ...] = ()
     reached: Mapping[str, int] = field(default_factory=dict)
     """The number of cases that reached each tag."""
+    conclusion: tuple[str, ...] = ()
+    """What the contract says of the user's input, such as the keywords that are enforced."""
     notes: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     """What the target seems not to support. Each was tried on it."""

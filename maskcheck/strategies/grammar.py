@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
-from maskcheck.cases.grammar import Accept, MatcherCase, Rollback, Vocabulary
+from maskcheck.cases.grammar import MAX_WORK, Accept, MatcherCase, Rollback, Vocabulary
 from maskcheck.oracle import ebnf
 from maskcheck.oracle.ebnf import Alt, Chars, Expr, Ref, Repeat, Seq, Text
 from maskcheck.oracle.grammar import allowed, language
@@ -37,6 +37,11 @@ _CODE_POINTS = (
     range(0x800, 0xD800),
     range(0xE000, 0x10000),
     range(0x10000, 0x110000),
+)
+# What real tokens span or split: words, digits, spaces, punctuation and characters past ASCII.
+_REAL_PIECES = (
+    *('("true" | "null")', "[0-9]+", '" "*', '" the" "re"?', "[a-e]{1,3}", '("é" | "€" | "😀")'),
+    *(r'"{\"" [a-c]+ "\":"', r'("\"," | "\"}")', r'"\n"+', '"[" ("0" ",")* "]"', "[一-丈]+"),
 )
 _LETTERS = ("[ab]", '"a"', '"b"', '"a"*', '"b"?', "[ab]+")
 _WORDS = [Text(word) for word in ("bb", "a", "ab", "aa", "ba", "b", "aba")]
@@ -133,6 +138,15 @@ def matcher_cases(
     grammar, choose = draw(grammars), chooser(draw)
     words = cut_to_fit(choose, grammar) if vocabulary is None else draw(vocabulary)
     length = choose(range(min(max_steps, 3), max_steps + 1))
+    return MatcherCase(grammar, words, _walk(choose, grammar, words, length))
+
+
+@st.composite
+def cases_on(draw: st.DrawFn, words: Vocabulary) -> MatcherCase:
+    """Short walks on a real vocabulary, through grammars that allow a small part of it."""
+    choose = chooser(draw)
+    grammar = f"root ::= {' '.join(choose(_REAL_PIECES) for _ in range(choose((1, 2, 3))))}"
+    length = min(3, MAX_WORK // words.work - 1)
     return MatcherCase(grammar, words, _walk(choose, grammar, words, length))
 
 

@@ -122,6 +122,7 @@ def schedules(
     drafts: str = "any",
     bans: bool = True,
     bad_input: bool = True,
+    vocabulary: Vocabulary | None = None,
 ) -> Schedule:
     """Requests come and go, guided beside unguided, in a new row order at each step.
 
@@ -129,7 +130,7 @@ def schedules(
     """
     choose = chooser(draw)
     step_count = choose(range(min(steps, 2), steps + 1))
-    words = _plain_vocabulary(choose)
+    words = vocabulary or _plain_vocabulary(choose)
     grammars = [_plain_grammar(choose) for _ in range(choose((1, 2, 3)))]
     live: dict[int, _Request] = {}
     events: list[Admit | Step | Finish] = []

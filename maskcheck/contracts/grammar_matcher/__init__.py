@@ -4,7 +4,8 @@ matcher = target(grammar, tokens, stop_tokens, vocab_size)
 matcher.fill(bitmask, row); matcher.accept(token) -> bool; matcher.rollback(count)
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from maskcheck.cases import grammar_simpler
@@ -19,10 +20,12 @@ from maskcheck.kit import (
     Cases,
     Contract,
     Conventions,
+    Inputs,
     Property,
     Scope,
     Signature,
     Stage,
+    read_tokenizer,
 )
 from maskcheck.oracle import grammar as oracle
 
@@ -40,6 +43,21 @@ def stages(scope: Scope) -> list[Stage[MatcherCase]]:
         Stage("redraft", some.redraft_cases(), 0.1),
         Stage("circular", some.circular_cases(), 0.05),
     ]
+
+
+def cases_from(inputs: Mapping[str, str]) -> Cases[MatcherCase]:
+    from maskcheck.strategies.grammar import cases_on
+
+    stage = Stage("tokenizer", cases_on(read_tokenizer(inputs["tokenizer"])), 1)
+    return replace(
+        CONTRACT.cases,
+        stages=lambda scope: [stage],
+        examples=20,
+        aimed=lambda scope: (),
+        shipped=None,
+        # At its true cost, a case would use up the shrinking budget before it lost a token.
+        cost=lambda case: min(case.cost, 5),
+    )
 
 
 def tags_of(case: MatcherCase, outcome: Outcome) -> set[str]:
@@ -77,7 +95,7 @@ def show(case: MatcherCase) -> Iterator[str]:
         yield ", ".join(abridged(steps))
 
 
-CONTRACT = Contract(
+CONTRACT: Contract[MatcherCase, Outcome] = Contract(
     name="grammar-matcher",
     summary="A matcher allows exactly the tokens that keep the text inside its grammar.",
     signature=Signature(("grammar", "tokens", "stop_tokens", "vocab_size"), uses_device=False),
@@ -105,5 +123,6 @@ CONTRACT = Contract(
     tags=tags_of,
     pictures=(BitsPicture,),
     conventions=Conventions(conventions.OPTIONS, conventions.PROBES),
+    inputs=Inputs(("tokenizer",), cases_from),
     position=50,
 )

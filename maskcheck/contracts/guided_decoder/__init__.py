@@ -7,14 +7,15 @@ decoder.mask(logits, {slot: drafts}) -> {slot: reason}
 decoder.commit({slot: tokens}) -> {slot: reason}
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from maskcheck.cases import grammar_simpler
-from maskcheck.cases.grammar import abridged
+from maskcheck.cases.grammar import Vocabulary, abridged
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
 from maskcheck.contracts.guided_decoder.aimed import aimed_cases
-from maskcheck.contracts.guided_decoder.call import serve
+from maskcheck.contracts.guided_decoder.call import Outcome, serve
 from maskcheck.contracts.guided_decoder.judge import judge
 from maskcheck.contracts.guided_decoder.tags import schedule_tags
 from maskcheck.kit import (
@@ -23,16 +24,18 @@ from maskcheck.kit import (
     Cases,
     Contract,
     Domain,
+    Inputs,
     Option,
     Property,
     Scope,
     Signature,
     Stage,
     impact,
+    read_tokenizer,
 )
 
 
-def stages(scope: Scope) -> list[Stage[Schedule]]:
+def stages(scope: Scope, words: Vocabulary | None = None) -> list[Stage[Schedule]]:
     from maskcheck.strategies.guided import schedules
 
     def stage(name: str, slots: int, steps: int, max_draft: int, share: float) -> Stage[Schedule]:
@@ -43,10 +46,26 @@ def stages(scope: Scope) -> list[Stage[Schedule]]:
             drafts=scope.domain["drafts"],
             bans=scope.domain["bans"] == "any",
             bad_input="bad-input" in scope.properties,
+            vocabulary=words,
         )
         return Stage(name, cases, share)
 
+    if words:
+        return [stage("tokenizer", 2, 3, 2, 1)]
     return [stage("alone", 1, 5, 3, 0.3), stage("pair", 2, 4, 3, 0.4), stage("batch", 4, 5, 4, 0.3)]
+
+
+def cases_from(inputs: Mapping[str, str]) -> Cases[Schedule]:
+    words = read_tokenizer(inputs["tokenizer"])
+    return replace(
+        CONTRACT.cases,
+        stages=lambda scope: stages(scope, words),
+        examples=12,
+        aimed=lambda scope: (),
+        shipped=None,
+        # At its true cost, a case would use up the shrinking budget before it lost a token.
+        cost=lambda case: min(case.cost, 5),
+    )
 
 
 def fit(case: Schedule, scope: Scope) -> Schedule | None:
@@ -92,7 +111,7 @@ _DOMAIN = {
     "drafts": Option(("any", "verified", "none"), "`verified` leaves out the drafting loop."),
     "bans": Option(("any", "none"), "Whether the engine masks some tokens itself."),
 }
-CONTRACT = Contract(
+CONTRACT: Contract[Schedule, Outcome] = Contract(
     name="guided-decoder",
     summary="Each request of a batch gets its grammar's rows, and fails alone at a dead end.",
     signature=Signature(("tokens", "stop_tokens", "vocab_size", "slots", "max_draft"), ("device",)),
@@ -134,5 +153,6 @@ CONTRACT = Contract(
     tags=schedule_tags,
     pictures=(BitsPicture,),
     domain=Domain(_DOMAIN, fit),
+    inputs=Inputs(("tokenizer",), cases_from),
     position=60,
 )

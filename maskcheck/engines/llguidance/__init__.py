@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.llguidance import masks, matcher, symptoms
+from maskcheck.engines.llguidance import masks, matcher, schema, symptoms
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -11,9 +11,11 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *matcher.ADAPTERS,
+        *schema.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
         **symptoms.SYMPTOMS,
+        **schema.SYMPTOMS,
     },
 )

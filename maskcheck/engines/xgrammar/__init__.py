@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.xgrammar import masks, matcher, symptoms
+from maskcheck.engines.xgrammar import masks, matcher, schema, symptoms
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -11,10 +11,12 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *matcher.ADAPTERS,
+        *schema.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
         **masks.SYMPTOMS,
         **symptoms.SYMPTOMS,
+        **schema.SYMPTOMS,
     },
 )

@@ -1,0 +1,100 @@
+"""Builds the target's matcher for a schema, and records what its masks let through."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from maskcheck.cases.grammar import Vocabulary
+from maskcheck.cases.json_schema import SchemaCase, parse_schema, write_schema
+from maskcheck.contracts.json_schema.driving import Attempt, Driver
+from maskcheck.contracts.json_schema.vocabulary import DEFAULT, index_of
+from maskcheck.kit import Scope, Target, explain, raise_if_unavailable
+from maskcheck.oracle import json_schema
+from maskcheck.oracle.json_text import spaced
+
+
+@dataclass(frozen=True)
+class Outcome:
+    schema: str
+    """What the matcher was built from: the case's schema, less the keywords in `refused`."""
+    attempts: tuple[Attempt, ...] = ()
+    refusal: str = ""
+    """Why the target refused the case's schema, if it did."""
+    refused: tuple[str, ...] = ()
+    """For a user's schema: the keywords without which the target takes it."""
+
+
+def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome:
+    words = case.vocabulary or DEFAULT
+    schema, refusal = case.schema, ""
+    refused: tuple[str, ...] = ()
+    matcher = _try_to_build(target, schema, words)
+    if isinstance(matcher, Exception):
+        refusal = explain(matcher)
+        refused = _keywords_refused(target, schema) if case.given else ()
+        # The rest of a user's schema is still worth a verdict.
+        schema = _without(schema, refused)
+        if not refused or isinstance(matcher := _try_to_build(target, schema, words), Exception):
+            return Outcome(case.schema, refusal=refusal)
+    driver = Driver(matcher, functools.partial(_build, target, schema, words), index_of(words))
+    attempts = [*_offers(driver, case.texts)]
+    for seed in case.walks:
+        attempts += driver.walk(seed)
+    return Outcome(schema, tuple(dict.fromkeys(attempts)), refusal, refused)
+
+
+def _build(target: Target, schema: str, words: Vocabulary) -> Any:
+    return target(schema, list(words.tokens), list(words.stop_tokens), words.size)
+
+
+def _try_to_build(target: Target, schema: str, words: Vocabulary) -> Any:
+    """The matcher, or the exception by which the target refused."""
+    try:
+        return _build(target, schema, words)
+    except Exception as error:
+        raise_if_unavailable(error, "cpu")
+        return error
+
+
+def _without(schema: str, keywords: tuple[str, ...]) -> str:
+    return write_schema(json_schema.without(parse_schema(schema), keywords)) if keywords else schema
+
+
+def _keywords_refused(target: Target, schema: str) -> tuple[str, ...]:
+    """Takes keywords out until the target accepts, and then puts back each that it can."""
+
+    def is_taken(gone: tuple[str, ...]) -> bool:
+        return not isinstance(_try_to_build(target, _without(schema, gone), DEFAULT), Exception)
+
+    # An outer keyword takes all that is inside it along, so those go last.
+    outer = (
+        json_schema.RECURSION,
+        "anyOf",
+        "items",
+        "additionalProperties",
+        "$ref",
+        "properties",
+        "type",
+    )
+    used = json_schema.uses(parse_schema(schema), (*json_schema.KEYWORDS, json_schema.RECURSION))
+    order = (*(word for word in used if word not in outer), *(w for w in outer if w in used))
+    gone = next((order[:n] for n in range(1, len(order) + 1) if is_taken(order[:n])), ())
+    for keyword in gone[:-1]:
+        fewer = tuple(other for other in gone if other != keyword)
+        if is_taken(fewer):
+            gone = fewer
+    return gone
+
+
+def _offers(driver: Driver, texts: tuple[bytes, ...]) -> Iterator[Attempt]:
+    """A target may insist on a space after each comma and colon. It then gets one."""
+    takes_compact = False
+    for text in sorted(texts):  # Neighbours then share the longest prefixes.
+        attempts = list(driver.offer(text))
+        if attempts and not takes_compact and (roomy := spaced(text)) != text:
+            last = attempts[-1]
+            takes_compact = last.end == "finished" and last.text == text
+            if last.end == "blocked" and text[: last.reached].endswith((b",", b":")):
+                attempts = [*attempts[:-1], *driver.offer(roomy)]
+        yield from attempts

@@ -1,0 +1,56 @@
+"""llguidance's matcher for a JSON schema, compiled with its default options."""
+
+import functools
+import re
+from typing import Any
+
+from maskcheck.cases.json_schema import SchemaCase, parse_schema
+from maskcheck.kit import Adapter, Fault, Symptom, Target
+from maskcheck.oracle.json_schema import BOUNDS, every, parts_with
+
+
+def _load() -> Target:
+    import llguidance
+
+    from maskcheck.fast import matchers
+
+    tokenizer_of = functools.lru_cache(maxsize=2)(matchers.llguidance_tokenizer)
+
+    def matcher(
+        schema: str, tokens: list[bytes], stop_tokens: list[int], size: int
+    ) -> matchers.Matcher:
+        tokenizer = tokenizer_of(tuple(tokens), tuple(stop_tokens), size)
+        lark = matchers.unforced_lark(schema, "json-schema")
+        built = llguidance.LLMatcher(tokenizer, lark, log_level=0)
+        if built.is_error():
+            raise ValueError(built.get_error())
+        return matchers.LlguidanceMatcher(built, stop_tokens)
+
+    return matcher
+
+
+# It refuses what it does not support, so its domain is whole.
+ADAPTERS = (
+    Adapter("llguidance", "json-schema", _load, needs={"llguidance": ">=1.9"}, devices=("cpu",)),
+)
+
+
+def _loses_the_start_of_a_bound(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """The number at which the text is blocked is a bound with its last digits cut off."""
+    attempt = outcome.attempts[fault.row]
+    last = re.search(rb"-?\d+\.\d+$", attempt.text[: attempt.reached])
+    parts = parts_with(parse_schema(case.schema))
+    bounds = [str(bound).encode() for keyword in BOUNDS for bound in every(parts, keyword)]
+    return last is not None and any(one != last[0] and one.startswith(last[0]) for one in bounds)
+
+
+def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    parts = parts_with(parse_schema(case.schema), "properties")
+    is_open = any(node.get("additionalProperties") is not False for node in parts)
+    return is_open and fault.kind == "escaped-key"
+
+
+SYMPTOMS: dict[str, Symptom] = {
+    "llguidance-schema-short-decimal": _loses_the_start_of_a_bound,
+    "llguidance-schema-escaped-key": _takes_a_key_for_another,
+}

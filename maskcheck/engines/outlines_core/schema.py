@@ -1,0 +1,129 @@
+"""outlines-core's guide for a JSON schema, built as vLLM builds it."""
+
+import functools
+import re
+from typing import Any
+
+from maskcheck.cases.json_schema import SchemaCase, parse_schema
+from maskcheck.kit import Adapter, Fault, Symptom, Target
+from maskcheck.oracle.json_schema import BOUNDS, LENGTH_BESIDE_PATTERN, parts_with, uses
+
+# What its list of supported features leaves out. It also documents a limit on recursion.
+_UNSUPPORTED = (
+    *BOUNDS,
+    *("multipleOf", "uniqueItems", "contains", "minContains", "maxContains"),
+    *("patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
+    *("not", "if", "then", "else", "recursion"),
+)
+_MOST_ROLLBACK = 2**16
+
+
+class _Matcher:
+    def __init__(self, guide: Any, stop_tokens: list[int]) -> None:
+        self._guide, self._stop_tokens = guide, stop_tokens
+        self._stopped = False
+
+    def accept(self, token: int) -> bool:
+        # A guide allows the stop token in a final state, but cannot advance by it.
+        if token in self._stop_tokens:
+            self._stopped = bool(self._guide.is_finished())
+            return self._stopped
+        if not self._guide.accepts_tokens([token]):
+            return False
+        self._guide.advance(token, return_tokens=False)
+        return True
+
+    def fill(self, bitmask: Any, row: int) -> None:
+        words = bitmask[row]
+        self._guide.write_mask_into(words.data_ptr(), words.numel(), words.element_size())
+
+    def rollback(self, count: int) -> None:
+        steps, self._stopped = count - self._stopped, False
+        self._guide.rollback_state(steps)
+
+
+def _load() -> Target:
+    import outlines_core
+
+    @functools.lru_cache(maxsize=2)
+    def vocabulary(tokens: tuple[bytes, ...], stop_tokens: tuple[int, ...]) -> Any:
+        ids: dict[bytes, list[int]] = {}
+        for token, spelling in enumerate(tokens):
+            if spelling and token not in stop_tokens:
+                ids.setdefault(spelling, []).append(token)
+        return outlines_core.Vocabulary(stop_tokens[0], ids)
+
+    @functools.lru_cache(maxsize=1)
+    def index(schema: str, tokens: tuple[bytes, ...], stop_tokens: tuple[int, ...]) -> Any:
+        pattern = outlines_core.json_schema.build_regex_from_schema(schema)
+        return outlines_core.Index(pattern, vocabulary(tokens, stop_tokens))
+
+    def matcher(schema: str, tokens: list[bytes], stop_tokens: list[int], size: int) -> _Matcher:
+        built = index(schema, tuple(tokens), tuple(stop_tokens))
+        return _Matcher(outlines_core.Guide(built, max_rollback=_MOST_ROLLBACK), stop_tokens)
+
+    return matcher
+
+
+ADAPTERS = (
+    Adapter(
+        "outlines-core",
+        "json-schema",
+        _load,
+        domain={"unsupported": ",".join(_UNSUPPORTED)},
+        devices=("cpu",),
+    ),
+)
+
+
+def _pastes_text_unescaped(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """A key that needs an escape, or a pattern that has an alternative or can match such a text."""
+    root = parse_schema(case.schema)
+    names = [name for node in parts_with(root, "properties") for name in node["properties"]]
+    patterns = [node["pattern"] for node in parts_with(root, "pattern")]
+    is_loose = any(re.search(r'["|]|(?<!\\)\.|\[\^|\\[sSWD]', pattern) for pattern in patterns)
+    if is_loose and fault.kind in ("syntax", "escape", "string", "pattern"):
+        return True
+    odd = [name.encode() for name in names if re.search(r'["\\\x00-\x1f]', name)]
+    if fault.property == "complete":
+        return bool(odd) and fault.kind == "escape"
+    return any(name in outcome.attempts[fault.row].text for name in odd)
+
+
+def _reads_one_keyword_only(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    root = parse_schema(case.schema)
+    if fault.property == "sound":
+        return fault.kind in ("pattern", "anyOf") and bool(uses(root, [LENGTH_BESIDE_PATTERN]))
+    pairs = (("properties", "additionalProperties"), ("prefixItems", "items"))
+    has_more = any(node[rest] for first, rest in pairs for node in parts_with(root, first, rest))
+    # It is blocked at the comma or the key that starts a further member.
+    attempt = outcome.attempts[fault.row]
+    at = attempt.text[attempt.reached :].lstrip(b' "')[:1]
+    return has_more and (at in b",xyz" or attempt.text[: attempt.reached].endswith(b"{"))
+
+
+def _misreads_a_combinator(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    joined = parts_with(parse_schema(case.schema), "allOf")
+    return fault.kind == "oneOf" or any(len(node["allOf"]) > 1 for node in joined)
+
+
+def _miscounts_properties(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    return fault.kind in ("minProperties", "maxProperties")
+
+
+def _stops_at_a_match(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """At the top level, a number is lost just after a shorter one that is whole."""
+    attempt = outcome.attempts[fault.row]
+    is_number = re.fullmatch(rb"[-+.\deE]+", attempt.text) is not None
+    finished = [one.text for one in outcome.attempts if one.end == "finished"]
+    after_a_match = fault.kind == "number" and attempt.text[: attempt.reached] in finished
+    return is_number and (fault.kind == "token" or after_a_match)
+
+
+SYMPTOMS: dict[str, Symptom] = {
+    "outlines-unescaped": _pastes_text_unescaped,
+    "outlines-one-keyword": _reads_one_keyword_only,
+    "outlines-combinators": _misreads_a_combinator,
+    "outlines-property-counts": _miscounts_properties,
+    "outlines-token-past-a-match": _stops_at_a_match,
+}

@@ -1,0 +1,96 @@
+"""xgrammar's matcher for a JSON schema, compiled with its default options."""
+
+import functools
+import re
+from typing import Any
+
+from maskcheck.cases.json_schema import SchemaCase, parse_schema
+from maskcheck.kit import Adapter, Fault, Symptom, Target
+from maskcheck.oracle.json_schema import parts_with, uses
+
+# Its converter lists these as unsupported, or logs that it ignores them.
+_UNSUPPORTED = (
+    *("not", "if", "then", "else", "dependentRequired", "dependentSchemas", "allOf", "oneOf"),
+    *("uniqueItems", "contains", "minContains", "maxContains"),
+    *("multipleOf", "length-beside-pattern"),
+)
+
+
+def _load() -> Target:
+    import xgrammar
+
+    from maskcheck.fast.matchers import Matcher, XgrammarMatcher
+
+    @functools.lru_cache(maxsize=2)
+    def compiler(tokens: tuple[bytes, ...], stop_tokens: tuple[int, ...], size: int) -> Any:
+        info = xgrammar.TokenizerInfo(tokens, vocab_size=size, stop_token_ids=list(stop_tokens))
+        return xgrammar.GrammarCompiler(info, max_threads=1, cache_limit_bytes=2**27)
+
+    def matcher(schema: str, tokens: list[bytes], stop_tokens: list[int], size: int) -> Matcher:
+        compiled = compiler(tuple(tokens), tuple(stop_tokens), size).compile_json_schema(schema)
+        return XgrammarMatcher(xgrammar.GrammarMatcher(compiled))
+
+    return matcher
+
+
+ADAPTERS = (
+    Adapter(
+        "xgrammar",
+        "json-schema",
+        _load,
+        domain={"unsupported": ",".join(_UNSUPPORTED)},
+        # Earlier releases have further faults, since fixed, that no known finding describes.
+        needs={"xgrammar": ">=0.2.9"},
+        devices=("cpu",),
+        default=True,
+    ),
+)
+
+
+def _text(outcome: Any, fault: Fault) -> bytes:
+    return bytes(outcome.attempts[fault.row].text)
+
+
+def _constrains_raw_text(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """Under a length or a pattern, an escape is masked, or what needs one goes without."""
+    root = parse_schema(case.schema)
+    if parts_with(root, "pattern") and fault.kind in ("syntax", "escape"):
+        return True
+    has_control = fault.kind == "syntax" and "control character" in fault.details[0]
+    return bool(uses(root, ("minLength", "maxLength"))) and (has_control or fault.kind == "escape")
+
+
+def _writes_a_surrogate(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    if fault.kind != "utf-8":
+        return False
+    others = re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]", b"", _text(outcome, fault))
+    return others.decode(errors="ignore").encode() == others
+
+
+def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """A declared key that is not written in plain ASCII passes for an additional one."""
+    parts = parts_with(parse_schema(case.schema), "properties", "additionalProperties")
+    names = [name for one in parts if one["additionalProperties"] for name in one["properties"]]
+    if fault.kind == "escaped-key":
+        return bool(names)
+    odd = [name for name in names if re.search(r'[^ -~]|["\\]', name)]
+    # The validator's reason starts with the path, in which a backslash is doubled.
+    return any(name.replace("\\", "\\\\") in fault.details[0] for name in odd)
+
+
+def _ignores_what_is_beside_a_reference(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    return bool(parts_with(parse_schema(case.schema), "$ref", fault.kind))
+
+
+def _stops_at_an_inner_root(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    references = [node["$ref"] for node in parts_with(parse_schema(case.schema), "$ref")]
+    return fault.kind == "token" and "#" in references
+
+
+SYMPTOMS: dict[str, Symptom] = {
+    "xgrammar-schema-raw-strings": _constrains_raw_text,
+    "xgrammar-schema-surrogate": _writes_a_surrogate,
+    "xgrammar-schema-escaped-key": _takes_a_key_for_another,
+    "xgrammar-schema-beside-ref": _ignores_what_is_beside_a_reference,
+    "xgrammar-schema-recursive-root": _stops_at_an_inner_root,
+}

@@ -1,0 +1,204 @@
+"""The structure of a JSON schema: its parts, its references, and the keywords that it uses.
+
+Whether a value satisfies a schema is for the `jsonschema` package to say, in the contract.
+"""
+
+import copy
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+Schema = Any
+"""A dict, or True or False."""
+Node = dict[str, Any]
+
+_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies")
+_DEFINITIONS = ("$defs", "definitions")
+_IN_PLACE = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+_FOR_MEMBERS = (
+    *("items", "prefixItems", "additionalItems", "contains", "unevaluatedItems"),
+    *("additionalProperties", "propertyNames", "unevaluatedProperties"),
+)
+BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+OF_TYPE = {
+    "number": (*BOUNDS, "multipleOf"),
+    "string": ("minLength", "maxLength", "pattern", "format"),
+    "array": (
+        *("items", "prefixItems", "additionalItems", "minItems", "maxItems", "uniqueItems"),
+        *("contains", "minContains", "maxContains", "unevaluatedItems"),
+    ),
+    "object": (
+        *("properties", "required", "additionalProperties", "patternProperties", "propertyNames"),
+        *("minProperties", "maxProperties", "dependentRequired", "dependentSchemas"),
+        *("dependencies", "unevaluatedProperties"),
+    ),
+}
+"""The keywords that apply to values of one type only."""
+KEYWORDS = ("type", "enum", "const", *itertools.chain(*OF_TYPE.values()), *_IN_PLACE, "$ref")
+"""Those that constrain a value, the most basic first. Others, such as `title`, only describe."""
+LENGTH_BESIDE_PATTERN, RECURSION = "length-beside-pattern", "recursion"
+FEATURES = (*KEYWORDS, LENGTH_BESIDE_PATTERN, RECURSION)
+
+_MOST_READINGS = 64
+
+
+def children(node: Node) -> Iterator[tuple[tuple[str | int, ...], Schema]]:
+    """Each schema directly inside `node`, with the one or two keys that lead to it."""
+    for keyword, held in node.items():
+        if keyword in (*_BY_NAME, *_DEFINITIONS) and isinstance(held, dict):
+            places: list[tuple[tuple[str | int, ...], Any]]
+            places = [((keyword, name), child) for name, child in held.items()]
+        elif keyword not in (*_IN_PLACE, *_FOR_MEMBERS):
+            continue
+        elif isinstance(held, list):
+            places = [((keyword, index), child) for index, child in enumerate(held)]
+        else:
+            places = [((keyword,), held)]
+        yield from ((keys, child) for keys, child in places if isinstance(child, dict | bool))
+
+
+def resolve(root: Schema, reference: Any) -> Schema:
+    """Raises ValueError for anything but a JSON pointer to a schema inside `root`."""
+    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+        raise ValueError(
+            f"$ref {reference!r:.80} is not a pointer such as #/$defs/Name; "
+            "nothing is fetched, so put what it names into the schema"
+        )
+    found = root
+    for key in unquote(reference).split("/")[1:]:
+        try:
+            name = key.replace("~1", "/").replace("~0", "~")
+            found = found[int(key)] if isinstance(found, list) else found[name]
+        except (LookupError, TypeError, ValueError):
+            found = None
+    if not isinstance(found, dict | bool):
+        raise ValueError(f"$ref {reference!r:.80} leads to no schema")
+    return found
+
+
+def nodes(root: Schema, start: Schema = None) -> Iterator[tuple[str, Node]]:
+    """Each part that can apply to a value, once, with its pointer. Unused definitions cannot."""
+    seen: set[int] = set()
+    todo = [("#", root if start is None else start)]
+    while todo:
+        pointer, node = todo.pop()
+        if not isinstance(node, dict) or id(node) in seen:
+            continue
+        seen.add(id(node))
+        yield pointer, node
+        if "$ref" in node:
+            todo.append((node["$ref"], resolve(root, node["$ref"])))
+        for keys, child in reversed(list(children(node))):
+            if keys[0] not in _DEFINITIONS:
+                todo.append(("/".join([pointer, *map(str, keys)]), child))
+
+
+def refuse_loops(root: Schema) -> None:
+    """Raises ValueError if a part applies itself to the same value, since that never ends."""
+    cleared: set[int] = set()
+
+    def visit(node: Schema, above: frozenset[int]) -> None:
+        if not isinstance(node, dict) or id(node) in cleared:
+            return
+        if id(node) in above:
+            raise ValueError("a $ref leads back to itself without passing a property or an item")
+        same_value = (*_IN_PLACE, "dependentSchemas", "dependencies")
+        parts = [child for keys, child in children(node) if keys[0] in same_value]
+        if "$ref" in node:
+            parts.append(resolve(root, node["$ref"]))
+        for part in parts:
+            visit(part, above | {id(node)})
+        cleared.add(id(node))
+
+    for _, node in nodes(root):
+        visit(node, frozenset())
+
+
+def _keywords_of(root: Schema, node: Node, feature: str) -> list[str]:
+    """The keywords by which `node` has `feature`."""
+    if feature == LENGTH_BESIDE_PATTERN:
+        lengths: list[str] = [keyword for keyword in ("minLength", "maxLength") if keyword in node]
+        return lengths if "pattern" in node or "format" in node else []
+    if feature == RECURSION:
+        inside = nodes(root, resolve(root, node["$ref"])) if "$ref" in node else ()
+        return ["$ref"] if any(part is node for _, part in inside) else []
+    return [feature] if feature in node else []
+
+
+def uses(root: Schema, features: Collection[str]) -> list[str]:
+    """Those of `features` that the schema has."""
+    parts = [node for _, node in nodes(root)]
+    return [one for one in features if any(_keywords_of(root, node, one) for node in parts)]
+
+
+def parts_with(root: Schema, *keywords: str) -> list[Node]:
+    """The parts that have all of `keywords`."""
+    return [node for _, node in nodes(root) if node.keys() >= set(keywords)]
+
+
+def without(root: Schema, features: Collection[str]) -> Schema:
+    root = copy.deepcopy(root)
+    for _, node in list(nodes(root)):
+        for feature in features:
+            for keyword in _keywords_of(root, node, feature):
+                del node[keyword]
+                if feature == RECURSION:
+                    node["type"] = "null"
+    return root
+
+
+def readings(root: Schema, parts: Sequence[Schema]) -> list[list[Node]]:
+    """The ways to satisfy all of `parts`: for each choice of branches, the parts that then hold."""
+
+    def expand(chosen: list[Node], todo: list[Schema]) -> Iterator[list[Node]]:
+        if not todo:
+            yield chosen
+            return
+        node, *rest = todo
+        if not isinstance(node, dict) or any(node is other for other in chosen):
+            yield from expand(chosen, rest)
+            return
+        always = [resolve(root, node["$ref"])] if "$ref" in node else []
+        choices = [[[branch] for branch in node[key]] for key in ("anyOf", "oneOf") if key in node]
+        if "if" in node:
+            choices.append([[node["if"], node.get("then", True)], [node.get("else", True)]])
+        for branches in itertools.product(*choices):
+            more = [*always, *node.get("allOf", ()), *itertools.chain(*branches)]
+            yield from expand([*chosen, node], [*more, *rest])
+
+    return list(itertools.islice(expand([], list(parts)), _MOST_READINGS))
+
+
+def every(reading: Sequence[Node], keyword: str) -> list[Any]:
+    return [node[keyword] for node in reading if keyword in node]
+
+
+def listed_values(reading: Sequence[Node]) -> list[Any]:
+    return [*every(reading, "const"), *itertools.chain(*every(reading, "enum"))]
+
+
+def declared_types(reading: Sequence[Node]) -> list[str]:
+    lists = [one if isinstance(one, list) else [one] for one in every(reading, "type")]
+    return list(dict.fromkeys(itertools.chain(*lists)))
+
+
+def implied_types(reading: Sequence[Node]) -> list[str]:
+    return [name for name, words in OF_TYPE.items() if any(every(reading, w) for w in words)]
+
+
+def tuple_length(reading: Sequence[Node]) -> int:
+    heads = [*every(reading, "prefixItems"), *every(reading, "items")]
+    return max((len(head) for head in heads if isinstance(head, list)), default=0)
+
+
+def for_item(reading: Sequence[Node], index: int) -> list[Schema]:
+    """The schemas that an array's item is held to."""
+    parts = []
+    for node in reading:
+        # Before draft 2020-12, a tuple was a list under `items`.
+        is_old_tuple = isinstance(node.get("items"), list)
+        head = node["items"] if is_old_tuple else node.get("prefixItems", [])
+        tail = "additionalItems" if is_old_tuple else "items"
+        parts += [head[index]] if index < len(head) else every([node], tail)
+    return parts
