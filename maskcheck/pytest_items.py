@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from maskcheck import plugin
-from maskcheck.errors import NotApplicable
+from maskcheck.errors import CannotCheck, NotApplicable
 from maskcheck.runner.results import Result
 
 
@@ -79,8 +79,9 @@ def insisting_on_the_call(test: Any) -> Any:
         return check.calls if isinstance(check, PropertyCheck) else None
 
     def insist(before: int | None, after: int | None) -> None:
+        __tracebackhide__ = True
         if before is not None and before == after:
-            pytest.fail("the test never called check(), so nothing was checked", pytrace=False)
+            raise CannotCheck("the test never called check(), so nothing was checked")
 
     @functools.wraps(test)
     def plain(*arguments: Any, **keywords: Any) -> None:

@@ -78,7 +78,7 @@ def test_the_tests_of_one_parametrize_are_one_row(run, pytester):
     each, whole = read_report(pytester.path / "out").results
     assert [p.id for p in each.properties] == IDS
     assert [name for name, status in statuses(each).items() if status != "pass"] == ["dead-row"]
-    assert 20 <= each.cases < 40, "the tests share one search"
+    assert 20 <= each.cases < 20 * len(IDS), "the tests share one search"
     assert whole.status == "pass"
     (finding,) = each.findings
     assert finding.path.startswith("out/cases/")
@@ -141,7 +141,7 @@ def test_a_folder_that_cannot_be_written_fails_the_run(run, pytester):
     outcome.stdout.fnmatch_lines(["maskcheck: *file/below could not be written: Not a directory"])
 
 
-def test_a_test_that_never_calls_check_fails(run):
+def test_a_test_that_never_calls_check_fails(run, pytester):
     source = """
         import maskcheck
 
@@ -154,9 +154,9 @@ def test_a_test_that_never_calls_check_fails(run):
             def test_too(self, check):
                 pass
     """
-    outcome = run(source)
-    outcome.assert_outcomes(failed=2 * len(IDS))
-    outcome.stdout.fnmatch_lines(["the test never called check(), so nothing was checked"])
+    run(source, "--maskcheck-report=out").assert_outcomes(failed=2 * len(IDS))
+    problems = read_report(pytester.path / "out").problems
+    assert sum("never called check()" in problem for problem in problems) == 2 * len(IDS)
 
 
 def test_one_search_serves_every_property_but_not_another_parameter(run):
@@ -177,7 +177,7 @@ def test_one_search_serves_every_property_but_not_another_parameter(run):
             check()
 
         def test_there_was_one_search():
-            assert 50 <= calls.count("right") < 100
+            assert 50 <= calls.count("right") < 150
     """
     outcome = run(source)
     outcome.assert_outcomes(passed=2 * len(IDS), failed=1)

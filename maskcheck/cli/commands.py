@@ -77,7 +77,7 @@ def _replay(args: Namespace) -> int:
     if not cases:
         where = ", ".join(map(str, args.paths)) or "the shipped corpus"
         return _conclude([], "", args, problems or [f"there is no case to run in {where}"])
-    results = _gather(run_replay(cases, args.target, _options(args)))
+    results = _gather(run_replay(cases, args.target, _options(args), args.paths))
     if len(results) == 1:
         return _conclude(results, text.full(results[0], verbose=args.verbose), args, problems)
     return _conclude(results, text.overview(results, verbose=args.verbose), args, problems)

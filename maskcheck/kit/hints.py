@@ -30,8 +30,8 @@ class Form(Generic[Case]):
 
 @dataclass(frozen=True)
 class Allowance(Generic[Case]):
-    """A domain value that asks less of the answers. It is hinted at only if a whole finding goes
-    away under it."""
+    """A domain value that asks less of the answers. It is hinted at only if every finding goes
+    away under such values."""
 
     words: str
     """Completes "Some findings go away if"."""

@@ -22,6 +22,10 @@ UNSTABLE = Impact("right answers, but not always the same one", 0)
 
 def misplaced_mass(probability: float) -> Impact:
     """Ranks below any wrong answer of unknown size, and by its size among its like."""
-    amount = f"{100 * probability:.2g}%" if probability >= 1e-4 else f"{probability:.1e}"
-    amount = "all" if probability >= 0.995 else amount
+    if probability >= 0.995:
+        amount = "all"
+    elif probability >= 1e-4:
+        amount = f"{100 * probability:.2g}%"
+    else:
+        amount = f"{probability:.1e}" if probability else "next to none"
     return Impact(f"{amount} of the row's probability is on wrong tokens", 2 + probability)

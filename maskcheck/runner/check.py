@@ -47,6 +47,7 @@ def run_check(
 
     with open_examiner(contract, resolved, options, excuses) as examiner:
         stored = _within_domain(examiner, [*own_cases, *shipped.values()])
+        corpus_note = _unused_corpus(examiner, own_cases)
         probes = [(PROBE, probe) for probe in contract.conventions.probes]
         planned = len(stored) + len(probes) + examiner.examples
 
@@ -81,6 +82,7 @@ def run_check(
         findings = _in_order(examiner, search, confirmed)
         if examiner.recognised.doubt:
             findings = findings[:1]  # They all have one cause.
+            search.tally.tested -= {fault_id.property for fault_id in search.counterexamples}
         drafts.discard()
         hints = Hints({}, ())
         if findings and not (interrupted or options.stop_at_first):
@@ -93,7 +95,8 @@ def run_check(
         notes = (
             *examiner.form_notes,
             search.stopped,
-            _unused_corpus(examiner, own_cases),
+            corpus_note,
+            _swallowed_keywords(examiner, findings),
             rows.note if rows else "",
             *_powers(examiner, search.tally, findings),
         )
@@ -162,15 +165,30 @@ def _within_domain(examiner: Examiner, corpus: list[files.Stored]) -> list[tuple
 
 
 def _unused_corpus(examiner: Examiner, corpus: list[files.Stored]) -> str:
-    """A pass must not seem to cover stored cases that never ran."""
+    """A pass must not seem to cover stored cases that never ran. Raises if none of them can."""
     name = examiner.contract.name
     relevant = [stored for stored in corpus if stored.contract == name]
     if corpus and not relevant:
         return f"the corpus holds no {name} case"
     outside = sum(examiner.fit(stored.case) is None for stored in relevant)
+    if relevant and outside == len(relevant):
+        raise CannotCheck(
+            f"no {name} case of the corpus can run: each is outside the domain of "
+            f"{examiner.target.name}, or needs a keyword that it lacks"
+        )
     if outside:
         return f"{outside} of the corpus's {len(relevant)} cases are outside the target's domain"
     return ""
+
+
+def _swallowed_keywords(examiner: Examiner, findings: tuple[Finding, ...]) -> str:
+    unnamed = examiner.host.loaded.unnamed
+    if not findings or not unnamed:
+        return ""
+    return (
+        f"{', '.join(unnamed)} went to its **kwargs; if it ignores them, "
+        "check a wrapper that names only the keywords that it supports"
+    )
 
 
 def _with_hints(examiner: Examiner, hints: Hints, seed: int) -> str:

@@ -237,7 +237,10 @@ def _hides_a_fault(watched: Watched, unsupported: Sequence[Form[Any]], domain: D
 
 
 def _allowances_that_help(watched: Watched) -> list[Allowance[Any]]:
-    """The fewest allowances under which each finding that they can end does end."""
+    """The fewest allowances under which every finding ends.
+
+    If one finding remains there are none, since that bug may be the cause of the others too.
+    """
     offered = [hint for hint in _open_hints(watched.examiner) if isinstance(hint, Allowance)]
     needed: list[Allowance[Any]] = []
     for fault_id, failures in watched.failures.items():
@@ -248,6 +251,8 @@ def _allowances_that_help(watched: Watched) -> list[Allowance[Any]]:
             if enough is not None:
                 needed = enough
                 break
+        else:
+            return []
     return needed
 
 

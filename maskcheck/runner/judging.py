@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from maskcheck.errors import CannotCheck, explain, origin, unknown
 from maskcheck.kit import RUNS, Fault, Power, Scope
 from maskcheck.registry import AnyContract
 from maskcheck.runner.options import OpenConventions, without_strict
@@ -79,7 +80,14 @@ def _judge_under(
     contract: AnyContract, case: Any, outcome: Any, scope: Scope, under: Mapping[str, str]
 ) -> Ruling:
     faults, tested, powers = [], {RUNS.name}, []
-    for said in contract.judge(case, outcome, scope, under):
+    try:
+        judgement = list(contract.judge(case, outcome, scope, under))
+    except CannotCheck:
+        raise
+    except Exception as error:
+        cause = explain(error) + origin(error)
+        raise CannotCheck(f"the judge of {contract.name} raised {cause}") from error
+    for said in judgement:
         if not isinstance(said, Fault):
             tested.update(said.properties)
             if said.power:
@@ -87,4 +95,8 @@ def _judge_under(
         elif said.property in scope.properties:
             faults.append(said)
             tested.add(said.property)
+        elif all(claim.name != said.property for claim in contract.properties):
+            # To pass over it, as over a property that is out of scope, would be a false pass.
+            names = (claim.name for claim in contract.properties)
+            raise unknown(f"property in a fault of {contract.name},", said.property, names)
     return Ruling(faults, scope.properties & tested, powers)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +25,14 @@ _MOST_RANKS_UNASKED = 8
 """A file should not be able to start processes without bound."""
 
 
-def run_replay(cases: Corpus, target: str | Target | None, options: Options) -> Iterator[Result]:
+def run_replay(
+    cases: Corpus, target: str | Target | None, options: Options, named: Container[Path] = ()
+) -> Iterator[Result]:
     """One result for each contract and world size.
 
     With no target, each contract's default one is run, with the bundled known findings excused.
     A user's target serves one contract, so it gets only that contract's cases.
+    A folder may hold cases for several targets, but a file that the user `named` must run.
     """
     excuses = known.read_all([*options.known, *(() if target else registry.known_files())])
     names = sorted({stored.contract for stored in cases.values()})
@@ -50,11 +53,13 @@ def run_replay(cases: Corpus, target: str | Target | None, options: Options) -> 
             sized = dataclasses.replace(options, world_size=options.world_size or size)
             contract = registry.contract(name)
             with open_examiner(contract, resolved, sized, excuses, infer=False) as examiner:
-                result = _replay(examiner, group)
+                result = _replay(examiner, group, named)
         except CannotCheck as error:
             if len(groups) == 1:
                 raise
-            result = not_run(name, label, error, must_run=target is None)
+            # A bundled name need not serve every contract of the corpus.
+            is_bundled_name = isinstance(target, str) and not targets.is_import_path(target)
+            result = not_run(name, label, error, must_run=not is_bundled_name)
         yield result
         if result.interrupted:
             return
@@ -68,17 +73,19 @@ def _default_target(contract: str) -> str:
     raise CannotCheck(f"{contract} has no default target; name one with --target")
 
 
-def _replay(base: Examiner, cases: Corpus) -> Result:
+def _replay(base: Examiner, cases: Corpus, named: Container[Path]) -> Result:
     started, tally = time.monotonic(), Tally()
     findings: list[Finding] = []
     notes: list[str] = []
+    problems: list[str] = []
     examiner, interrupted = base, False
     try:
         for path, stored in cases.items():
             examiner = _as_stored(base, stored)
             case = examiner.fit(stored.case)
             if case is None:
-                notes.append(f"{stored.id} did not run: it is outside the target's domain")
+                skipped = f"{stored.id} did not run: it is outside the target's domain"
+                (problems if path in named else notes).append(skipped)
                 continue
             verdict = _examine_stored(examiner, stored, case, notes)
             tally.add(verdict)
@@ -91,7 +98,8 @@ def _replay(base: Examiner, cases: Corpus) -> Result:
                     )
     except KeyboardInterrupt:
         interrupted = True
-    problems = [] if interrupted else what_was_not_judged(base, tally, tuple(findings))
+    if not interrupted:
+        problems += what_was_not_judged(base, tally, tuple(findings))
     return dataclasses.replace(
         # Several files have no one set of conventions to show.
         (examiner if len(cases) == 1 else base).blank_result(),

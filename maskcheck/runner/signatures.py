@@ -46,6 +46,15 @@ def bind(contract: AnyContract, target: Target, name: str) -> frozenset[str]:
     return keywords
 
 
+def unnamed_keywords(contract: AnyContract, target: Target) -> tuple[str, ...]:
+    """The keywords that the target takes only through `**kwargs`, beside some that it names."""
+    signature = _signature(target)
+    own = dict(signature.parameters) if signature else {}
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values())
+    unnamed = tuple(keyword for keyword in contract.signature.keywords if keyword not in own)
+    return unnamed if takes_any and unnamed != contract.signature.keywords else ()
+
+
 def other_spellings(contract: AnyContract, target: Target) -> dict[str, str]:
     """For each keyword that the target lacks, a parameter of its own that seems to mean it."""
     signature = _signature(target)

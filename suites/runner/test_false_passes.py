@@ -1,6 +1,7 @@
 """Nothing is shown as passed that was not judged, in the code as it is now."""
 
 import dataclasses
+import json
 import os
 import py_compile
 
@@ -179,3 +180,46 @@ def test_a_package_that_is_missing_at_the_first_call_is_no_finding():
 
     with pytest.raises(maskcheck.CannotCheck, match="needs a package that is missing"):
         maskcheck.check("bitmask-valid", imports_late)
+
+
+def test_stored_cases_that_cannot_run_give_no_pass(cli, tmp_path):
+    (tmp_path / "corpus").mkdir()
+    for name in ("min_p", "top_k"):
+        case = {"logits": {"width": 2, "rows": [[0.0, 1.0]]}, name: 1}
+        content = {"format": "maskcheck-case", "version": 1, "id": name, "contract": "keep-mask"}
+        (tmp_path / "corpus" / f"{name}.json").write_text(json.dumps({**content, "case": case}))
+    with pytest.raises(maskcheck.CannotCheck, match="no keep-mask case of the corpus can run"):
+        maskcheck.check("keep-mask", spelt_topp, corpus="corpus/min_p.json")
+    run = cli(
+        "replay", "corpus/min_p.json", "corpus/top_k.json", "--target", f"{__name__}:spelt_topp"
+    )
+    assert (run.status, run.out.split()[0]) == (2, "INCOMPLETE")
+    assert "min_p did not run" in run.err
+
+
+@pytest.mark.parametrize(
+    ("judge", "message"),
+    [
+        (
+            lambda *arguments: [Fault("live_row", "")],
+            "unknown property in a fault of bitmask-valid",
+        ),
+        (lambda *arguments: [1 / 0], "the judge of bitmask-valid raised ZeroDivisionError"),
+    ],
+)
+def test_a_mistake_in_a_judge_is_no_pass(judge, message):
+    contract = dataclasses.replace(registry.contract("bitmask-valid"), judge=judge)
+    with pytest.raises(maskcheck.CannotCheck, match=message):
+        run_check(contract, by_words, Options(examples=3))
+
+
+def test_a_property_whose_finding_is_folded_into_another_has_not_passed():
+    def for_one_row(logits, top_k=None):
+        if top_k is None or not 1 <= top_k <= logits.shape[-1]:
+            return logits
+        best = logits.flatten().topk(top_k).values
+        return logits.masked_fill(logits < best[-1 if logits.dim() == 1 else 0], -torch.inf)
+
+    result = run_check("keep-mask", for_one_row, Options(examples=10, stop_at_first=True))
+    assert result.findings
+    assert statuses(result)["top-k"] != "pass"

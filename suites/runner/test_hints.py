@@ -123,3 +123,26 @@ def test_findings_say_how_much_they_matter_and_the_worst_comes_first():
     impacts = [finding.impact.words for finding in check(three_faults).findings]
     assert impacts[:2] == ["a crash or a hang", "a forbidden token can be sampled"]
     assert impacts[2].endswith("of the row's probability is on wrong tokens")
+
+
+def divides_in_float16(logits, top_k, temperature):
+    scale = torch.as_tensor(temperature).reshape(-1, 1)
+    dtype = torch.float16 if logits.dtype == torch.float16 else torch.float64
+    scaled = logits.to(dtype) / scale.to(dtype)
+    floor = scaled.topk(int(top_k)).values[:, -1:]
+    return (scaled >= floor) & (scaled > -torch.inf)
+
+
+def test_no_allowance_is_offered_beside_a_bug_that_it_would_hide():
+    domain = {"params": "scalar", "temperature": "positive", "top-k": "in-range"}
+    result = check(divides_in_float16, examples=400, domain=domain)
+    assert "keep-mask/non-empty" in [finding.property for finding in result.findings]
+    assert result.hints == ()
+
+
+def test_a_failure_says_which_keywords_went_to_kwargs():
+    def ignores_the_rest(logits, top_k, **others):
+        return sampling_keep_mask(logits, top_k=top_k)
+
+    (note,) = check(ignores_the_rest, stop_at_first=True).notes
+    assert note.startswith("temperature, top_p, min_p went to its **kwargs")

@@ -28,6 +28,8 @@ class Loaded:
     """Its own names for keywords that it lacks."""
     renamed: Mapping[str, str]
     """Its own names for keywords that it is given."""
+    unnamed: tuple[str, ...]
+    """The keywords that go to its `**kwargs`, where it may ignore them."""
     device: str
     where: str
     environment: Mapping[str, str]
@@ -57,6 +59,7 @@ def prepare(contract: AnyContract, target: Target, name: str, device: str) -> Lo
         keywords=signatures.bind(contract, target, name),
         spellings=signatures.other_spellings(contract, target),
         renamed=target.own_names if isinstance(target, signatures.Renamed) else {},
+        unnamed=signatures.unnamed_keywords(contract, target),
         device=device,
         where=where,
         environment={key: value for key, value in environment.items() if value},

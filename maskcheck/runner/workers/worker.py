@@ -7,6 +7,7 @@ arguments. The reply is its return value, or a `CannotCheck`.
 import datetime
 import faulthandler
 import os
+import pickle
 import signal
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
@@ -95,4 +96,9 @@ def main(descriptor: int, rank: int, local_rank: int) -> None:
             reply = error
         except Exception as error:
             reply = CannotCheck(f"the worker failed to {method}: {explain(error)}")
-        connection.send(reply)
+        try:
+            connection.send(reply)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            connection.send(
+                CannotCheck(f"the outcome of a call is not plain data: {explain(error)}")
+            )
