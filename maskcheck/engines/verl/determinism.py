@@ -71,7 +71,6 @@ ADAPTERS = (
         "determinism-config",
         _load,
         conventions={"override": "ignored"},
-        needs={"verl": ">=0.9"},  # Before it, a rollout has no full_determinism.
         devices=("cpu",),
         cpu_substitutions=(
             "launch_server runs with no model, up to where it has vLLM's arguments",
