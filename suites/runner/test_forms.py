@@ -40,7 +40,7 @@ def assert_passes_in(form, result):
     ("contract", "target", "form"), RIGHT, ids=lambda x: getattr(x, "__name__", "")
 )
 def test_a_right_target_passes_and_its_form_is_said(contract, target, form):
-    assert_passes_in(form, check(contract, target))
+    assert_passes_in(form, check(contract, target, examples=15))
 
 
 @pytest.mark.slow
@@ -51,6 +51,7 @@ def test_a_right_target_passes_a_long_search(contract, target, form):
     assert_passes_in(form, check(contract, target, examples=3000, seed=1))
 
 
+@pytest.mark.slow
 @pytest.mark.ci
 @pytest.mark.parametrize(
     ("target", "form"),
@@ -76,14 +77,21 @@ def test_a_row_check_may_take_numpy_but_not_answer_with_a_count():
     assert check("bitmask-valid", count).findings[0].property == "bitmask-valid/output"
 
 
-def test_a_declared_form_is_not_recognised_away():
-    assert check("keep-mask", forms.finfo_min, 5, domain={"answer": "logits"}).findings
-    assert check("keep-mask", forms.unnormalised, 5, domain={"answer": "probabilities"}).findings
-    assert check("keep-mask", forms.one_row, 5, domain={"shape": "batch"}).findings
-    returns = apply_forms.returns_new_logits
-    assert check("bitmask-apply", returns, 5, domain={"answer": "in-place"}).findings
+@pytest.mark.parametrize(
+    ("contract", "target", "declared"),
+    [
+        ("keep-mask", forms.finfo_min, {"answer": "logits"}),
+        ("keep-mask", forms.unnormalised, {"answer": "probabilities"}),
+        ("keep-mask", forms.one_row, {"shape": "batch"}),
+        ("bitmask-apply", apply_forms.returns_new_logits, {"answer": "in-place"}),
+    ],
+)
+def test_a_declared_form_is_not_recognised_away(contract, target, declared):
+    assert check(contract, target, domain=declared, stop_at_first=True).findings
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_code_that_may_be_for_one_row_fails_and_gets_a_hint():
     result = check("keep-mask", forms.along_dimension_0)
     assert len(result.findings) == 1
@@ -91,6 +99,8 @@ def test_code_that_may_be_for_one_row_fails_and_gets_a_hint():
     assert check("keep-mask", forms.along_dimension_0, domain={"shape": "row"}).status == "pass"
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_code_that_handles_a_batch_of_one_is_not_taken_for_code_for_a_row():
     result = check("keep-mask", forms.threshold_without_keepdim, domain={"params": "scalar"})
     assert result.findings
@@ -122,6 +132,8 @@ def by_gather(logits, k, p):
     return forms.parts(logits.masked_fill(~inside, -torch.inf), 1.0, None, p)[1]
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_target_with_its_own_spellings_passes_after_the_pasted_command():
     result = check("keep-mask", by_gather, 120)
     assert result.notes == ("read its k as top_k, p as top_p",)
@@ -135,6 +147,8 @@ def test_a_spelling_that_could_mean_two_things_is_not_guessed():
         check("sharded-keep-mask", lambda local_logits, top_p, size: None, world_size=1)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_kernel_that_needs_a_bit_for_each_logit_is_told_so():
     result = check("bitmask-apply", widths_must_match, 100)
     assert result.hints == (

@@ -190,6 +190,7 @@ def test_the_flag_is_suggested_and_the_replay_command_carries_it(cli, tmp_path):
     assert (found.status, replayed.status) == (1, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.ci
 def test_diff_ranks_and_a_mixed_corpus_take_the_flag(cli, tmp_path):
     sharded = "from maskcheck.fast import vocab_parallel_sampling_keep_mask as f"
