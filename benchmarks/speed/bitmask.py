@@ -23,6 +23,11 @@ def _words(rows: int, vocab: int, allowed: float) -> torch.Tensor:
 
 def _ours(device: str) -> dict[str, str | None]:
     """The default back end, and the other one that runs on this device."""
+    words = torch.zeros(2, 1, dtype=torch.int32, device=device)
+    # These load the kernels, or compile them.
+    apply_token_bitmask_inplace(words.float(), words)
+    rows_have_valid_token(words, 1)
+    row_has_valid_token(words[0], 1)
     other = "torch" if device == "cpu" else "triton"
     return {"fast": None, f"fast-{other}": other}
 

@@ -84,6 +84,7 @@ def _in_a_graph(mask_of: Callable[[torch.Tensor], torch.Tensor]) -> Contestant:
 
 def _contestants(work: str, device: str, not_run: dict[str, str]) -> dict[str, Contestant]:
     given = WORK[work]
+    sampling_keep_mask(torch.zeros(1, 2, device=device))  # Loads the kernels, or compiles them.
     makers: dict[str, Callable[[], Contestant]] = {
         "fast": lambda: Contestant(functools.partial(sampling_keep_mask, **given)),
         "fast-torch": lambda: Contestant(

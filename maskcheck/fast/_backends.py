@@ -21,7 +21,7 @@ def choose_backend(backend: str | None, data: torch.Tensor) -> str:
     if backend is None:
         return "numba" if data.is_cpu and _cpu.available() else "torch"
     if backend == "numba" and not _cpu.available():
-        raise ValueError("backend='numba' needs Numba, which does not import; see maskcheck[cpu]")
+        raise ValueError("backend='numba' needs Numba, with its JIT on; install maskcheck[cpu]")
     if backend == "numba" and not data.is_cpu:
         raise ValueError(f"backend='numba' needs CPU tensors, got {data.device}")
     return backend

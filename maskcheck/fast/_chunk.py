@@ -26,8 +26,11 @@ def _keep_wide(
 ) -> None:
     x, maxima = passes.block_maxima(x)
     short = (filters.top_k > 0) & (2 * filters.top_k + SPARE <= LONGEST_LIST)
-    length = max(int((short * (2 * filters.top_k + SPARE)).max()), 1)
-    values, columns = highest(x, maxima, length)
+    if short.any():
+        length = 2 * int(filters.top_k[short].max()) + SPARE
+        values, columns = highest(x, maxima, length)
+    else:
+        length, values = 1, maxima.amax(1, keepdim=True)
     summary = torch.cat([pad(values, length), maxima.amin(1, keepdim=True)], 1)
     every = host(ranks.gather(summary)).reshape(len(x), ranks.size, -1)
     lists, bottom = every[:, :, :length], every[:, :, length].min(1)

@@ -30,12 +30,12 @@ _Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 @functools.cache
 def available() -> bool:
-    """Whether Numba imports. It refuses to when NumPy is newer than it knows."""
+    """Whether Numba imports, which it refuses to under a NumPy that is too new, and may compile."""
     try:
-        importlib.import_module("numba")
+        numba = importlib.import_module("numba")
     except ImportError:
         return False
-    return True
+    return not numba.config.DISABLE_JIT
 
 
 @functools.cache

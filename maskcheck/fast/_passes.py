@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from maskcheck.fast import _mass
 from maskcheck.fast._arguments import Array
-from maskcheck.fast._tensors import column, compare, finite, pad, row_runs, true_places
+from maskcheck.fast._tensors import column, column_runs, compare, finite, pad, row_runs, true_places
 
 BLOCK = 128
 """A row's first pass takes the maximum of each block of this many columns."""
@@ -81,8 +81,9 @@ class Passes(Protocol):
 def weigh_buckets(x: torch.Tensor, buckets: int, bucket_of: PerRun, weigh: PerRun) -> torch.Tensor:
     weight = x.new_zeros((len(x), buckets), dtype=torch.int64)
     for rows in row_runs(x):
-        run = x[rows].float()
-        weight[rows].scatter_add_(1, bucket_of(run, rows).long(), weigh(run, rows))
+        for part in column_runs(x[rows]):
+            run = part.float()
+            weight[rows].scatter_add_(1, bucket_of(run, rows).long(), weigh(run, rows))
     return weight
 
 
@@ -90,9 +91,9 @@ def narrow(x: torch.Tensor, wanted: PerRun) -> torch.Tensor:
     """The wanted logits of each row in float32, filled up with -inf."""
     pieces: list[torch.Tensor] = []
     for rows in row_runs(x):
-        run = x[rows].float()
-        found, counts = true_places(wanted(run, rows))
-        pieces += run.take(found).split_with_sizes(counts)
+        flags = torch.cat([wanted(part.float(), rows) for part in column_runs(x[rows])], 1)
+        found, counts = true_places(flags)
+        pieces += x[rows].take(found).float().split_with_sizes(counts)
     packed = pad_sequence(pieces, True, -math.inf)
     return packed if packed.shape[1] else pad(packed, 1)
 

@@ -36,10 +36,10 @@ def _take(size: int) -> torch.UntypedStorage:
     with contextlib.suppress(IndexError):  # Another thread may empty the queue.
         for _ in range(len(_recent)):
             storage = _recent.popleft()
-            if _holders(storage) != _only_one_variable():
+            if storage.nbytes() != size or _holders(storage) != _only_one_variable():
                 _recent.append(storage)
             # Sharing a mask with NumPy or with another process changes its storage for good.
-            elif storage.nbytes() == size and storage.resizable() and not storage.is_shared():
+            elif storage.resizable() and not storage.is_shared():
                 return storage
     return torch.UntypedStorage(size, device="cpu")
 

@@ -58,6 +58,11 @@ def row_runs(x: torch.Tensor) -> list[slice]:
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
+def column_runs(x: torch.Tensor) -> tuple[torch.Tensor, ...]:
+    """Cuts up rows that are too long for a CPU's cache even one at a time."""
+    return x.chunk(max(1, x.shape[1] // ELEMENTS_PER_THREAD), 1) if x.is_cpu else (x,)
+
+
 def compare(how: Callable[[Any, Any], Any], x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
     """`how(x, y)`. On a CPU, NumPy vectorises a comparison and torch does not."""
     flags: torch.Tensor = torch.from_numpy(how(x.numpy(), y.numpy())) if x.is_cpu else how(x, y)
