@@ -68,8 +68,12 @@ def _wide() -> Iterator[SoftmaxCase]:
     yield SoftmaxCase(one(last + 1, Recipe("tied", 1, 1.0, 0.0, ((last, 12.0),))), (last,))
     yield SoftmaxCase(one(last + 1, Recipe("flat", 0, 0.0, 2.0), "float16"), (70_000,))
     yield SoftmaxCase(one(32_004, Recipe("flat", 0, 0.0, -10.0, ((0, 0.0),)), "bfloat16"), (0,))
-    if_masked = Recipe("empty", planted=((65_600, 0.0), (65_603, 1.0)))
-    yield SoftmaxCase(one(65_604, if_masked), (65_600,))
+    for width in (
+        4_104,
+        32_772,
+    ):  # Kernels have blocks of up to 32,768. All but the last is masked.
+        masked = Recipe("empty", planted=((width - 4, 0.0), (width - 1, 1.0)))
+        yield SoftmaxCase(one(width, masked), (width - 4,))
     yield SoftmaxCase(one(65_604, Recipe("tied", 2)), (65_600,), keep=(Keep(start=65_590),))
     # Many rows and many columns at once.
     rows = tuple(Recipe("tied", seed, 2.0) for seed in range(3))

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from maskcheck.engines._softmax_symptoms import nan_on_a_masked_row
 from maskcheck.kit import Adapter, Engine, Target
 from maskcheck.kit.adapting import INTERPRETER_MENDED, mend_interpreter
 
@@ -37,4 +38,5 @@ ENGINE = Engine(
         ),
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
+    symptoms={"liger-nan-on-a-masked-row": nan_on_a_masked_row},
 )
