@@ -99,6 +99,25 @@ def test_sample_sends_a_mask_to_keep_mask():
         check(lambda logits: logits > 0)
 
 
+def one_row_at_a_time(logits, *, top_k):
+    rows = [row.float().topk(min(top_k, len(row))) for row in logits]
+    return torch.cat([ids[best.softmax(0).multinomial(1)] for best, ids in rows])
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+@pytest.mark.parametrize(
+    ("target", "keys"),
+    [
+        (one_row_at_a_time, ["rows=non-empty", "top-k=in-range"]),
+        (lambda probs: probs.multinomial(1), ["input=probabilities"]),
+    ],
+)
+def test_a_correct_sampler_is_told_its_domain_even_at_low_power(target, keys):
+    result = check(target, examples=100, domain={"power": "0.08", "params": "scalar"})
+    assert [key for key in keys if key not in " ".join(result.hints)] == []
+
+
 def test_a_replay_tells_a_mask_from_a_sampler_by_its_keywords():
     both = [registry.contract("keep-mask"), CONTRACT]
     assert best_fit(both, lambda logits, top_k: None, "f") == "keep-mask"

@@ -8,8 +8,8 @@ from maskcheck.cases.sample import SampleCase
 from maskcheck.contracts.keep_mask.hints import mask_hints, on_part
 from maskcheck.kit import Allowance, Fault, Form, Scope
 
-_TELLING_DRAWS = 64
-"""With fewer, a wrong distribution can pass by luck."""
+_TELLING_DRAWS = 4
+"""A single draw passes by luck too often. A slow target's cases have few more than this."""
 
 
 def hints(scope: Scope) -> Iterator[Form[SampleCase] | Allowance[SampleCase]]:
@@ -34,7 +34,7 @@ def _is_telling(case: SampleCase) -> bool:
 
 def _is_no_distribution(case: SampleCase) -> bool:
     """Whether a row has two likely tokens, and negative logits for both."""
-    if not _is_telling(case) or any(
+    if case.repeats * case.calls < 16 or any(
         case.filters.values(name) for name in ("top_k", "top_p", "min_p")
     ):
         return False
