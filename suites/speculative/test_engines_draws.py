@@ -12,7 +12,7 @@ FILES = [path for path in registry.known_files() if path.name == "known-draws.js
 
 @pytest.mark.slow
 @pytest.mark.parametrize("finding", known.read_all(FILES), ids=lambda finding: finding.id)
-def test_the_search_finds_it_and_nothing_else(finding):
+def test_the_whole_search_finds_it_and_nothing_else(finding):
     contract, name = finding.case.contract, finding.case.catches
     if not finding.applies(contract, name):
         pytest.skip("needs the release that has it")
