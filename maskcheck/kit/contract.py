@@ -111,6 +111,9 @@ class Cases(Generic[Case]):
     """The work in calling and judging a case, where a small one is 1. It paces shrinking."""
     digest: Callable[[Case], str | None] = lambda case: None
     """A hash of what the case's recipes expand to, if it has any."""
+    finds_while_shrinking: bool = True
+    """Whether a fault counts that only a simpler case shows. Not so where the check is of the
+    user's own input, which may not have that fault."""
     conclude: Callable[[Mapping[str, int]], Conclusion] = lambda reached: Conclusion()
     """What the check as a whole showed, given the number of cases that reached each tag."""
 

@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import random
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -40,7 +41,10 @@ def find(
         phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
         verbosity=hypothesis.Verbosity.quiet,
     )
-    with contextlib.suppress(NoSuchExample, Unsatisfiable, Stop), _independent_draws():
+    ending = contextlib.suppress(NoSuchExample, Unsatisfiable, Stop)
+    with ending, _independent_draws(), warnings.catch_warnings():
+        # It writes out a failing case for a report that is never shown, and may find it long.
+        warnings.filterwarnings("ignore", "Generating overly large repr")
         hypothesis.find(cases, condition, settings=settings, random=chance)
     if errors:
         raise errors[0]

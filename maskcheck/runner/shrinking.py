@@ -136,5 +136,8 @@ class Attempt:
         restarts_before = examiner.restarts
         verdict = examiner.examine(case)
         shrinker.restarts += examiner.restarts - restarts_before
+        if not examiner.contract.cases.finds_while_shrinking:
+            met = verdict.faults.keys() & shrinker.counterexamples.keys()
+            verdict = Verdict({fault_id: verdict.faults[fault_id] for fault_id in met})
         shrinker.note(case, verdict, self._moment)
         return verdict.faults.get(self._fault_id)

@@ -251,5 +251,9 @@ _FAULTS = {
 PLANTED = [
     Planted("json-schema", careful),
     Planted("json-schema", wants_spaces),
-    *(Planted("json-schema", one, fails) for fails, targets in _FAULTS.items() for one in targets),
+    *(
+        Planted("json-schema", one, fails, aimed=True)
+        for fails, targets in _FAULTS.items()
+        for one in targets
+    ),
 ]

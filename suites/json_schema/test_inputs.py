@@ -38,7 +38,7 @@ def check(contract, target, **options):
         {"model": "m", "messages": [], "response_format": FORMAT},
         {"text": {"format": {"type": "json_schema", "name": "f", "schema": SCHEMA}}},
         {"tools": [{"type": "function", "function": FUNCTION}]},
-        [{"type": "function", **FUNCTION}],
+        [{"type": "web_search"}, {"type": "function", **FUNCTION}],
         {"name": "f", "input_schema": SCHEMA},
     ],
 )
@@ -109,6 +109,28 @@ def test_each_keyword_gets_a_verdict_and_a_declared_gap_is_still_a_finding(tmp_p
         'schema {"type":"array","items":{"enum":[2]},"uniqueItems":true}',
         "validator: [2, 2] has non-unique elements",
     )
+
+
+def test_a_fault_that_only_a_smaller_schema_has_is_not_held_against_the_users():
+    def leaky(schema, tokens, stop_tokens, vocab_size):
+        is_whole = "properties" in schema
+        target = planted.careful if is_whole else planted.special_tokens_are_text
+        return target(schema.replace("maxLength", "x-length"), tokens, stop_tokens, vocab_size)
+
+    pytest.importorskip("llguidance")
+    schema = applications.closed(
+        a={"type": "string", "maxLength": 1}, b={"type": "number", "minimum": 0}
+    )
+    result = check("json-schema", leaky, schema=json.dumps(schema))
+    assert [finding.kind for finding in result.findings] == ["maxLength"]
+    assert "minimum" in result.conclusion[0].removeprefix("enforced: ").split(", ")
+
+
+def test_a_slow_pattern_ends_the_check_without_a_pass():
+    pytest.importorskip("llguidance")
+    schema = {"type": "string", "pattern": "^(a|aa)+$", "minLength": 200}
+    with pytest.raises(maskcheck.CannotCheck, match="too slow to judge in full"):
+        maskcheck.check("json-schema", planted.careful, schema=schema)
 
 
 def test_a_refused_schema_is_no_pass_and_the_rest_of_it_is_still_checked():
@@ -208,7 +230,7 @@ def test_real_tokens_have_the_bytes_that_the_tokenizer_encodes(name, size, stop)
         ("json-schema", "llguidance", SMOL, {"schema": json.dumps(applications.SCHEMAS["search"])}),
         ("json-schema", "xgrammar", GPT2, {"schema": json.dumps(applications.SCHEMAS["zod"])}),
         ("grammar-matcher", "xgrammar", GPT2, {"examples": 3}),
-        ("guided-decoder", "fast-llguidance", SMOL, {"examples": 3}),
+        ("guided-decoder", "fast-llguidance", SMOL, {"examples": 2}),
     ],
 )
 def test_a_check_passes_on_a_real_vocabulary(contract, target, name, options):

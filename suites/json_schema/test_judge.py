@@ -154,4 +154,4 @@ def test_texts_stand_on_both_sides_of_each_bound(schema, texts):
 
 def test_a_recursive_schema_gets_a_deep_valid_text():
     offered = texts_for('{"type":"array","items":{"$ref":"#"}}')
-    assert any(text.startswith(b"[" * 6) and set(text) == set(b"[]") for text in offered)
+    assert b"[" * 7 + b"],[],[]" + b"]" * 6 in offered

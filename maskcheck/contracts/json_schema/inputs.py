@@ -13,7 +13,7 @@ from maskcheck.contracts.json_schema import keywords
 from maskcheck.contracts.json_schema.instances import texts_for
 from maskcheck.contracts.json_schema.samples import SAMPLES
 from maskcheck.contracts.json_schema.schema_file import read_schemas
-from maskcheck.kit import Cases, Scope, Stage, read_tokenizer
+from maskcheck.kit import CannotCheck, Cases, Scope, Stage, read_tokenizer
 from maskcheck.oracle import json_schema
 
 if TYPE_CHECKING:
@@ -133,12 +133,16 @@ def cases_from(inputs: Mapping[str, str]) -> Cases[SchemaCase]:
     if not schemas:
         stages, aimed = functools.partial(_stages, words), functools.partial(_samples, words)
         return replace(CASES, stages=stages, aimed=aimed, examples=40, shipped=None)
-    cases = [case_for(schema, words, given=True) for schema in schemas]
+    try:
+        cases = [case_for(schema, words, given=True) for schema in schemas]
+    except RecursionError:
+        raise CannotCheck("the schema has too many parts that apply to one value") from None
     return replace(
         CASES,
         stages=functools.partial(_stages_of, cases),
         aimed=lambda scope: (),
         examples=len(cases),
         shipped=None,
+        finds_while_shrinking=False,
         conclude=functools.partial(keywords.conclude, schemas),
     )

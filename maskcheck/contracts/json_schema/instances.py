@@ -24,8 +24,12 @@ _MOST_MEMBERS = 300
 _MOST_LISTED = 20
 _DEEPEST_RECURSION = 5
 _VALUES_IN_RECURSION = 8
-_MOST_VALIDATIONS = 20_000
+_MOST_BYTES = 200_000
+"""Of all the texts for one schema."""
+_MOST_WORK, _WORK_OF_A_VALUE = 3_000_000, 100
+"""Counted in bytes written. It keeps the largest schema to a few seconds."""
 _MOST_LEVELS = 60
+_TRIED_FOR_DEPTH = 100
 _WHOLE_TEXT_EDITS = 4
 
 
@@ -48,7 +52,7 @@ class _Maker:
         self._valid: dict[tuple[Any, ...], list[Any]] = {}
         self._texts: dict[tuple[Any, ...], list[bytes]] = {}
         self._entered: Counter[tuple[int, ...]] = Counter()
-        self._validations = 0
+        self._work = 0
 
     def valid(self, parts: Sequence[Schema], count: int) -> list[Any]:
         """Up to `count` small values that satisfy `parts`."""
@@ -64,26 +68,37 @@ class _Maker:
         """Values of `parts`, and values that differ from one of those in one place."""
         ids = tuple(map(id, parts))
         depth = self._entered[ids]
-        if depth >= _DEEPEST_RECURSION or self._entered.total() > _MOST_LEVELS:
+        is_too_deep = depth >= _DEEPEST_RECURSION or self._entered.total() > _MOST_LEVELS
+        if is_too_deep or self._work > _MOST_WORK:
             return list(map(spell, self.valid(parts, 1)))
         if (depth, ids) not in self._texts:
             self._entered[ids] += 1
-            values = [*self.valid(parts, 1)]
-            for reading in self._readings(parts):
-                values += [*self._small(reading), *self._varied(reading)]
+            texts = list(dict.fromkeys(self._spelled(parts)))
             self._entered[ids] -= 1
-            texts = dict.fromkeys(map(spell, [*values, *_OF_EACH_TYPE]))
-            short = [text for text in texts if len(text) <= MAX_TEXT_BYTES]
-            most = _VALUES_IN_RECURSION if depth else MAX_TEXTS - _WHOLE_TEXT_EDITS
-            self._texts[depth, ids] = self._thinned(short, most, parts)
+            room = _MOST_BYTES * len(texts) // sum(map(len, texts))
+            most = _VALUES_IN_RECURSION if depth else min(room, MAX_TEXTS - _WHOLE_TEXT_EDITS)
+            self._texts[depth, ids] = self._thinned(texts, most, parts)
         return self._texts[depth, ids]
+
+    def _spelled(self, parts: Sequence[Schema]) -> Iterator[bytes]:
+        yield from map(spell, self.valid(parts, 1))
+        for reading in self._readings(parts):
+            for value in itertools.chain(self._small(reading), self._varied(reading)):
+                text = spell(value)
+                self._work += len(text) + _WORK_OF_A_VALUE
+                if len(text) <= MAX_TEXT_BYTES:
+                    yield text
+                # Past the limit, only what has been made already is put together.
+                if self._work > 2 * _MOST_WORK:
+                    break
+        yield from map(spell, _OF_EACH_TYPE)
 
     def _thinned(self, texts: list[bytes], most: int, parts: Sequence[Schema]) -> list[bytes]:
         """Evenly spread, with the valid one that goes deepest."""
         if len(texts) <= most:
             return texts
-        spread = [texts[index * len(texts) // most] for index in range(most - 1)]
-        for text in sorted(texts, key=_depth, reverse=True):
+        spread = _spread(texts, most - 1)
+        for text in sorted(_spread(texts, _TRIED_FOR_DEPTH), key=_depth, reverse=True):
             with contextlib.suppress(ValueError, Undecided):
                 if self._satisfies(parse(text), parts):
                     return [*spread, text]
@@ -93,8 +108,9 @@ class _Maker:
         return json_schema.readings(self.validator.root, parts)
 
     def _satisfies(self, value: Any, parts: Sequence[Schema]) -> bool:
-        self._validations += 1
-        if self._validations < _MOST_VALIDATIONS and len(spell(value)) <= MAX_TEXT_BYTES:
+        length = len(spell(value))
+        self._work += length + _WORK_OF_A_VALUE
+        if length <= MAX_TEXT_BYTES and self._work <= 2 * _MOST_WORK:
             with contextlib.suppress(Undecided):
                 return self.validator.satisfies(value, parts)
         return False
@@ -187,7 +203,8 @@ class _Maker:
     def _object(self, reading: Sequence[Node], names: Sequence[str]) -> dict[Any, Any]:
         """In the declared order. A property that has no valid value is left out."""
         order = dict.fromkeys([*_declared(reading), *names])
-        chosen = [name for name in order if name in names]
+        wanted = set(names)
+        chosen = [name for name in order if name in wanted]
         return {n: value for n in chosen for value in self.valid(self._members(reading, n), 1)}
 
     def _other_names(self, reading: Sequence[Node]) -> list[str]:
@@ -211,13 +228,15 @@ class _Maker:
         frames = list(self._objects(reading))
         frame = next((one for one in frames if self._satisfies(one, reading)), frames[0])
         declared, others = _declared(reading), self._other_names(reading)
-        for name in frame:
+        if len(spell(frame)) > MAX_TEXT_BYTES:
+            return
+        for name in list(frame)[:_MOST_LISTED]:
             yield {key: value for key, value in frame.items() if key != name}
+        share = max(_VALUES_IN_RECURSION, MAX_TEXTS // (1 + len(declared)))
         for name in (*declared, *others[:-2]):
-            keys = [
-                key for key in dict.fromkeys([*declared, *frame, name]) if key in (*frame, name)
-            ]
-            for text in self.texts(self._members(reading, name)):
+            order = dict.fromkeys([*declared, *frame, name])
+            keys = [key for key in order if key in frame or key == name]
+            for text in _spread(self.texts(self._members(reading, name)), share):
                 yield {key: Raw(text) if key == name else frame[key] for key in keys}
         for name in declared[:3]:
             # An escaped key is the same key, but a grammar may take it for another.
@@ -228,6 +247,11 @@ class _Maker:
                 yield {**frame, Raw(spell(name)): value}
         yield dict(reversed(frames[1].items()))
         yield Raw(spell(frames[1])[:-1] + b",}")
+
+
+def _spread(texts: list[bytes], most: int) -> list[bytes]:
+    count = min(most, len(texts))
+    return [texts[index * len(texts) // count] for index in range(count)]
 
 
 def _depth(text: bytes) -> int:

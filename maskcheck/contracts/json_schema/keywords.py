@@ -40,7 +40,8 @@ def _evidence(outcome: Outcome) -> Iterator[tuple[str, str, str]]:
     if any(one.is_valid and one.attempt.end == "finished" for one in every):
         yield "finished", "valid", ""
     # Where a valid text is blocked too, the keyword cannot take the credit.
-    stuck = {_stuck_at(one) for one in every if one.is_valid and one.attempt.end == "blocked"}
+    lost = (one for one in every if one.is_valid and one.attempt.end == "blocked")
+    stuck = {_stuck_at(one) for one in lost if _is_plain(one)}
     passed = {
         (breach.keyword, breach.pointer)
         for one in every

@@ -75,13 +75,15 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _unwrapped(data: Any) -> Iterator[dict[str, Any]]:
     if isinstance(data, list):
-        for item in data:
-            yield from _unwrapped(item)
+        # Each is a tool. One that the server provides, such as a web search, has no schema.
+        for tool in data:
+            yield from _inside(tool)
     elif isinstance(data, dict):
-        inside = [data[key] for key in _WRAPPERS if isinstance(data.get(key), dict | list)]
-        is_envelope = data.get("type") in ("json_schema", "json_object", "function")
+        is_envelope = data.get("type") in ("json_schema", "json_object", "function", "custom")
         constrains = data.keys() & set(json_schema.KEYWORDS) - {"format"}
-        if constrains and not is_envelope:
-            yield data
-        else:
-            yield from _unwrapped(inside)
+        yield from [data] if constrains and not is_envelope else _inside(data)
+
+
+def _inside(data: Any) -> Iterator[dict[str, Any]]:
+    for key in _WRAPPERS if isinstance(data, dict) else ():
+        yield from _unwrapped(data.get(key))

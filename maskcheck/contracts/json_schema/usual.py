@@ -23,6 +23,7 @@ SPELLING, FORMAT = "spelling", "format"
 _STRING = rb'("(?:\\.|[^"\\])*")'
 _WHITESPACE = re.compile(_STRING + rb"|\s")
 _EXPONENT = re.compile(_STRING + rb"|(-?[\d.]+[eE][-+]?\d+)")
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
 
@@ -62,6 +63,8 @@ def _under(validator: Validator, reading: Sequence[Node], value: Any) -> Iterato
     if implied and not is_implied and not json_schema.declared_types(reading):
         yield "untyped"
     if isinstance(value, str):
+        if _LONE_SURROGATE.search(value):
+            yield SPELLING
         if any(FORMATS.get(name) != value for name in every(reading, "format")):
             yield FORMAT
         matches = functools.partial(validator.patterns.match, text=value, whole=True)
