@@ -13,8 +13,8 @@ from maskcheck.errors import Unavailable
 if TYPE_CHECKING:
     from torch import Tensor
 
-INTERPRETER_MENDED = (
-    "Triton's interpreter is mended to act as the compiler does: tl.range yields tensors, "
+INTERPRETER_PATCHED = (
+    "Triton's interpreter is patched to act as the compiler does: tl.range yields tensors, "
     "and a scalar comparison is broadcast as a bool"
 )
 # Before this release, the interpreter has no way to undo a patch when a kernel ends.
@@ -47,7 +47,7 @@ def top_k_per_row(top_k: Any, logits: Tensor) -> Tensor:
 
 
 @functools.cache
-def mend_loop_bounds() -> None:
+def patch_loop_bounds() -> None:
     """Lets a kernel in the interpreter loop up to a scalar that it was given.
 
     A scalar is held as an array of one element. Before 3.7, Triton calls int() on that, which NumPy
@@ -68,8 +68,8 @@ def mend_loop_bounds() -> None:
 
 
 @functools.cache
-def mend_interpreter() -> None:
-    """Closes the two gaps of `INTERPRETER_MENDED`."""
+def patch_interpreter() -> None:
+    """Closes the two gaps of `INTERPRETER_PATCHED`."""
     import numpy as np
     import triton
 

@@ -20,11 +20,11 @@ def top_p_only(logits, top_p=None):
     from maskcheck.fast import sampling_keep_mask
     return sampling_keep_mask(logits, top_p=top_p)
 
-def other_names(logits, k, p): ...
+def other_names(logits, k, p, rng): ...
 def no_filter(logits, temperature=1.0): ...
 
 def segfaults(row, vocab_size):
-    return ctypes.string_at(0) if vocab_size >= 32_000 else by_words(row, vocab_size)
+    return ctypes.string_at(0) if vocab_size == 32_000 else by_words(row, vocab_size)
 
 def hangs(row, vocab_size):
     while vocab_size == 2:
@@ -71,11 +71,14 @@ def targets(tmp_path):
         ("check keep-mask mine:missing", "mine has no 'missing'"),
         ("check keep-mask mine.py:not_callable", "is not callable"),
         ("check keep-mask mine:no_filter", "no keyword named top_k or top_p or min_p"),
-        ("check keep-mask mine:other_names", "return other_names(logits, k=top_k, p=top_p)"),
+        (
+            "check keep-mask mine:other_names",
+            "return other_names(logits, k=top_k, p=top_p, rng=...)",
+        ),
         ("check keep-mask fast --logits x.npy --at top_k=0.5", "top_k should be a whole number"),
-        ("check keep-mask fast --logits x.npy --at top_p=2", "--at: top_p should be in (0, 1]"),
+        ("check keep-mask fast --logits x.npy --at top_p=2", "--at: top_p should be in [0, 1]"),
         ("run --target fats", "unknown bundled target 'fats'"),
-        ("run --device cuda --world-size 99", "NCCL needs a GPU for each of 99 ranks"),
+        ("run --device cuda:99", "there is no device cuda:99"),
         ("replay none.json", "none.json: No such file"),
         ("list keep", "unknown contract"),
     ],
@@ -106,7 +109,8 @@ def test_a_segfault_is_a_finding_and_the_search_goes_on(cli):
     run = cli("check", "bitmask-valid", "mine:segfaults", "--examples", 10, "--no-corpus")
     assert run.status == 1
     assert "The target died of SIGSEGV" in run.out
-    assert "1 finding in 10 cases" in run.out
+    assert "1 finding in " in run.out
+    assert "stopped early" not in run.out
 
 
 def test_a_hang_is_a_finding_that_says_where(cli, tmp_path):

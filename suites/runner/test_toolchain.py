@@ -111,7 +111,7 @@ def test_an_interpreter_that_cannot_be_patched_is_not_run(monkeypatch):
     monkeypatch.setitem(sys.modules, "triton", SimpleNamespace(__version__="3.4.0"))
     monkeypatch.setenv("TRITON_INTERPRET", "1")
     with pytest.raises(Unavailable, match=r"needs Triton 3\.6 or later"):
-        adapting.mend_interpreter.__wrapped__()
+        adapting.patch_interpreter.__wrapped__()
 
 
 @pytest.mark.slow

@@ -5,13 +5,13 @@ from typing import Any
 
 from maskcheck.engines._softmax_symptoms import nan_on_a_masked_row
 from maskcheck.kit import Adapter, Engine, Target
-from maskcheck.kit.adapting import INTERPRETER_MENDED, mend_interpreter
+from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter
 
 
 def _log_probs() -> Target:
     from liger_kernel.ops.cross_entropy import LigerCrossEntropyFunction
 
-    mend_interpreter()
+    patch_interpreter()
     no_weight, ignored_label, no_z_loss, no_smoothing = None, -100, 0.0, 0.0
     settings = (no_weight, ignored_label, no_z_loss, no_smoothing, "none")
 
@@ -33,7 +33,7 @@ ENGINE = Engine(
             # To save memory it stores the gradient in the logits.
             domain={"ignored-labels": "any", "logits": "overwritten"},
             triton=True,
-            cpu_substitutions=(INTERPRETER_MENDED,),
+            cpu_substitutions=(INTERPRETER_PATCHED,),
             effort=0.15,
         ),
     ),

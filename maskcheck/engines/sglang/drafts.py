@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from maskcheck.cases.speculative import Listed, SpeculativeCase
 from maskcheck.kit import Adapter, Fault, Target
-from maskcheck.kit.adapting import INTERPRETER_MENDED, mend_interpreter
+from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter
 from maskcheck.oracle.speculative import path
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def _run(
 def _chain(block: bool) -> Target:
     from sglang.kernels.ops.speculative.reject_sampling import chain_speculative_sampling_triton
 
-    mend_interpreter()
+    patch_interpreter()
     kernel = functools.partial(chain_speculative_sampling_triton, block_verification=block)
 
     def verify(
@@ -68,7 +68,7 @@ def _tree() -> Target:
         tree_speculative_sampling_target_only_triton as kernel,
     )
 
-    mend_interpreter()
+    patch_interpreter()
 
     def verify(
         target_probs: Tensor,
@@ -136,7 +136,7 @@ _kernel = functools.partial(
     contract="speculative",
     triton=True,
     cpu_domain={"power": "none"},
-    cpu_substitutions=(INTERPRETER_MENDED,),
+    cpu_substitutions=(INTERPRETER_PATCHED,),
     effort=0.15,
 )
 

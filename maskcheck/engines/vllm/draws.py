@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from maskcheck.cases.speculative import Listed, SpeculativeCase
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Fault, Target
-from maskcheck.kit.adapting import INTERPRETER_MENDED, mend_interpreter, per_row
+from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter, per_row
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,7 +19,7 @@ def _gumbel() -> Target:
     import torch
     from vllm.v1.worker.gpu.sample.gumbel import gumbel_sample
 
-    mend_interpreter()
+    patch_interpreter()
 
     def sample(logits: Tensor, *, temperature: Any, seeds: Tensor, positions: Tensor) -> Any:
         requests = torch.arange(len(logits), dtype=torch.int32, device=logits.device)
@@ -36,7 +36,7 @@ def _rejection_module() -> Any:
     import triton
     from vllm.v1.worker.gpu.spec_decode import rejection_sampler_utils as module
 
-    mend_interpreter()
+    patch_interpreter()
     if triton.knobs.runtime.interpret:
         import numpy as np
         from triton.runtime.interpreter import TensorHandle
@@ -132,7 +132,7 @@ _verification = functools.partial(
     _kernel,
     contract="speculative",
     domain={"draft-probs": "any", "greedy": "mixed"},
-    cpu_substitutions=(INTERPRETER_MENDED, "NumPy's log1p stands in for libdevice's"),
+    cpu_substitutions=(INTERPRETER_PATCHED, "NumPy's log1p stands in for libdevice's"),
     effort=0.15,
 )
 
@@ -149,7 +149,7 @@ ADAPTERS = (
             "greedy": "filtered",
         },
         domain={"params": "per-row"},
-        cpu_substitutions=(INTERPRETER_MENDED,),
+        cpu_substitutions=(INTERPRETER_PATCHED,),
         effort=0.15,
     ),
     _verification("vllm", load=lambda: _verifier(block=False), conventions={"rule": "token"}),

@@ -4,7 +4,7 @@ from typing import Any
 
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Target
-from maskcheck.kit.adapting import INTERPRETER_MENDED, mend_interpreter
+from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter
 
 
 def _log_probs() -> Target:
@@ -12,7 +12,7 @@ def _log_probs() -> Target:
     from vllm.v1.worker.gpu.sample.gumbel import apply_temperature
     from vllm.v1.worker.gpu.sample.logprob import compute_token_logprobs
 
-    mend_interpreter()
+    patch_interpreter()
 
     def log_probs(logits: Any, tokens: Any, *, temperature: Any, keep_mask: Any) -> Any:
         # The sampler works on a float32 copy, in which its filters leave -inf.
@@ -36,7 +36,7 @@ ADAPTERS = (
         needs={"vllm": ">=0.35"},
         triton=True,
         cpu_env=CPU_ENV,
-        cpu_substitutions=(INTERPRETER_MENDED,),
+        cpu_substitutions=(INTERPRETER_PATCHED,),
         effort=0.1,
     ),
 )

@@ -10,8 +10,8 @@ from maskcheck.engines.vllm import routes
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import (
-    INTERPRETER_MENDED,
-    mend_interpreter,
+    INTERPRETER_PATCHED,
+    patch_interpreter,
     per_row,
     top_k_per_row,
 )
@@ -42,7 +42,7 @@ def _triton_module() -> Any:
     import triton
     from vllm.v1.sample.ops import topk_topp_triton as module
 
-    mend_interpreter()
+    patch_interpreter()
     if triton.knobs.runtime.interpret:
         # 0.29 picks tiles of 256 on a CPU, which is not what a GPU runs, and 30 times slower.
         tiles = {"BLOCK_SIZE": lambda _: 8192, "BLOCK_SIZE_TRUNC": lambda _: 4096}
@@ -112,7 +112,7 @@ def _sampler() -> Target:
 def _bitmask() -> Target:
     from vllm.v1.worker.gpu.structured_outputs import _apply_grammar_bitmask_kernel as kernel
 
-    mend_interpreter()
+    patch_interpreter()
 
     def apply(logits: Tensor, bitmask: Tensor, *, indices: list[int] | None = None) -> None:
         # The kernel takes one packed mask row for each guided request, here of one position each.
@@ -159,7 +159,7 @@ _TIES_SPLIT = {"top-k-ties": "split", "top-p-ties": "split", "greedy": "filtered
 _KERNEL = {"dtype": "float32", "params": "per-row", "top-k": "in-range"}
 _HAS_SPLIT = {"vllm": ">=0.30"}
 _ONE_KERNEL = (
-    INTERPRETER_MENDED,
+    INTERPRETER_PATCHED,
     "a GPU's tile sizes, which 0.29 would otherwise shrink on a CPU",
     "every batch takes the one-program-a-row kernel; vllm-triton-cuda is routed as on CUDA",
 )
@@ -186,14 +186,14 @@ ADAPTERS = (
         "vllm-triton-cuda",
         load=_triton_as_on_cuda,
         needs=_HAS_SPLIT,
-        cpu_substitutions=(INTERPRETER_MENDED, "the logits and the platform claim to be CUDA's"),
+        cpu_substitutions=(INTERPRETER_PATCHED, "the logits and the platform claim to be CUDA's"),
         effort=0.03,
     ),
     _kernel(
         "vllm-triton-split",
         load=_triton_split,
         needs=_HAS_SPLIT,
-        cpu_substitutions=(INTERPRETER_MENDED, "it is called directly, as only a GPU reaches it"),
+        cpu_substitutions=(INTERPRETER_PATCHED, "it is called directly, as only a GPU reaches it"),
         effort=0.03,
     ),
     _kernel("vllm-min-p", load=_min_p, effort=0.2),
@@ -212,7 +212,7 @@ ADAPTERS = (
         conventions={"uncovered": "kept"},
         triton=True,
         effort=0.3,
-        cpu_substitutions=(INTERPRETER_MENDED,),
+        cpu_substitutions=(INTERPRETER_PATCHED,),
     ),
     _vllm(
         "vllm",

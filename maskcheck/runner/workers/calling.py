@@ -42,7 +42,7 @@ def prepare(contract: AnyContract, target: Target, name: str, device: str) -> Lo
     hardware = torch.cuda.get_device_name(device) if where == "cuda" else _processor()
     interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
     if interpreted:
-        adapting.mend_loop_bounds()
+        adapting.patch_loop_bounds()
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())
         if where == "gloo" and device != "cpu":
