@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--engine",
         metavar="vllm==VERSION",
-        help="the release whose defaults apply (default: the installed one, or one before 0.32)",
+        help="the release whose defaults apply (default: that of the launch's image, the "
+        "installed one, or one before 0.32)",
     )
     parser.add_argument(
         "--merged",

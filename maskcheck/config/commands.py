@@ -9,7 +9,16 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from maskcheck.config import document, environment, interpolation, keys, overrides, serve, unknown
+from maskcheck.config import (
+    document,
+    environment,
+    interpolation,
+    keys,
+    overrides,
+    serve,
+    starters,
+    unknown,
+)
 from maskcheck.config import verl as verl_config
 from maskcheck.config.engine import Engine, NotUnderstood, OtherEngine, Vllm
 from maskcheck.config.folders import STOCK_MODULE, Folders
@@ -35,6 +44,8 @@ class Launch:
     starter: tuple[str, ...] = ()
     """The words before the program, such as `srun python -m`."""
     arguments: tuple[str, ...] = ()
+    word: str = ""
+    """The word that names vLLM, which may be an image or a package with its version."""
 
 
 _ONLY_MENTION = {
@@ -42,12 +53,16 @@ _ONLY_MENTION = {
     *("which", "pip", "pip3", "git", "curl", "cp", "mv", "ls", "mkdir", "rm", "trap", "log"),
     *("chmod", "wget", "scp", "rsync", "ln", "tar", "head", "tail", "touch", "stat", "shellcheck"),
 }
-_PASS_ON = {
-    *("env", "srun", "timeout", "time", "nice", "nohup", "setsid", "numactl", "taskset", "stdbuf"),
-    *("uv", "uvx", "conda", "mamba", "micromamba", "poetry", "pixi", "torchrun", "nsys"),
-}
-"""Programs that start their arguments as a command, with the same environment."""
-_VLLM_MODULE = re.compile(r"vllm\.entrypoints\.(\w+\.)?api_server")
+_VLLM_SERVER = re.compile(r"(.*/)?vllm[./]entrypoints[./](\w+[./])?api_server(\.py)?")
+_VLLM_RELEASE = re.compile(rf"(?:{starters.IMAGE}[\w-]*:|^vllm@|\bvllm==)v?(\d+\.\d+[\d.]*\b)")
+_STARTS_VLLM = re.compile(
+    r"\bvllm[./]entrypoints[./]|\bvllm (run-batch|bench (latency|throughput|startup))"
+    r"|(^|[ /])(trl vllm-serve|swift (rollout|deploy))\b|\bvllm_serve(r)?\.py\b"
+    r"| -m (\w+\.)+\w*vllm|( -m |/| )verl[./]trainer[./]main_(?!eval)"
+    r"| --(model|infer.backend)[ =]vllm( |$)| --vllm.(mode[ =]colocate|num.engines)"
+)
+"""Other commands with a vLLM engine inside, whose settings are not read."""
+_SCHEDULERS = ("sbatch", "qsub", "bsub")
 _IN_ONE_WORD = re.compile(r"vllm\s+serve|-m\s+(verl|vllm|sglang|recipe)\.|\sactor_rollout_ref\.")
 
 
@@ -59,16 +74,16 @@ def recognise(given: Sequence[str]) -> Launch | None:
     for at, word in enumerate(words):
         before, after = words[:at], words[at + 1 :]
         is_module = before[-1:] == ("-m",)
-        command = (word.rpartition("/")[2], *after[:1])
+        command = (re.split("@|==", word.rpartition("/")[2])[0], *after[:1])
         if command in (("vllm", "serve"), ("vllm.entrypoints.cli.main", "serve")):
-            return Launch(Kind.VLLM, "vllm serve", before, after[1:])
-        if is_module and _VLLM_MODULE.fullmatch(word):
-            return Launch(Kind.VLLM, word, before, after)
-        if "vllm/vllm-openai" in word and "run" in before and not _names_entry_point(before):
-            return Launch(Kind.VLLM, "vllm serve", before, after)
+            return Launch(Kind.VLLM, "vllm serve", before, after[1:], word)
+        if (is_module or word.endswith(".py")) and _VLLM_SERVER.fullmatch(word):
+            return Launch(Kind.VLLM, word, before, after, word)
+        if starters.IMAGE in word and "run" in before and not _names_entry_point(before):
+            return Launch(Kind.VLLM, "vllm serve", before, after, word)
         if command == ("sglang", "serve") or (is_module and word == "sglang.launch_server"):
             return Launch(Kind.SGLANG, "SGLang's server", before, after)
-        if command[0] == "trtllm-serve" or command in (("vllm", "bench"), ("vllm", "run-batch")):
+        if command[0] == "trtllm-serve" or (*command, *after[1:2]) == ("vllm", "bench", "serve"):
             return Launch(Kind.OTHER, " ".join(command) if "vllm" in command else command[0])
         is_trainer = word == STOCK_MODULE or word.endswith("verl/trainer/main_ppo.py")
         is_recipe = re.fullmatch(r"(recipe|verl\.experimental)\.[\w.]*main(?!_eval)\w*", word)
@@ -83,6 +98,8 @@ def recognise(given: Sequence[str]) -> Launch | None:
         or is_all_unknown
         or hands_on_a_script
         or may_serve
+        or Path(words[0]).name in _SCHEDULERS
+        or _STARTS_VLLM.search(" ".join(words))
         or any(map(_IN_ONE_WORD.search, words))
     ):
         return Launch(Kind.HIDDEN, words[0])
@@ -105,13 +122,15 @@ def engines(launch: Launch, command: Command, verl_folder: Path | None) -> list[
         return [NotUnderstood(ascii(name[:80]), "it sets no variable; write export NAME=VALUE")]
     try:
         if launch.kind is Kind.HIDDEN:
-            raise _not_followed(launch.program)
+            raise starters.not_followed(launch.program)
         variables = variables_of(launch, command)
         inherited = environment.inherited(variables, os.environ)
         if launch.kind is Kind.SGLANG:
             return [serve.sglang_command(launch.arguments, inherited)]
         if launch.kind is Kind.VLLM:
-            return [serve.from_command(launch.arguments, inherited, lambda f: _data(f, command))]
+            engine = serve.from_command(launch.arguments, inherited, lambda f: _data(f, command))
+            pins = filter(None, map(_VLLM_RELEASE.search, (*launch.starter, launch.word)))
+            return [replace(engine, release=next((pin[1] for pin in pins), None))]
         folders = Folders(command.folder, verl_folder)
         if any(path.suffix == ".yaml" for path in command.written if _is_named(path, launch)):
             raise CannotCheck("the script writes its own config; give that file once it is written")
@@ -138,12 +157,6 @@ def with_notes(engine: Engine, notes: Sequence[str]) -> Engine:
     return replace(engine, notes=(*engine.notes, *notes)) if isinstance(engine, Vllm) else engine
 
 
-def _not_followed(program: str) -> CannotCheck:
-    if cause := unknown.cause(program):
-        return CannotCheck(f"the command depends on {cause}")
-    return CannotCheck(f"what {program[:80]!a} starts is not followed; give that command itself")
-
-
 def _data(file: str, command: Command) -> Any:
     text = document.referenced_text(file, command.folder, command.written)
     try:
@@ -154,32 +167,16 @@ def _data(file: str, command: Command) -> Any:
 
 def variables_of(launch: Launch, command: Command) -> dict[str, str]:
     """The environment that reaches the program."""
-    starter = [word for word in launch.starter if word != "sudo" or "run" not in launch.starter]
-    first = Path(starter[0]).name if starter else "python"
-    if "ray" in starter and "submit" in starter:
-        return _of_ray_job(starter, command)
-    is_container = first in ("docker", "podman") and "run" in starter
-    # An unknown word directly before `-m` is the interpreter.
-    is_python = first.startswith("python") or (unknown.cause(first) and starter[1:] in ([], ["-m"]))
-    if not (is_container or is_python or first in _PASS_ON):
-        raise _not_followed(starter[0])
-    variables = {} if is_container else dict(command.environment)
-    for previous, word in zip(["", *starter], starter, strict=False):
-        name, equals, value = word.removeprefix("--env=").partition("=")
-        if equals and name.isidentifier():
-            variables[name] = value
-        elif is_container and previous in ("-e", "--env") and name.isidentifier():
-            variables |= {name: command.environment[name]} if name in command.environment else {}
-        elif _changes_environment(word, first):
-            raise CannotCheck(f"what {first} {word[:80]} does to the environment is not followed")
-    return variables
-
-
-def _changes_environment(word: str, program: str) -> bool:
-    if word.startswith(("--env-file", "--export")):
-        return word != "--export=ALL"
-    clears = program == "env" and word in ("-i", "-", "--ignore-environment")
-    return clears or any(name in word for name in environment.WATCHED)
+    if "ray" in launch.starter and "submit" in launch.starter:
+        starters.check_known(launch.starter, launch.program)
+        return _of_ray_job(launch.starter, command)
+    variables = starters.passed_on(
+        launch.starter, launch.word or launch.program, command.environment
+    )
+    uses_ray = launch.kind is Kind.VERL or any(
+        word.rpartition("=")[2] == "ray" for word in launch.arguments
+    )
+    return starters.on_ray(variables, command.ray_nodes) if uses_ray else variables
 
 
 def _of_ray_job(starter: Sequence[str], command: Command) -> dict[str, str]:
@@ -187,7 +184,7 @@ def _of_ray_job(starter: Sequence[str], command: Command) -> dict[str, str]:
     doubt = "whether the Ray cluster was started with {}; put it in the job's runtime_env"
     variables = {
         name: unknown.mark(doubt.format(name)) if name in environment.WATCHED else value
-        for name, value in command.environment.items()
+        for name, value in starters.on_ray(command.environment, command.ray_nodes).items()
     }
     words = [part for word in starter for part in re.split(r"(?<=-env)=|(?<=-json)=", word)]
     for flag, value in itertools.pairwise(words):

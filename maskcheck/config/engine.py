@@ -25,6 +25,8 @@ class Vllm:
     """What it depends on, if it is not known whether the engine is started at all."""
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    release: str | None = None
+    """The version of vLLM that the launch itself names, as in an image's tag."""
 
 
 @dataclass(frozen=True)

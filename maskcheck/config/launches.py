@@ -54,6 +54,8 @@ def _is_compilation_config(document: dict[Any, Any]) -> bool:
     is_told = SECTION in names or (
         is_mostly_fields and names & (compilation.FIELDS - _COMMON_WORDS)
     )
+    if names == {"cache_dir"}:  # Unlike `mode` and `backend`, its value tells nothing.
+        return False
     return bool(is_told) or names <= {*_COMMON_WORDS, "level", *INDUCTOR_DEFAULTS}
 
 
@@ -86,6 +88,8 @@ def _not_recognised(document: dict[Any, Any]) -> CannotCheck:
         keys.check_plain_keys(table, place)
     if unknown.cause(document.get("rollout")):
         return keys.should_be(("rollout",), "", document["rollout"])
+    if other := serve.other_engine(document):
+        return CannotCheck(f"it has {other}, and only vllm is known")
     names = [reprlib.repr(key) for key in document]
     listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
     return CannotCheck(f"no engine's settings are among its keys ({listed}). {WHAT_TO_GIVE}")

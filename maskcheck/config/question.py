@@ -31,9 +31,15 @@ class Release:
     is_assumed: bool = False
 
 
-def release(engine: str | None) -> Release:
+def release_for(engine: Vllm, otherwise: Release) -> Release:
+    """The release that a launch names wins over any but that of `--engine`."""
+    if engine.release is None or otherwise.origin == "--engine":
+        return otherwise
+    return release(f"vllm=={engine.release}", "the launch")
+
+
+def release(engine: str | None, origin: str = "--engine") -> Release:
     """The vLLM release that `--engine` names, or the one to assume."""
-    origin = "--engine"
     if engine is None:
         try:
             engine, origin = f"vllm=={importlib.metadata.version('vllm')}", "installed here"

@@ -31,27 +31,54 @@ _TYPICAL = {
     *("tensor_parallel_size", "data_parallel_size", "pipeline_parallel_size", "max_model_len"),
     *("gpu_memory_utilization", "served_model_name", "max_num_seqs", "uvicorn_log_level"),
 }
+_OTHER_ENGINES = {
+    "SGLang": re.compile(
+        r"model_path|(tp|dp|pp|ep)_size|mem_fraction_static|enable_deterministic_inference"
+        r"|context_length|chunked_prefill_size|max_running_requests|max_total_tokens|schedule_\w+"
+        r"|\w*(radix|cuda_graph_(max_)?bs|disable_cuda_graph|torch_compile|dp_attention)\w*"
+        r"|(sampling|grammar)_backend|rl_on_policy_target|page_size|random_seed"
+    ),
+    "TensorRT-LLM": re.compile(
+        r"max_(batch_size|num_tokens|seq_len)|(kv_cache|cuda_graph|moe)_config|enable_attention_dp"
+    ),
+}
+"""Keys that vLLM lacks, of engines that share others with it, such as `tensor_parallel_size`."""
 
 ReadFile = Callable[[str], Any]
 
 
 def is_vllm_file(document: Mapping[Any, Any]) -> bool:
     names = {str(key).replace("-", "_") for key in document}
-    is_typical = bool(names & _TYPICAL) and "model_path" not in names  # That one is SGLang's.
     # Other tools have an optimization level too.
     has_level = LEVEL in names and names <= {LEVEL, *_SERVER}
-    is_bare = {"model", "port"} <= names <= _SERVER
-    has_dashes = any("-" in str(key) for key in document)
-    is_named = "model" in names or has_dashes
-    return bool(names & {CONFIG, EAGER}) or (is_typical and is_named) or has_level or is_bare
+    is_named = "model" in names or _has_dashes(document)
+    is_typical = bool(names & _TYPICAL) and is_named and not other_engine(document)
+    return bool(names & {CONFIG, EAGER}) or is_typical or has_level
+
+
+def _has_dashes(document: Mapping[Any, Any]) -> bool:
+    return any("-" in str(key) for key in document)
+
+
+def other_engine(document: Mapping[Any, Any]) -> str | None:
+    """The first key that is another engine's, and whose it is."""
+    for key in document:
+        for name, pattern in _OTHER_ENGINES.items():
+            if pattern.fullmatch(str(key).replace("-", "_")):
+                return f"{name}'s {str(key)[:80]!a}"
+    return None
 
 
 def from_file(document: dict[Any, Any], variables: Environment) -> Vllm:
-    """A file says nothing of who starts the engine, so it may name `full_determinism` too."""
+    """A file for `vllm serve --config`, or arguments that a launcher such as verl may pass on."""
     settings = _file_settings(document)
+    name = CONFIG if CONFIG in settings else "vLLM's arguments"
+    is_for_server = _has_dashes(document) or not {"host", "port"}.isdisjoint(settings)
+    names_only_model = "model" in settings and CONFIG not in settings
+    if (is_for_server or names_only_model) and DETERMINISM not in settings:
+        return _served(name, settings, variables, "the file")
     switches = {k: keys.switch(settings[k], (k,)) for k in (EAGER, DETERMINISM) if k in settings}
     config, notes = _compilation(settings)
-    name = CONFIG if CONFIG in settings else "vLLM's arguments"
     return Vllm(name, config, switches, variables, notes=tuple(notes))
 
 
@@ -84,14 +111,16 @@ def from_command(words: Sequence[str], variables: Environment, read: ReadFile) -
     settings = settings_of(words, read)
     if DETERMINISM in settings:
         raise CannotCheck(f"{DETERMINISM} is verl's setting, and vLLM does not take it")
+    return _served("vllm serve", settings, variables, "the launch")
+
+
+def _served(name: str, settings: Mapping[Any, Any], variables: Environment, source: str) -> Vllm:
     rejected = None
     if type(compilation.decode(settings.get(CONFIG), (CONFIG,))) is int:
         rejected = f"vLLM does not accept a number for {CONFIG}", "write -cc.mode=NUMBER"
     config, notes = _compilation(settings)
     switches = {EAGER: keys.switch(settings.get(EAGER), (EAGER,)), DETERMINISM: False}
-    return Vllm(
-        "vllm serve", config, switches, variables, "the launch", True, rejected, notes=(*notes,)
-    )
+    return Vllm(name, config, switches, variables, source, True, rejected, notes=(*notes,))
 
 
 def settings_of(words: Sequence[str], read: ReadFile) -> dict[Any, Any]:

@@ -16,6 +16,7 @@ from maskcheck.config import (
     keys,
     launches,
     overrides,
+    starters,
     verl,
 )
 from maskcheck.config.engine import Engine, NotUnderstood
@@ -171,7 +172,10 @@ def _script(
 ) -> list[Found]:
     """`typed` is the command as it was given in words, which may start with variables."""
     variables = dict(word.split("=", 1) for word in typed[: _count_variables(typed)])
-    state = script.first_shell(path, arguments, {**os.environ, **variables})
+    state = script.first_shell(
+        path, arguments, starters.of_batch_script(text, {**os.environ, **variables})
+    )
+    state.export_all = script.exports_all(text)
     # The same line may launch several times, in a loop or a function.
     by_line: dict[tuple[str, int], dict[object, Command]] = defaultdict(dict)
     unread: dict[str, str] = {}
@@ -212,7 +216,8 @@ def _script(
 def _essence(command: Command) -> object:
     """Equal for commands that get the same verdicts."""
     files = frozenset(each for each in command.written.items() if each[0].suffix in _DATA_SUFFIXES)
-    return command.words, command.folder, frozenset(command.environment.items()), files
+    environments = tuple(frozenset(e.items()) for e in (command.environment, *command.ray_nodes))
+    return command.words, command.folder, environments, files
 
 
 def _reading(

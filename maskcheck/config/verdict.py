@@ -18,6 +18,7 @@ from maskcheck.config.question import (
     fields_are_known,
     is_integer,
     rejection,
+    release_for,
     strange_key,
 )
 from maskcheck.oracle import startup
@@ -47,7 +48,7 @@ class Verdict:
 
 
 def explain(engine: Vllm, vllm: Release, *, merged: bool) -> Verdict:
-    question = Question(engine, vllm, merged)
+    question = Question(engine, release_for(engine, vllm), merged)
     unknowns = question.unknowns
     # What is shown is the case that comes nearest to failing.
     worst = {name: name not in (EAGER, *startup.NO_COMPILE_VARIABLES) for name in unknowns}
@@ -186,6 +187,8 @@ def _warnings(engine: Vllm, state: startup.Startup) -> Iterator[str]:
 
 def _notes(question: Question, state: startup.Startup) -> Iterator[str]:
     engine = question.engine
+    if engine.release and question.vllm.label != f"vLLM {engine.release}":
+        yield f"The launch names vLLM {engine.release}, but --engine wins."
     if engine.started_if:
         yield f"Whether this engine is launched depends on {engine.started_if}."
     if (strange := strange_key(question)) and not fields_are_known(question.vllm):

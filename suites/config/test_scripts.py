@@ -147,7 +147,7 @@ def test_unknown_values_matter_only_where_the_verdict_hangs_on_them(script):
         ("export TORCH_COMPILE_DISABLE = 1", "'=' is not a variable's name"),
         ("$MY_VLLM serve m", "the command depends on $MY_VLLM"),
         ("sbatch other.sh", "what 'sbatch' starts is not followed"),
-        ("ssh node <<E\nvllm serve m\nE", "the here-document of ssh is not followed"),
+        ("ssh node <<E\nvllm serve m\nE", "the here-document or input of ssh is not followed"),
         ("bash absent.sh", "it runs another script"),
         (f"[ $# -ge 1 ] || exit 2\n{SERVE}", "stops at `exit 2` on line 1"),
         ("echo vllm serve m; pkill -f 'vllm serve'", "no command that starts verl"),

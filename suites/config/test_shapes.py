@@ -39,6 +39,10 @@ ROLLOUT_SECTION = verl(FATAL)["actor_rollout_ref"]["rollout"]
     [
         ({"name": "my-package", "version": "1.0"}, "its keys ('name', 'version'). Give a launch"),
         ({"architectures": ["Qwen3ForCausalLM"], "hidden_size": 8}, "a model's config"),
+        ({"model": "gpt-4o", "port": 4000}, "no engine's settings"),
+        ({"cache_dir": "/tmp/x"}, "no engine's settings"),
+        ({"tensor-parallel-size": 2, "mem-fraction-static": 0.8}, "SGLang's 'mem-fraction-static'"),
+        ({"model": "m", "tensor_parallel_size": 2, "max_batch_size": 8}, "TensorRT-LLM's"),
         ({"name": "vllm", "version": "1.0"}, "no engine's settings"),
         ({"mode": "async", "workers": 3}, "no engine's settings"),
         ({"custom_ops": [], "lr": 1, "epochs": 3}, "no engine's settings"),
@@ -81,8 +85,8 @@ def test_what_is_not_understood_gets_no_verdict(check, content, cause, engine):
 @pytest.mark.parametrize(
     ("content", "status"),
     [
-        ({"model": "m", "compilation-config": FATAL}, 1),
-        ({"compilation-config": json.dumps(FATAL)}, 1),
+        ({"model": "m", "compilation_config": FATAL}, 1),
+        ({"compilation_config": json.dumps(FATAL)}, 1),
         ({"model": "m", "compilation-config": FATAL, "enforce-eager": True}, 0),
         ({"model": "m", "tensor-parallel-size": 2}, 0),
         ({"compilation_config": FATAL, "optimization_level": 0}, 0),
@@ -106,6 +110,27 @@ def test_what_is_not_understood_gets_no_verdict(check, content, cause, engine):
 )
 def test_shapes_that_are_read(check, content, status):
     assert check(content, engine=NEW)[0] == status
+
+
+@pytest.mark.parametrize("content", [{}, {"mode": 3, "cache_dir": "x"}, {"backend": "inductor"}])
+def test_a_small_compilation_config_is_judged(check, content):
+    assert check(content)[0] == 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"model": "m", "host": "0.0.0.0", "port": 8000, "tensor-parallel-size": 2},
+        {"model": "m", "max_model_len": 8},
+        {"model": "m", "compilation-config": FATAL},
+        {"compilation-config": json.dumps(FATAL)},
+        {"port": 1, "compilation_config": FATAL},
+    ],
+)
+def test_a_serve_file_gets_the_verdict_of_its_command(check, judge, monkeypatch, content):
+    for status in (0, 1):
+        monkeypatch.setenv("TORCHINDUCTOR_DETERMINISTIC", str(status))
+        assert check(content)[0] == judge("vllm serve --config config.yaml")[0] == status
 
 
 def test_an_optimization_level_alone(check):

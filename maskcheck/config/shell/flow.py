@@ -46,6 +46,7 @@ class Way:
     unread: dict[str, str] = field(default_factory=dict)
     """The lines that start a script which could not be read, and why not."""
     last_exit: str = ""
+    ray_nodes: list[dict[str, str]] = field(default_factory=list)
 
     def decide(self, status: Status) -> bool:
         if isinstance(status, bool):
@@ -65,8 +66,8 @@ class Flow:
         self.state, self.way = state, way
         self.printed: list[str] | None = None
         """What the innermost command substitution has printed so far."""
-        self.feeds_a_launch = False
-        """The current statement has a here-document that names an engine."""
+        self.input = ""
+        """The words that the current statement may get on standard input."""
         self._depth = 0
 
     def call(self, node: Node) -> Status:
@@ -128,10 +129,12 @@ class Flow:
 
     @contextlib.contextmanager
     def _redirected(self, node: Node) -> Iterator[None]:
-        printed = self.printed
-        parts = descendants([each.get("Hdoc", {}) for each in node.get("Redirs", [])])
-        self.feeds_a_launch = any(re.search("vllm|verl", str(each.get("Value"))) for each in parts)
+        printed, outer_input = self.printed, self.input
         for redirect in node.get("Redirs", []):
+            if redirect["Op"] == "<":
+                self.input = unknown.mark(describe(redirect))
+            elif redirect["Op"].startswith("<<"):
+                self.input = self._words_in(redirect)
             if ">" in redirect["Op"] and redirect.get("N", {}).get("Value", "1") == "1":
                 path = self.state.folder / self.expander.text(redirect["Word"])
                 self.way.written[path] = self._copied_text(node) if redirect["Op"] == ">" else None
@@ -139,7 +142,30 @@ class Flow:
         try:
             yield
         finally:
-            self.printed = printed
+            self.printed, self.input = printed, outer_input
+
+    def _words_in(self, tree: Node) -> str:
+        """The text in a tree and the values of its variables, in no order. Nothing is followed."""
+        words = []
+        for node in descendants(tree):
+            if isinstance(node.get("Value"), str):
+                words.append(node["Value"])
+            if "Param" in node:
+                words.append(str(self.state.variables.get(node["Param"]["Value"], "")))
+        return " ".join(words)
+
+    def _piped_from(self, statement: Node) -> str:
+        """The words that the left side of a pipe may print."""
+        calls = [
+            node["Args"]
+            for node in descendants(statement)
+            if node.get("Type") == "CallExpr" and "Args" in node
+        ]
+        names = {literal(words[0]) for words in calls}
+        if names & {"curl", "wget"}:  # An installer.
+            return ""
+        has_text = names & {"echo", "printf"} or any("Hdoc" in n for n in descendants(statement))
+        return self._words_in(statement) if has_text else unknown.mark(describe(statement))
 
     def _copied_text(self, node: Node) -> str | None:
         """The here-document of `cat > file <<END`."""
@@ -221,10 +247,12 @@ class Flow:
 
     def _pipeline(self, node: Node) -> Status:
         printed, self.printed = self.printed, None
+        outer_input = self.input
         for side in node["X"], node["Y"]:
             with self.subshell():
                 self.statement(side)
-        self.printed = printed
+            self.input = self._piped_from(node["X"])
+        self.printed, self.input = printed, outer_input
         self.emit(unknown.mark(describe(node)))
         return self.doubt(node)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from maskcheck.config import document, unknown
+from maskcheck.config import document, starters, unknown
 from maskcheck.config.shell import conditions, syntax, variables
 from maskcheck.config.shell.flow import Flow, Leave, Way
 from maskcheck.config.shell.state import Command, State, Status, new_shell
@@ -24,6 +24,14 @@ _STRAY = re.compile(r"[\s+~]*[A-Za-z_][\w@/]*\.[\w.@/]+=|[\s+]*\+\w+=|\s*--?[A-Z
 """An override or a flag where a program's name should be."""
 _TRANSPARENT = ("exec", "nohup", "setsid", "command", "builtin", "$")
 """Words that only start the command after them. `$` is a prompt, copied with its line."""
+_SHELLS = ("bash", "sh", "zsh")
+_RUN_THEIR_INPUT = {*_SHELLS, "ssh", "sbatch", "docker", "podman", "kubectl", "parallel", "at"}
+_EXPORTS_ALL = re.compile(r"\s(-[a-z]*a[a-z]*|-[a-z]*o\s+allexport)(\s|$)")
+
+
+def exports_all(text: str) -> bool:
+    """Whether a script's first line is like `#!/bin/bash -a`."""
+    return text.startswith("#!") and bool(_EXPORTS_ALL.search(text.partition("\n")[0]))
 
 
 def ways_through(text: str, state: State) -> Iterator[Way]:
@@ -168,16 +176,15 @@ class _Shell(Flow):
             self._parsed[text, name] = syntax.parse(text, name)
         return self._parsed[text, name]
 
-    def _read(self, file: str) -> list[Node]:
-        text = document.referenced_text(file, self.state.folder, self.way.written)
-        return self._parse(text, file)
+    def _text(self, file: str) -> str:
+        return document.referenced_text(file, self.state.folder, self.way.written)
 
     def _source(self, rest: list[str], node: Node) -> Status:
         file = rest[0] if rest else ""
         if _ACTIVATES.search(file):
             return self._skip_activation(node)
         try:
-            statements = self._read(file)
+            statements = self._parse(self._text(file), file)
         except CannotCheck as error:
             raise CannotCheck(f"{describe(node)} may set anything, and {error}") from None
         state = self.state
@@ -227,31 +234,59 @@ class _Shell(Flow):
                 at += 1
         elif words[0] in ("srun", "timeout"):
             at = next((n for n, word in enumerate(words) if word in ("bash", "sh")), 0)
+            environment = starters.passed_on_or_unknown(words[:at], environment)
         program, *rest = words[at:]
-        if self.feeds_a_launch and Path(program).name in ("bash", "sh", "ssh", "sbatch", "docker"):
-            self.way.unread[line_of(node)] = f"the here-document of {program} is not followed"
-        if Path(program).name in ("bash", "sh"):
-            flags = []
-            while rest and rest[0].startswith("-"):
-                flags.append(rest.pop(0))
-            if rest and any(re.fullmatch(r"-[a-z]*c", flag) for flag in flags):
-                statements = self._parse(rest[0], f"the command on {line_of(node)}")
-                return self._child(statements, rest[1:] or [program], environment)
-        else:
+        self._check_input(words, node)
+        is_shell = Path(program).name in ("bash", "sh")
+        flags: list[str] = []
+        while is_shell and rest and rest[0].startswith("-"):
+            count = 2 if re.fullmatch("-[a-z]*o", rest[0]) else 1
+            flags, rest = [*flags, *rest[:count]], rest[count:]
+        export_all = bool(_EXPORTS_ALL.search(" ".join(["", *flags])))
+        if rest and any(re.fullmatch(r"-[a-z]*c", flag) for flag in flags):
+            statements = self._parse(rest[0], f"the command on {line_of(node)}")
+            return self._child(statements, rest[1:] or [program], environment, export_all)
+        if not is_shell:
             rest = [program, *rest] if program.endswith(".sh") else []
-        if rest:
-            try:
-                statements = self._read(rest[0])
-            except CannotCheck as error:
-                self.way.unread[line_of(node)] = f"it runs another script, and {error}"
-                return None
-            return self._child(statements, rest, environment)
-        way = self.way
-        place = self.state.folder, line_of(node), tuple(way.guesses), dict(way.written)
-        return way.commands.append(Command(tuple(words), environment, *place))
+        if not rest or "-s" in flags:
+            return self._list(words, environment, node)
+        try:
+            text = self._text(rest[0])
+            statements = self._parse(text, rest[0])
+        except CannotCheck as error:
+            self.way.unread[line_of(node)] = f"it runs another script, and {error}"
+            return None
+        export_all = export_all if is_shell else exports_all(text)
+        return self._child(statements, rest, environment, export_all)
 
-    def _child(self, statements: list[Node], words: list[str], environment: dict[str, str]) -> None:
-        with self.subshell(new_shell(words[0], words[1:], environment, self.state.folder)):
+    def _check_input(self, words: list[str], node: Node) -> None:
+        """Names a command whose standard input may be a launch."""
+        names = [Path(word).name for word in words if not word.startswith("-")]
+        runner = next((name for name in names if name in _RUN_THEIR_INPUT), None)
+        is_bare_shell = runner and names[-1] in _SHELLS
+        if runner and re.search(r"vllm|\bverl\b", self.input):
+            self.way.unread[line_of(node)] = (
+                f"the here-document or input of {runner} is not followed"
+            )
+        elif is_bare_shell and (cause := unknown.cause(self.input)):
+            self.way.unread[line_of(node)] = f"what {runner} runs depends on {cause}"
+
+    def _list(self, words: list[str], environment: dict[str, str], node: Node) -> None:
+        way = self.way
+        if words[:2] == ["ray", "stop"]:
+            way.ray_nodes.clear()
+        elif words[0] not in ("echo", "printf", "grep", "pgrep", "pkill"):
+            ray_node = starters.of_ray_node(words, environment)
+            way.ray_nodes += [] if ray_node is None else [ray_node]
+        place = self.state.folder, line_of(node), tuple(way.guesses), dict(way.written)
+        way.commands.append(Command(tuple(words), environment, *place, tuple(way.ray_nodes)))
+
+    def _child(
+        self, statements: list[Node], words: list[str], variables: dict[str, str], export_all: bool
+    ) -> None:
+        shell = new_shell(words[0], words[1:], variables, self.state.folder)
+        shell.export_all = export_all
+        with self.subshell(shell):
             self.statements(statements)
 
 

@@ -41,6 +41,8 @@ class Command:
     """The doubtful conditions on the way here, and how each was taken to come out."""
     written: Mapping[Path, str | None] = field(default_factory=dict)
     """The files that the script has written by then, with their text if it is known."""
+    ray_nodes: tuple[Mapping[str, str], ...] = ()
+    """The variables of each `ray start` before it."""
 
 
 @dataclass
