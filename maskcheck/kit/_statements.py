@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_CONTAINERS = (ast.List, ast.Set, ast.Dict, ast.ListComp, ast.SetComp, ast.DictComp)
+from maskcheck.kit._effects import Effects
+from maskcheck.kit._nodes import DEFINITIONS, at_import, bound, is_star_import
+
 _DATACLASS_MARKS = {"ClassVar", "InitVar", "KW_ONLY", "typing", "dataclasses"}
 
 
@@ -20,36 +19,66 @@ class Statement:
     """The globals that it binds, or whose values it alters."""
     reads: frozenset[str]
     """The globals that it reads as it runs. What a function reads when called is not here."""
+    may_do_more: bool = False
+    """It may also alter what no global of its file stands for, such as another module."""
 
 
 class Statements:
     def __init__(self, tree: ast.Module) -> None:
         nodes = list(_one_import_each(tree.body))
-        self.star_imports = [
-            node
-            for node in _at_import(tree)
-            if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"
-        ]
-        self._functions = {node.name: node for node in nodes if isinstance(node, _FUNCTIONS)}
-        # A call such as torch.cuda.init() alters nothing of the file's own, and is left out.
-        self._own: set[str] = set()
-        self._containers: set[str] = set()
-        for node in _at_import(tree):
-            if isinstance(node, _DEFINITIONS):
-                self._own.add(node.name)
-            elif isinstance(node, ast.Assign | ast.AnnAssign):
-                self._own.update(_bound(node))
-                if isinstance(node.value, _CONTAINERS):
-                    self._containers.update(_bound(node))
-
-        self._all = [
-            Statement(position, node, frozenset(self._changed_by(node)), _read(node))
-            for position, node in enumerate(nodes)
-        ]
+        self.star_imports = list(filter(is_star_import, at_import(tree)))
+        effects = Effects(tree)
+        self._alterable = effects.alterable
+        self._all: list[Statement] = []
         self.changing: dict[str, list[Statement]] = defaultdict(list)
-        for statement in self._all:
-            for name in statement.changes:
-                self.changing[name].append(statement)
+        for position, node in enumerate(nodes):
+            effect = effects.of(node)
+            changes = frozenset((*bound(node), *effect.altered))
+            self._all.append(Statement(position, node, changes, _read(node), effect.is_opaque))
+            for name in changes:
+                self.changing[name].append(self._all[-1])
+            self._add_star_imports(position, node)
+
+    def _add_star_imports(self, position: int, node: ast.stmt) -> None:
+        """A star import may replace any name above it, so it gets a statement for each."""
+        tried = node.body if isinstance(node, ast.Try) else [node]
+        for star in filter(is_star_import, tried):
+            for name, statements in self.changing.items():
+                statements.append(Statement(position, star, frozenset([name]), frozenset()))
+
+    def reached_from(self, names: Iterable[str]) -> set[Statement]:
+        """The statements that these globals may need, by now or when they are called."""
+        reached: set[Statement] = set()
+        seen, waiting = set(), list(names)
+        while waiting:
+            name = waiting.pop()
+            if name not in seen:
+                seen.add(name)
+                for statement in set(self.changing.get(name, ())) - reached:
+                    reached.add(statement)
+                    waiting += (n.id for n in ast.walk(statement.node) if isinstance(n, ast.Name))
+        return reached
+
+    def imports_in(
+        self, reached: set[Statement], wanted: set[str]
+    ) -> Iterator[tuple[str, int, set[str]]]:
+        """Each module that may be imported, with its leading dots and the names used from it."""
+        ordered = sorted(reached, key=lambda statement: statement.position)
+        nodes = [node for statement in ordered for node in ast.walk(statement.node)]
+        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        used = wanted | {node.id for node in nodes if isinstance(node, ast.Name)}
+        for node in (*nodes, *self.star_imports):
+            if isinstance(node, ast.Import):
+                yield from ((one.name, 0, attributes) for one in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                for one in node.names:
+                    yield node.module or "", node.level, used if one.name == "*" else {one.name}
+                    yield f"{node.module or ''}.{one.name}".lstrip("."), node.level, attributes
+
+    def doubtful_lines(self, reached: set[Statement]) -> list[int]:
+        """Where a statement is that lifting leaves out, though it may matter."""
+        left_out = (one for one in self._all if one.may_do_more and one not in reached)
+        return sorted({statement.node.lineno for statement in left_out})
 
     def needed_for(self, name: str) -> list[Statement]:
         """The statements that give a global the value that an import would, in the file's order."""
@@ -67,42 +96,11 @@ class Statements:
 
     def _reading_an_early_value(self, name: str) -> list[Statement]:
         """In `a = 1; b = a; a = 2`, it is too late to work out b once a is there."""
-        if name not in self._own:
+        if name not in self._alterable:
             return []
         first, last = self.changing[name][0], self.changing[name][-1]
         between = self._all[first.position : last.position]
         return [one for one in between if name in one.reads and one.changes]
-
-    def _changed_by(self, statement: ast.stmt) -> Iterator[str]:
-        yield from _bound(statement)
-        nodes = list(_at_import(statement))
-        yield from self._altered_by(nodes)
-        # A registry is filled by decorators, and a table by a function that is called once.
-        called = [node.func for node in nodes if isinstance(node, ast.Call)]
-        for node in nodes:
-            if isinstance(node, _DEFINITIONS):
-                called += node.decorator_list
-                yield from self._own.intersection(_method_owners(node.decorator_list))
-        for name in self._functions.keys() & {c.id for c in called if isinstance(c, ast.Name)}:
-            inside = list(ast.walk(self._functions[name]))
-            local = {node.arg for node in inside if isinstance(node, ast.arg)}
-            local.update(node.id for node in _stored_names(inside))
-            yield from self._altered_by(inside) - local
-            for node in inside:
-                if isinstance(node, ast.Global):
-                    yield from node.names
-
-    def _altered_by(self, nodes: Iterable[ast.AST]) -> set[str]:
-        """As in `table[key] = 1`, `table.update(more)` and `fill(table)`."""
-        altered = set()
-        for node in nodes:
-            if isinstance(node, ast.Attribute | ast.Subscript):
-                if not isinstance(node.ctx, ast.Load):
-                    altered.add(_root(node))
-            elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-                altered.update(_method_owners([node.value]))
-                altered.update(self._containers.intersection(map(_root, node.value.args)))
-        return altered & self._own
 
 
 def _one_import_each(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -117,71 +115,16 @@ def _one_import_each(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield node
 
 
-def _at_import(node: ast.AST, *, classes: bool = False) -> Iterator[ast.AST]:
-    """The nodes that run when this one does. Annotations never run in a lifted file."""
-    yield node
-    children: Iterable[ast.AST | None]
-    if isinstance(node, _FUNCTIONS):
-        children = [*node.decorator_list, *node.args.defaults, *node.args.kw_defaults]
-    elif isinstance(node, ast.ClassDef) and not classes:
-        children = node.decorator_list
-    elif isinstance(node, ast.AnnAssign):
-        children = [node.target, node.value] if node.value else []
-    elif isinstance(node, ast.Lambda):
-        children = node.args.defaults
-    else:
-        children = ast.iter_child_nodes(node)
-    for child in filter(None, children):
-        yield from _at_import(child, classes=classes)
-
-
-def _bound(statement: ast.stmt) -> Iterator[str]:
-    nodes = list(_at_import(statement))
-    loop_variables = {
-        name
-        for node in nodes
-        if isinstance(node, _COMPREHENSIONS)
-        for loop in node.generators
-        for name in ast.walk(loop.target)
-    }
-    for node in nodes:
-        if isinstance(node, _DEFINITIONS):
-            yield node.name
-        elif isinstance(node, ast.alias) and node.name != "*":
-            yield node.asname or node.name.partition(".")[0]
-    yield from (node.id for node in _stored_names(nodes) if node not in loop_variables)
-
-
-def _stored_names(nodes: Iterable[ast.AST]) -> list[ast.Name]:
-    names = [node for node in nodes if isinstance(node, ast.Name)]
-    return [name for name in names if isinstance(name.ctx, ast.Store)]
-
-
 def _read(statement: ast.stmt) -> frozenset[str]:
-    nodes = _at_import(statement, classes=True)
+    nodes = at_import(statement, classes=True)
     return frozenset(node.id for node in nodes if isinstance(node, ast.Name))
-
-
-def _method_owners(expressions: Iterable[ast.expr]) -> Iterator[str]:
-    """The `registry` of `registry.add` and of `registry.add(name)`."""
-    for expression in expressions:
-        callee = expression.func if isinstance(expression, ast.Call) else expression
-        if isinstance(callee, ast.Attribute):
-            yield _root(callee)
-
-
-def _root(expression: ast.expr) -> str:
-    """The `a` of `a.b[c]`, or nothing if it does not start with a name."""
-    while isinstance(expression, ast.Attribute | ast.Subscript):
-        expression = expression.value
-    return expression.id if isinstance(expression, ast.Name) else ""
 
 
 def names_for_decorators(statement: ast.stmt) -> set[str]:
     """The globals that a decorator may look for in the module, though no code has read them."""
     names: set[str] = set()
-    for decorated in _at_import(statement):
-        if isinstance(decorated, _DEFINITIONS) and decorated.decorator_list:
+    for decorated in at_import(statement):
+        if isinstance(decorated, DEFINITIONS) and decorated.decorator_list:
             used = {node.id for node in ast.walk(decorated) if isinstance(node, ast.Name)}
             names |= used & _DATACLASS_MARKS if isinstance(decorated, ast.ClassDef) else used
     return names

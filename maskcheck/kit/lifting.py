@@ -23,11 +23,14 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from maskcheck.errors import CannotCheck, Unavailable, explain
+from maskcheck.kit._nodes import is_star_import
 from maskcheck.kit._statements import Statement, Statements, names_for_decorators
 
 _lift_numbers = itertools.count(1)
 _missed_in_calls: list[_Missing] = []
 """The globals that running code asked for in vain, even if it then caught the error."""
+LIFTED: list[tuple[object, _Builtins, str]] = []
+"""What `lift` has returned, each with its file and its global there."""
 
 
 class _Missing(Unavailable, ImportError):
@@ -48,11 +51,13 @@ def lift(target: str, replacing: Mapping[str, Any] | None = None) -> Any:
     module = _Package(path).module(path)
     vars(module)["__builtins__"].replace(replacing or {})
     try:
-        return functools.reduce(getattr, name.split("."), module)
+        found = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
         raise CannotCheck(f"{place} has no {name!r}") from None
     except _Missing as error:
         raise Unavailable(f"{target} cannot be lifted: {error}") from None
+    LIFTED.append((found, vars(module)["__builtins__"], name.partition(".")[0]))
+    return found
 
 
 @contextlib.contextmanager
@@ -168,13 +173,13 @@ class _Builtins(dict[str, Any]):
             tree = ast.parse(b"" if path.is_dir() else path.read_bytes(), path)
         except (OSError, SyntaxError, ValueError) as error:
             raise CannotCheck(f"{path} cannot be read: {explain(error)}") from None
-        self._statements = Statements(tree)
+        self.statements = Statements(tree)
         self._started: set[Statement] = set()
         self._under_way: list[int] = []
         self._replaced: dict[str, Any] = {}
         self._failures: dict[str, str] = {}
         for name, value in vars(builtins).items():
-            may_be_shadowed = name in self._statements.changing or self._statements.star_imports
+            may_be_shadowed = name in self.statements.changing or self.statements.star_imports
             if name.startswith("__") or not may_be_shadowed:
                 self[name] = value
         self["__import__"] = self._import
@@ -196,21 +201,21 @@ class _Builtins(dict[str, Any]):
     def attribute(self, name: str) -> Any:
         """`module.name`, as another file sees it. Raises KeyError if there is none."""
         is_special = name.startswith("__")  # Tools ask every module for such names.
-        if is_special and name not in self._statements.changing:
+        if is_special and name not in self.statements.changing:
             raise KeyError(name)
         with contextlib.suppress(KeyError):
             return self._global(name)
         is_package = self.path.is_dir() or self.path.name == "__init__.py"
         if is_package and (file := _file_of(self._folder / name)):
             return self._package.module(file)
-        if not is_special and "__getattr__" in self._statements.changing:
+        if not is_special and "__getattr__" in self.statements.changing:
             return self._global("__getattr__")(name)
         raise KeyError(name)
 
     def _global(self, name: str) -> Any:
         if name in self._replaced:
             return self._replaced[name]
-        for statement in self._statements.needed_for(name):
+        for statement in self.statements.needed_for(name):
             # As in an import, a statement sees nothing of those below it.
             if self._under_way and statement.position > self._under_way[-1]:
                 self._package.later.append(functools.partial(self._run, statement))
@@ -222,13 +227,18 @@ class _Builtins(dict[str, Any]):
             return self._globals[name]
         if name in self._failures:
             raise _Missing(self._failures[name])
-        for star in reversed(self._statements.star_imports):
+        for star in reversed(self.statements.star_imports):
             with contextlib.suppress(ImportError, AttributeError):
-                source = self._import(star.module or "", fromlist=("*",), level=star.level)
-                if name in getattr(source, "__all__", (name,)):
-                    self._globals[name] = getattr(source, name)
-                    return self._globals[name]
+                self._take(name, star)
+                return self._globals[name]
         raise KeyError(name)
+
+    def _take(self, name: str, star: ast.ImportFrom) -> None:
+        """Binds one name of a star import, or raises ImportError or AttributeError."""
+        source = self._import(star.module or "", fromlist=("*",), level=star.level)
+        if name not in getattr(source, "__all__", () if name.startswith("_") else (name,)):
+            raise AttributeError(name)
+        self._globals[name] = getattr(source, name)
 
     def _run(self, statement: Statement) -> None:
         if statement in self._started:
@@ -240,6 +250,11 @@ class _Builtins(dict[str, Any]):
         self._under_way.append(statement.position)
         self._package.running += 1
         try:
+            if is_star_import(statement.node):
+                for name in statement.changes:
+                    with contextlib.suppress(ImportError, AttributeError):
+                        self._take(name, statement.node)
+                return
             self._fetch(looked_for, set())
             exec(compile(ast.Module([statement.node], []), self.path, "exec", flags), self._globals)
             self._package.later.append(lambda: self._fetch(looked_for, set()))
@@ -261,7 +276,7 @@ class _Builtins(dict[str, Any]):
 
     def _fetch(self, names: Iterable[str], seen: set[CodeType]) -> None:
         """Compilers such as Triton and TorchScript read a function's globals without running it."""
-        for name in sorted(self._statements.changing.keys() & names):
+        for name in sorted(self.statements.changing.keys() & names):
             with contextlib.suppress(KeyError, _Missing):
                 value = self._global(name)
                 if isinstance(value, FunctionType) and value.__code__ not in seen:
@@ -278,14 +293,27 @@ class _Builtins(dict[str, Any]):
         level: int = 0,
     ) -> ModuleType:
         parts = name.split(".") if name else []
-        if level:
-            start = (self._folder, *self._folder.parents)[level - 1]
-        elif folder := self._package.folder_holding(parts):
-            start = folder
-        else:
+        start = self._start_of(parts, level)
+        if start is None:
             return builtins.__import__(name, None, None, fromlist or ())
         file = _file_of(start.joinpath(*parts))
         if file is None:
             raise ImportError(f"there is no Python file for {'.' * level}{name}")
         # `import a.b` binds a.
         return self._package.module(file if fromlist else _file_of(start / parts[0]) or file)
+
+    def _start_of(self, parts: Sequence[str], level: int) -> Path | None:
+        if level:
+            return (self._folder, *self._folder.parents)[level - 1]
+        return self._package.folder_holding(parts)
+
+    def imported_by(
+        self, reached: set[Statement], wanted: set[str]
+    ) -> Iterator[tuple[_Builtins, set[str]]]:
+        """The other lifted files that these statements may use, each with the names taken."""
+        for module, level, names in self.statements.imports_in(reached, wanted):
+            parts = module.split(".") if module else []
+            with contextlib.suppress(CannotCheck, IndexError):  # It fails if it is ever used.
+                start = self._start_of(parts, level)
+                if start and (file := _file_of(start.joinpath(*parts))):
+                    yield vars(self._package.module(file))["__builtins__"], names

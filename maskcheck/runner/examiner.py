@@ -89,7 +89,7 @@ class Examiner:
         """Each way in which the target is not called, or read, as the contract states."""
         names = [f"{own} as {keyword}" for keyword, own in self.host.loaded.renamed.items()]
         renamed = [f"read its {', '.join(names)}"] if names else []
-        return (*renamed, *self.recognised.sentences)
+        return (*self.host.loaded.lifting_notes, *renamed, *self.recognised.sentences)
 
     @property
     def restarts(self) -> float:

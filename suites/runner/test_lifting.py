@@ -9,6 +9,7 @@ import torch
 
 import maskcheck
 from maskcheck.kit import CannotCheck, Unavailable, lift
+from maskcheck.kit.left_out import notes_on
 
 HEADER = "import needs_a_gpu, math\nraise SystemExit('no CUDA')\n"
 
@@ -57,6 +58,57 @@ FILES = {
             A = 7
         init()
         def f(): return A""",
+    "calls within calls": "T = [0]\ndef a(): T[0] = 7\ndef b(): a()\nb()\ndef f(): return T[0]",
+    "calls in a circle": """
+        A = 0
+        def a(n):
+            if n: b(n - 1)
+        def b(n):
+            global A
+            A = 7
+            a(n)
+        OK = a(2)
+        def f(): return A""",
+    "alias": "T = {'a': [0]}\nc = T['a']\nd = c\nd[0] = 7\ndef f(): return T['a'][0]",
+    "alias in a loop": "A, B = [], []\nfor t in (A, B): t.append(7)\ndef f(): return B[0]",
+    "alias in a call": "T = [0]\ndef g():\n  t = T\n  t[0] = 7\ng()\ndef f(): return T[0]",
+    "alias from a call": "T = [0]\ndef g(): return T\nt = g()\nt[0] = 7\ndef f(): return T[0]",
+    "alias of a function": "T = []\ndef g(): T.append(7)\nh = g\nh()\ndef f(): return T[0]",
+    "argument": """
+        class C: n = 0
+        def inner(c): c.n = 7
+        def outer(c): return inner(c=c)
+        OK = outer(C)
+        def f(): return C.n""",
+    "method": """
+        class C:
+            n = 0
+            def load(self): self.n = 7
+        c = C()
+        OK = c.load()
+        def f(): return c.n""",
+    "constructor": "T = []\nclass C:\n  def __init__(s): T.append(7)\nC()\ndef f(): return T[0]",
+    "class body": "T = []\nclass C: T.append(7)\ndef f(): return T[0]",
+    "result of a mutator": "T = [7, 1]\nx = T.pop()\ndef f(): return T[-1]",
+    "setattr": "class C: n = 0\nsetattr(C, 'n', 7)\ndef f(): return C.n",
+    "globals": "A = B = 0\nglobals().update(A=3)\nglobals()['B'] = 4\ndef f(): return A + B",
+    "registry of subclasses": """
+        T = []
+        class B:
+            known = []
+            def __init_subclass__(cls): cls.known.append(1)
+        class Meta(type):
+            def __init__(cls, *rest): T.append(2)
+        class C(B): pass
+        class D(C, metaclass=Meta): pass
+        class E(D): pass
+        def f(): return sum(B.known) + sum(T)""",
+    "environment": """
+        import os
+        os.environ.setdefault('LIFTED_SEVEN', '7')
+        def f(): return int(os.environ.pop('LIFTED_SEVEN', '0'))""",
+    "later star import": "def isqrt(x): return 0\nfrom math import *\ndef f(): return isqrt(49)",
+    "earlier star import": "from math import *\ndef isqrt(x): return 7\ndef f(): return isqrt(1)",
     "shadowed builtin": "def max(*a): return 7\ndef f(): return max(1, 2)",
     "star import": "from operator import *\ndef f(): return add(3, abs(-4))",
     "base class and dataclass": """
@@ -171,6 +223,49 @@ def test_a_target_that_cannot_be_lifted_says_why(target, message, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     with pytest.raises(CannotCheck, match=message):
         lift(target)
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_named"),
+    [
+        ("torch.set_default_dtype(torch.float64)", True),
+        ("torch.backends.flag = True", True),
+        ("setup()", True),
+        ("done = torch.fill(T)", True),
+        ("for name in 'AB': globals()[name] = 1", True),
+        ("exec('T = [1]')", True),
+        ("@torch.register('a')\ndef other(): pass", True),
+        ("if T:\n    from math import *", True),
+        ("T.append(1)", False),
+        ("print(len(T))", False),
+        ("other = torch.zeros(3)", False),
+        ("if __name__ == '__main__': setup()", False),
+    ],
+)
+def test_a_skipped_statement_that_may_matter_is_named(statement, is_named, tmp_path):
+    top = "import torch\nT = []\ndef setup(): torch.manual_seed(0)\ndef f(): return T\n"
+    write(tmp_path, {"ops.py": top + statement})
+    notes = list(notes_on(lift(f"{tmp_path}/ops.py:f")))
+    assert [note.rpartition(" ")[2] in ("ops.py:7", "ops.py:8") for note in notes] == [
+        True
+    ] * is_named
+
+
+def test_the_result_names_skipped_statements_behind_a_wrapper_and_an_import(tmp_path, capsys):
+    files = {
+        "eng/__init__.py": "",
+        "eng/ops.py": "from .rows import right\ndef f(row, size): return right(row, size)",
+        "eng/rows.py": textwrap.dedent(ROW_CHECKS) + "\ntorch.manual_seed(0)",
+    }
+    write(tmp_path, files)
+    lifted = lift(f"{tmp_path}/eng/ops.py:f")
+    maskcheck.check(
+        "bitmask-valid",
+        lambda row, vocab_size: lifted(row, vocab_size),
+        examples=5,
+        report=tmp_path,
+    )
+    assert "left out statements that may alter what it sees: rows.py:8" in capsys.readouterr().out
 
 
 ROW_CHECKS = """

@@ -13,6 +13,7 @@ from typing import Any
 from maskcheck._version import __version__
 from maskcheck.errors import CannotCheck, explain, origin
 from maskcheck.kit import RUNS, Ending, Fault, Scope, Target, adapting, raise_if_unavailable
+from maskcheck.kit.left_out import notes_on
 from maskcheck.kit.lifting import missing_is_not_run
 from maskcheck.registry import AnyContract, version_of
 from maskcheck.runner import signatures
@@ -33,9 +34,12 @@ class Loaded:
     device: str
     where: str
     environment: Mapping[str, str]
+    lifting_notes: tuple[str, ...] = ()
 
 
-def prepare(contract: AnyContract, target: Target, name: str, device: str) -> Loaded:
+def prepare(
+    contract: AnyContract, target: Target, name: str, device: str, *, bundled: bool = False
+) -> Loaded:
     import torch
 
     where = device.partition(":")[0]
@@ -63,6 +67,8 @@ def prepare(contract: AnyContract, target: Target, name: str, device: str) -> Lo
         device=device,
         where=where,
         environment={key: value for key, value in environment.items() if value},
+        # A bundled adapter states its own substitutions.
+        lifting_notes=() if bundled else tuple(notes_on(target)),
     )
 
 

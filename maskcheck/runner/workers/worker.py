@@ -69,9 +69,12 @@ class Worker:
 
     def load(self, contract: str, spec: str, lift: bool) -> calling.Loaded:
         self.contract = registry.contract(contract)
-        loaded = importing.load(targets.resolve(contract, spec, lift))
+        resolved = targets.resolve(contract, spec, lift)
+        loaded = importing.load(resolved)
         self.target = signatures.callable_as(self.contract, loaded)
-        return calling.prepare(self.contract, self.target, spec, self.device)
+        return calling.prepare(
+            self.contract, self.target, spec, self.device, bundled=resolved.adapter is not None
+        )
 
     def call(self, case: Any, scope: Scope) -> Any:
         return calling.call(self.contract, self.target, case, scope, self.device)
