@@ -83,6 +83,7 @@ def _wide() -> Iterator[SoftmaxCase]:
 def _padded() -> Iterator[SoftmaxCase]:
     logits, tokens = Logits(12, _THREE_ROWS), (11, 0, 6)
     for sharding in (
+        Sharding(),  # Token 6 is then the first of a shard, on two ranks and on four.
         Sharding(1, 0.0),
         Sharding(3, 100.0, "world"),
         Sharding(12, math.nan),
