@@ -174,7 +174,7 @@ def test_a_matcher_that_raises_fails_that_request_alone(decoder, trapped, method
     ("misuse", "cause"),
     [
         (lambda d: d.admit(2, None), "slot must be below 2"),
-        (lambda d: d.admit(0, {"type": "object"}), "must be text"),
+        (lambda d: d.admit(0, 5), "must be text"),
         (lambda d: d.admit(0, TRAP), "backend=None"),
         (lambda d: d.admit(0, None, "lark"), "kind must be"),
         (lambda d: d.mask(torch.zeros(1, 4), {1: []}), "holds no request"),

@@ -126,6 +126,16 @@ def test_a_fault_that_only_a_smaller_schema_has_is_not_held_against_the_users():
     assert "minimum" in result.conclusion[0].removeprefix("enforced: ").split(", ")
 
 
+def test_a_bound_inside_a_tagged_union_is_credited():
+    pytest.importorskip("llguidance")
+    cat = applications.closed(kind={"const": "cat"}, lives={"type": "integer", "maximum": 9})
+    dog = applications.closed(kind={"const": "dog"}, good={"type": "boolean"})
+    union = {"oneOf": [{**pet, "additionalProperties": True} for pet in (cat, dog)]}
+    result = check("json-schema", "llguidance", schema=json.dumps(union))
+    assert [finding.kind for finding in result.findings] == ["escaped-key"]
+    assert {"maximum", "oneOf"} <= set(result.conclusion[0].removeprefix("enforced: ").split(", "))
+
+
 def test_a_slow_pattern_ends_the_check_without_a_pass():
     pytest.importorskip("llguidance")
     schema = {"type": "string", "pattern": "^(a|aa)+$", "minLength": 200}

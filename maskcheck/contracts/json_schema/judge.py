@@ -37,8 +37,11 @@ class Reading:
 
     def is_under_an_escaped_key(self, breach: Breach) -> bool:
         """Of a declared property. An additional one is held to one schema however it is spelled."""
-        escaped = json_text.oddly_spelled_keys(self.attempt.text).intersection(breach.path)
-        return bool(escaped) and not breach.pointer.endswith("/additionalProperties")
+        escaped = json_text.oddly_spelled_keys(self.attempt.text)
+        if breach.keyword in ("anyOf", "oneOf"):  # The key may be one that picks the branch.
+            return bool(escaped)
+        is_additional = breach.pointer.endswith("/additionalProperties")
+        return not is_additional and not escaped.isdisjoint(breach.path)
 
 
 @functools.lru_cache(maxsize=2)

@@ -173,7 +173,7 @@ class Validator:
 
 
 def _causes(error: ValidationError) -> list[ValidationError]:
-    """Of a union with one branch of the value's type, what that branch objects to.
+    """Of a union with one branch of the value's type and tag, what that branch objects to.
 
     So a bound on an optional number is reported as that bound, and not as `anyOf`.
     """
@@ -187,6 +187,13 @@ def _causes(error: ValidationError) -> list[ValidationError]:
         for errors in branches.values()
         if not any(inner.validator == "type" and not inner.relative_path for inner in errors)
     ]
+    if len(near) > 1:
+        near = [errors for errors in near if not any(map(_is_another_tag, errors))]
     if len(near) != 1:
         return [error]
     return [cause for inner in near[0] for cause in _causes(inner)]
+
+
+def _is_another_tag(error: ValidationError) -> bool:
+    """A union of objects tells its branches apart by a property with a constant value."""
+    return error.validator in ("const", "enum") and len(error.relative_path) == 1
