@@ -202,9 +202,11 @@ def _faults(fails, *targets, **domain):
     ]
 
 
-def _control(target, rule, **domain):
+def _control(target, rule, costly=False, **domain):
     options = {"domain": {key.replace("_", "-"): value for key, value in domain.items()}}
-    return Planted("speculative", target, conventions={"rule": rule}, options=options)
+    return Planted(
+        "speculative", target, conventions={"rule": rule}, options=options, costly=costly
+    )
 
 
 PLANTED = [
@@ -242,7 +244,7 @@ PLANTED = [
         two_requests_share_their_coins,
     ),
     _control(verifiers.token_rule, "token"),
-    _control(verifiers.block_rule, "block"),
+    _control(verifiers.block_rule, "block", costly=True),
     _control(
         verifiers.draws_then_matches,
         "target-only",
@@ -250,6 +252,6 @@ PLANTED = [
         greedy="mixed",
         draft_probs="any",
     ),
-    _control(verifiers.tree_rule, "token", drafts="tree"),
-    _control(verifiers.resamples_with_its_own_coins, "token"),
+    _control(verifiers.tree_rule, "token", costly=True, drafts="tree"),
+    _control(verifiers.resamples_with_its_own_coins, "token", costly=True),
 ]
