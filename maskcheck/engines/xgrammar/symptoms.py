@@ -68,11 +68,11 @@ def _allows_surrogates(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
     if (fault.property, fault.kind) != ("mask", "not-utf8"):
         return False
     wrong = _wrong_bits(case, outcome, extra=True)
-    mended = [
+    repaired = [
         _SURROGATE.sub(lambda found: "\ud7ff".encode()[: len(found[0])], text + token)
         for text, token in wrong
     ]
-    return bool(wrong) and all(map(language(case.grammar, True).starts, mended))
+    return bool(wrong) and all(map(language(case.grammar, True).starts, repaired))
 
 
 def _crashes_on_counted_cycle(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
