@@ -10,30 +10,34 @@ from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from suites import planted
 
-
-def marks_of(entry):
-    return [pytest.mark.slow, pytest.mark.ci] if entry.costly else []
-
-
 NAMES = [contract.name for contract in registry.contracts()]
 EVERYTHING = planted.everything()
-CONTROLS = [
-    pytest.param(entry, id=entry.id, marks=marks_of(entry))
-    for entry in EVERYTHING
-    if not entry.fails
-]
 SHIPPED, UNREADABLE = files.read_all(files.shipped(registry.contracts()))
 STORED_FOR = {f"{stored.contract}:{stored.catches}" for stored in SHIPPED.values()}
-# `make test` shows a fault to fail once: on its shipped case if it has one, or else by the search.
-FAULTS = [
-    pytest.param(
-        entry,
-        id=entry.id,
-        marks=[pytest.mark.slow] * (entry.slow or entry.id in STORED_FOR) + marks_of(entry),
-    )
-    for entry in EVERYTHING
-    if entry.fails
-]
+
+
+def quick_ones():
+    """`make test` runs one control of each contract, and shows each property to fail once: on a
+    shipped case if it has one, or else by a search. `make test-slow` runs all the rest."""
+    shown = {(entry.contract, entry.fails) for entry in EVERYTHING if entry.id in STORED_FOR}
+    for entry in sorted(EVERYTHING, key=lambda entry: (entry.slow, entry.costly, entry.aimed)):
+        if (entry.contract, entry.fails) not in shown and not entry.slow:
+            shown.add((entry.contract, entry.fails))
+            yield entry.id
+
+
+QUICK = set(quick_ones())
+
+
+def as_parameter(entry):
+    if entry.id not in QUICK:
+        return pytest.param(entry, id=entry.id, marks=pytest.mark.slow)
+    marks = [pytest.mark.slow, pytest.mark.ci] if entry.costly else []
+    return pytest.param(entry, id=entry.id, marks=marks)
+
+
+CONTROLS = [as_parameter(entry) for entry in EVERYTHING if not entry.fails]
+FAULTS = [as_parameter(entry) for entry in EVERYTHING if entry.fails]
 FIRST_FAULTS = [next(e for e in planted.of(name) if e.fails) for name in NAMES]
 
 # The kinds of fault in public trackers that a contract covers.
@@ -72,10 +76,9 @@ def test_a_fault_is_caught_by_its_property(entry, monkeypatch):
 
 @pytest.mark.parametrize("entry", FIRST_FAULTS, ids=lambda entry: entry.id)
 def test_each_contract_shrinks_a_fault_to_a_case_that_replays(entry, tmp_path):
-    (finding,) = check(
-        entry, properties=[entry.fails], stop_at_first=True, report=tmp_path
-    ).findings
-    assert "Not fully shrunk." not in finding.notes
+    findings = check(entry, properties=[entry.fails], stop_at_first=True, report=tmp_path).findings
+    # It stops after the first fault, but may have met another while shrinking that one.
+    (finding,) = (one for one in findings if "Not fully shrunk." not in one.notes)
     stored, _ = files.read_all([tmp_path / "cases"])
     (result,) = run_replay(stored, entry.target, Options(isolate=entry.isolate))
     assert finding.property in [again.property for again in result.findings]

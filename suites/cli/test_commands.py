@@ -156,6 +156,7 @@ def test_run_prints_the_matrix_with_what_did_not_run(cli):
     assert "\x1b" not in run.out
 
 
+@pytest.mark.slow
 def test_the_shipped_corpus_passes(cli):
     pytest.importorskip("xgrammar")
     run = cli("replay")
@@ -163,6 +164,8 @@ def test_the_shipped_corpus_passes(cli):
     assert "not run" not in run.out.rpartition("\n\n")[2]
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_users_target_gets_only_the_shipped_cases_of_its_own_contract(cli):
     run = cli("replay", "--target", "mine:top_p_only")
     assert run.status == 0

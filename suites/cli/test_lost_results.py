@@ -73,6 +73,8 @@ def wrong_then_stuck(row, vocab_size):
     return sign_bit_missed(row, vocab_size)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 @pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGKILL], ids=lambda ending: ending.name)
 def test_a_finding_outlives_the_process(spawn, tmp_path, ending):
     leave_a_green_report(tmp_path / "out")

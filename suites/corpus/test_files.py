@@ -187,6 +187,7 @@ def read_or_refused(read, path):
     return None
 
 
+@pytest.mark.slow
 @EFFORT
 @pytest.mark.parametrize("name", [one.name for one in registry.contracts()])
 def test_a_mutated_case_is_refused_by_name_or_replays(name, effort, tmp_path):
@@ -242,6 +243,8 @@ BROKEN = {
 }
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_broken_files_are_named_and_the_other_cases_still_run(tmp_path):
     for name, (damage, _) in BROKEN.items():
         (tmp_path / f"{name}.json").write_bytes(damage(CASE.read_bytes()))

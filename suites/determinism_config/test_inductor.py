@@ -119,6 +119,8 @@ def agree(user, full_determinism, vllm, merged, device):
     return predicted.starts != refuses(tuple(sorted(options.items())), full_determinism, device)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 @pytest.mark.parametrize("device", DEVICES)
 def test_oracle_agrees_with_inductor_on_all_72_combinations(device):
     grid = list(itertools.product(KEY_STATES, (True, False), ((0, 29), (0, 35)), (True, False)))

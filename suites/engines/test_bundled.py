@@ -28,10 +28,11 @@ def assert_clean(result):
 @pytest.mark.parametrize(
     ("contract", "name"),
     [
+        # suites/fast holds the other back ends to the same bits in `make test`.
         pytest.param(
-            *pair, marks=[pytest.mark.slow, pytest.mark.ci] * (pair == ("keep-mask", "fast-triton"))
+            contract, name, marks=[] if name == "fast" else [pytest.mark.slow, pytest.mark.ci]
         )
-        for pair in OURS
+        for contract, name in OURS
     ],
 )
 def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):

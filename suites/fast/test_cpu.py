@@ -97,6 +97,8 @@ def test_callers_on_several_threads_do_not_disturb_each_other(three_threads):
         assert all(pool.map(right, range(18)))
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="not run: needs fork")
 def test_forked_children_run_threads_of_their_own():
     program = """

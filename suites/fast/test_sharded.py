@@ -108,7 +108,7 @@ def check_the_torch_back_end(rank, size, device):
 @pytest.mark.parametrize(
     ("backend", "size", "cards", "kernels"),
     [
-        ("gloo", 3, 0, "torch"),
+        pytest.param("gloo", 3, 0, "torch", marks=[pytest.mark.slow, pytest.mark.ci]),
         pytest.param("gloo", 2, 0, "triton", marks=pytest.mark.slow),
         *(pytest.param("gloo", 3, 1, each, marks=pytest.mark.gpu) for each in ("torch", "triton")),
         *(pytest.param("nccl", 2, 2, each, marks=pytest.mark.nccl) for each in ("torch", "triton")),

@@ -70,6 +70,7 @@ def forcing_llguidance(grammar, tokens, stop_tokens, vocab_size):
     return Matcher(built, stop_tokens)
 
 
+@pytest.mark.slow
 def test_llguidance_with_forcing_on_is_narrowed_and_has_no_new_fault(tmp_path):
     pytest.importorskip("llguidance")
     faults = json.loads(

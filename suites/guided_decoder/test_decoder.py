@@ -209,7 +209,13 @@ def test_schedules_pass_on_a_gpu():
     assert not run_check("guided-decoder", planted.OursOverStacks, Options(device="cuda")).findings
 
 
-@pytest.mark.parametrize("examples", [150, pytest.param(5000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "examples",
+    [
+        pytest.param(150, marks=[pytest.mark.slow, pytest.mark.ci]),
+        pytest.param(5000, marks=pytest.mark.slow),
+    ],
+)
 def test_schedules_pass_and_reach_each_kind_of_dead_end(backend, examples):
     def build(tokens, stop_tokens, vocab_size, slots, max_draft):
         return GuidedDecoder(tokens, stop_tokens, vocab_size, slots, max_draft, backend=backend)
@@ -245,6 +251,8 @@ def closed(**properties):
     }
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_real_tokenizer_with_json_schemas_and_one_dead_end(tokenizer, backend):
     jsonschema = pytest.importorskip("jsonschema")
     schemas = [

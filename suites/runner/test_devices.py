@@ -76,6 +76,8 @@ def in_one_process(spawn, breaker):
     return json.loads(out)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_after_a_device_assert_on_the_stand_in_a_closure_stops_and_spoils_no_verdict(spawn):
     outcomes = in_one_process(spawn, "closure")
     assert (outcomes["second card"], outcomes["current card"]) == (PASSED, 0)

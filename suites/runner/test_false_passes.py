@@ -19,7 +19,13 @@ from maskcheck.runner.options import Options
 from suites import planted
 from suites.bitmask_valid.planted import by_words
 
-RIGHT = "def valid(row, vocab_size):\n    return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))\n"  # noqa: E501
+RIGHT = """
+import torch
+
+def valid(row, vocab_size):
+    bits = row[:, None] >> torch.arange(32) & 1
+    return bits.flatten()[:vocab_size].any()
+"""
 WRONG = RIGHT.replace("& 1", "& 0")  # Of the same size, which Python's bytecode cache goes by.
 
 

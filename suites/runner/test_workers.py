@@ -29,6 +29,8 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 @pytest.mark.parametrize("template_starts", [True, False])
 def test_ranks_run_in_the_callers_folder_with_their_own_random_numbers_and_hashes(
     folder, monkeypatch, template_starts
@@ -43,6 +45,8 @@ def test_ranks_run_in_the_callers_folder_with_their_own_random_numbers_and_hashe
     assert len(set((folder / "seen").read_text().split())) == 8
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_worker_whose_template_was_killed_is_lost_and_the_next_one_starts(folder):
     with contextlib.closing(Processes({0: 0}, os.environ)) as worker:
         worker.ask(IDENTIFY, 180)

@@ -68,6 +68,7 @@ def test_one_rank_runs_in_this_process_so_closures_work():
         check(lambda x, top_k: x)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "target", [planted.WholeBatchParametersInEachChunk, planted.ParametersByActivePosition]
 )
@@ -76,6 +77,8 @@ def test_parameters_of_the_wrong_row_shrink_to_three_rows_at_most(target):
     assert min(len(f.case["case"]["whole"]["logits"]["rows"]) for f in findings) <= 3
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("target", "said"),
     [
