@@ -162,8 +162,11 @@ def apply_token_bitmask_inplace(
         stop = min(stop, whole_number("vocab_size", vocab_size, least=0))
 
     # Autograd cannot see into a kernel. So it masks zeros, and torch copies that to the logits.
-    target = torch.zeros_like(logits) if logits.requires_grad else logits
-    if not is_traced(logits):
+    # A graph does the same: under dynamic shapes, the Inductor of torch 2.13 drops the offset of
+    # a view that an operator writes to, and another row would be masked.
+    traced = is_traced(logits)
+    target = torch.zeros_like(logits) if traced or logits.requires_grad else logits
+    if not traced:
         _apply(target, bitmask, indices, start, stop, backend)
     else:
         if indices is not None and not isinstance(indices, torch.Tensor):
