@@ -177,13 +177,11 @@ def interpreted():
     """Runs in a process of its own, because Triton chooses its interpreter on import."""
     from maskcheck.fast import _triton
 
-    for rows, width in ((17, 100), (2, 4500)):
+    for rows, width in ((3, 100), (2, 4500)):
         logits, tokens, given = inputs((rows, width))
         logits[0], logits[1, tokens[1]] = -math.inf, math.nan
         whole = everything(logits, tokens, **given, backend="triton")
-        with mock.patch.object(
-            _triton, "tile", return_value=_triton.tile(1, width, interpreted=False)
-        ):
+        with mock.patch.object(_triton, "interpreter_tile", return_value=_triton.GPU_TILE):
             assert_same_bits(everything(logits, tokens, **given, backend="triton"), whole)
         for ours, eager in zip(
             whole, everything(logits, tokens, **given, backend="torch"), strict=True
@@ -229,9 +227,9 @@ def test_the_triton_kernels_compile(target):
     from triton.backends.compiler import GPUTarget
     from triton.compiler import ASTSource
 
-    from maskcheck.fast._triton import WARPS, softmax, tile
+    from maskcheck.fast._triton import GPU_TILE, OPTIONS, softmax
 
-    rows, columns = tile(1, 151_936, interpreted=False)
+    rows, columns = GPU_TILE
     types = {"logits": "*bf16", "gradient": "*bf16", "keep": "*u1", "sums": "*i64", "unit": "fp32"}
     types |= dict.fromkeys(("top", "tops", "slopes", "factors", "shifts"), "*fp32")
     for kernel, variant in [
@@ -245,9 +243,7 @@ def test_the_triton_kernels_compile(target):
         signature = {
             n: "constexpr" if n in fixed else types.get(n, "i32") for n in kernel.arg_names
         }
-        compiled = triton.compile(
-            ASTSource(kernel, signature, fixed), GPUTarget(*target), {"num_warps": WARPS}
-        )
+        compiled = triton.compile(ASTSource(kernel, signature, fixed), GPUTarget(*target), OPTIONS)
         assert compiled.asm["hsaco" if target[0] == "hip" else "cubin"]
 
 

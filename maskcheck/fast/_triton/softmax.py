@@ -3,12 +3,14 @@
 # Triton reads annotations on a kernel as its own types.
 # mypy: disable-error-code="no-untyped-def, untyped-decorator, no-untyped-call"
 
+from typing import Any
+
 import triton
 import triton.language as tl
 from torch import Tensor
 
 from maskcheck.fast._softmax import LOWEST_POWER
-from maskcheck.fast._triton import launch
+from maskcheck.fast._triton import GPU_TILE, launch, tile
 
 _LOWEST_POWER = tl.constexpr(LOWEST_POWER)
 
@@ -19,13 +21,13 @@ def _load(logits, column_stride, keep, keep_column_stride, column, inside):
     column = column.to(tl.int64)
     if keep is not None:
         inside = inside & (tl.load(keep + column * keep_column_stride, inside, other=0) != 0)
-    tile = tl.load(logits + column * column_stride, inside, other=0).to(tl.float32)
-    return tl.where(inside, tile, float("-inf"))
+    values = tl.load(logits + column * column_stride, inside, other=0).to(tl.float32)
+    return tl.where(inside, values, float("-inf"))
 
 
 @triton.jit
-def _weigh(tile, top, slope):
-    power = (tile - top) * slope
+def _weigh(values, top, slope):
+    power = (values - top) * slope
     counts = power > _LOWEST_POWER  # False for NaN too.
     power = tl.where(counts, power, _LOWEST_POWER)
     return power, tl.where(counts, tl.exp2(power), 0.0)
@@ -50,8 +52,8 @@ def top_kernel(
     while start < width:
         column = start + tl.arange(0, COLUMNS)[None, :]
         inside = (row < rows) & (column < width)
-        tile = _load(logits, column_stride, keep, keep_column_stride, column, inside)
-        highest = tl.maximum(highest, tl.where(tile == tile, tile, float("inf")))
+        values = _load(logits, column_stride, keep, keep_column_stride, column, inside)
+        highest = tl.maximum(highest, tl.where(values == values, values, float("inf")))
         start += COLUMNS
     tl.store(top + row, tl.max(highest, 1, keep_dims=True), row < rows)
 
@@ -74,8 +76,8 @@ def sums_kernel(
     while start < width:
         column = start + tl.arange(0, COLUMNS)[None, :]
         inside = (row < rows) & (column < width)
-        tile = _load(logits, column_stride, keep, keep_column_stride, column, inside)
-        power, weight = _weigh(tile, top, slope)
+        values = _load(logits, column_stride, keep, keep_column_stride, column, inside)
+        power, weight = _weigh(values, top, slope)
         total += _fixed_point(weight, unit)
         if SUMS > 1:
             moment += _fixed_point(weight * -power, unit)
@@ -97,13 +99,24 @@ def gradient_kernel(
     inside = (row < rows) & (column < width)
     if keep is not None:
         keep += row * keep_row_stride
-    tile = _load(logits + row * row_stride, column_stride, keep, keep_column_stride, column, inside)
+    values = _load(
+        logits + row * row_stride, column_stride, keep, keep_column_stride, column, inside
+    )
     top = tl.load(tops + row, row < rows, other=0)
-    power, weight = _weigh(tile, top, tl.load(slopes + row, row < rows, other=1))
+    power, weight = _weigh(values, top, tl.load(slopes + row, row < rows, other=1))
     if shifts is not None:
         weight *= power + tl.load(shifts + row, row < rows, other=0)
     weight *= tl.load(factors + row, row < rows, other=0)
     tl.store(gradient + row * gradient_row_stride + column, weight, inside)
+
+
+def _launch(kernel: Any, logits: Tensor, *arguments: Any, split_rows: bool = False) -> None:
+    """A program has whole rows to itself, unless `split_rows` gives it one tile of them."""
+    rows, width = logits.shape
+    height, columns = tile(rows, width, GPU_TILE)
+    programs = -(-rows // height) * (-(-width // columns) if split_rows else 1)
+    layout = (logits, *logits.stride(), rows, width)
+    launch(kernel, logits, programs, *layout, *arguments, ROWS=height, COLUMNS=columns)
 
 
 def _mask(keep: Tensor | None) -> tuple[Tensor | None, int, int]:
@@ -111,16 +124,14 @@ def _mask(keep: Tensor | None) -> tuple[Tensor | None, int, int]:
 
 
 def find_top(logits: Tensor, keep: Tensor | None, top: Tensor) -> None:
-    rows, width = logits.shape
-    launch(top_kernel, logits, rows, width, *_mask(keep), top)
+    _launch(top_kernel, logits, *_mask(keep), top)
 
 
 def add_up(
     logits: Tensor, keep: Tensor | None, top: Tensor, slope: Tensor, bits: int, sums: Tensor
 ) -> None:
-    rows, width = logits.shape
     arguments = (*_mask(keep), top, slope, 2.0**bits, sums, sums.shape[1])
-    launch(sums_kernel, logits, rows, width, *arguments)
+    _launch(sums_kernel, logits, *arguments)
 
 
 def write_gradient(
@@ -132,6 +143,5 @@ def write_gradient(
     shift: Tensor | None,
     gradient: Tensor,
 ) -> None:
-    rows, width = logits.shape
     arguments = (*_mask(keep), top, slope, factor, shift, gradient, gradient.stride(0))
-    launch(gradient_kernel, logits, rows, width, *arguments, split_rows=True)
+    _launch(gradient_kernel, logits, *arguments, split_rows=True)
