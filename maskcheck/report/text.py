@@ -163,17 +163,36 @@ def overview(results: Sequence[Result], *, verbose: bool = False) -> str:
 
 
 def _absent(results: Sequence[Result]) -> list[str]:
-    """One line for each reason why some targets did not run."""
-    by_reason: dict[str, list[Result]] = {}
-    for result in results:
-        if result.not_run:
-            by_reason.setdefault(result.not_run.splitlines()[0], []).append(result)
-    lines = []
-    for reason, absent in by_reason.items():
-        names = [f"{result.contract} {result.target}" for result in absent]
-        which = ", ".join(names) if len(names) <= 2 else count(len(names), "check")
-        lines.append(f"not run: {which} ({reason})")
+    """What did not run. The two usual reasons get a line each, however many checks they cover."""
+    packages: list[str] = []
+    left_to_nightly = 0
+    by_reason: dict[str, list[str]] = {}
+    for result in (result for result in results if result.not_run):
+        bundled = registry.bundled(result.contract).get(result.target)
+        if (
+            bundled
+            and bundled.why_unavailable()
+            and not registry.version_of(bundled.engine.package)
+        ):
+            packages.append(bundled.engine.package)
+        elif (
+            bundled and bundled.adapter.nightly_only and not result.problems and _is_quick(results)
+        ):
+            left_to_nightly += 1
+        else:
+            names = by_reason.setdefault(result.not_run.splitlines()[0], [])
+            names.append(f"{result.contract} {result.target}")
+    lines = [f"not run: {', '.join(names)} ({reason})" for reason, names in by_reason.items()]
+    if packages:
+        missing = ", ".join(sorted(set(packages)))
+        lines.append(f"not run: {count(len(packages), 'check')} (not installed: {missing})")
+    if left_to_nightly:
+        lines.append(f"not run: {count(left_to_nightly, 'check')} (left to --profile nightly)")
     return lines
+
+
+def _is_quick(results: Sequence[Result]) -> bool:
+    return all(result.profile == "quick" for result in results)
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -182,8 +201,12 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def matrix(results: Sequence[Result]) -> str:
-    head = ("contract", "target", "version", "ran on", "cases", "result")
-    return table([head, *map(_matrix_row, results)])
+    """Targets whose rows would be alike in all but the name share one."""
+    targets: dict[tuple[str, ...], list[str]] = {}
+    for contract, target, *rest in map(_matrix_row, results):
+        targets.setdefault((contract, *rest), []).append(target)
+    rows = [(contract, ", ".join(names), *rest) for (contract, *rest), names in targets.items()]
+    return table([("contract", "target", "version", "ran on", "cases", "result"), *rows])
 
 
 def _matrix_row(result: Result) -> tuple[str, ...]:
