@@ -18,6 +18,8 @@ def check_backend(backend: str | None) -> None:
 
 def choose_backend(backend: str | None, data: torch.Tensor) -> str:
     """The back end for `data`: Numba's for a CPU tensor where it is installed, or else torch's."""
+    if data.is_neg() and backend in (None, "numba"):
+        return "torch"  # Its memory holds the values negated, and the kernels read memory.
     if backend is None:
         return "numba" if data.is_cpu and _cpu.available() else "torch"
     if backend == "numba" and not _cpu.available():

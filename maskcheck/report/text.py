@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from maskcheck import registry
 from maskcheck.errors import printable as printable
 from maskcheck.runner.findings import worst_first
+from maskcheck.runner.matrix import why_left_to_nightly
 from maskcheck.runner.results import Finding, KnownResult, Result
 
 _WORDS = {"pass": "PASS", "fail": "FAIL", "known": "KNOWN", "not-run": "NOT RUN"}
@@ -169,15 +170,10 @@ def _absent(results: Sequence[Result]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for result in (result for result in results if result.not_run):
         bundled = registry.bundled(result.contract).get(result.target)
-        if (
-            bundled
-            and bundled.why_unavailable()
-            and not registry.version_of(bundled.engine.package)
-        ):
-            packages.append(bundled.engine.package)
-        elif (
-            bundled and bundled.adapter.nightly_only and not result.problems and _is_quick(results)
-        ):
+        package = bundled.engine.package if bundled else ""
+        if bundled and bundled.why_unavailable() and not registry.version_of(package):
+            packages.append(package)
+        elif bundled and result.not_run == why_left_to_nightly(bundled.adapter):
             left_to_nightly += 1
         else:
             names = by_reason.setdefault(result.not_run.splitlines()[0], [])
@@ -189,10 +185,6 @@ def _absent(results: Sequence[Result]) -> list[str]:
     if left_to_nightly:
         lines.append(f"not run: {count(left_to_nightly, 'check')} (left to --profile nightly)")
     return lines
-
-
-def _is_quick(results: Sequence[Result]) -> bool:
-    return all(result.profile == "quick" for result in results)
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

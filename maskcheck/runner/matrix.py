@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from maskcheck import registry
 from maskcheck.corpus import known
 from maskcheck.errors import CannotCheck, Unavailable, unknown
+from maskcheck.kit import Adapter
 from maskcheck.runner import jobs
 from maskcheck.runner.check import Progress, read_corpus, run_check
 from maskcheck.runner.options import Options
@@ -57,11 +58,15 @@ def run_matrix(
     return jobs.run_all(tasks, at_once, progress_of)
 
 
+def why_left_to_nightly(adapter: Adapter) -> str:
+    return f"left to --profile nightly: {adapter.nightly_only}"
+
+
 def _why_left_out(target: registry.Bundled, slow_allowed: bool) -> str:
     if reason := target.why_unavailable():
         return reason
     if target.adapter.nightly_only and not slow_allowed:
-        return f"left to --profile nightly: {target.adapter.nightly_only}"
+        return why_left_to_nightly(target.adapter)
     return ""
 
 
