@@ -18,6 +18,7 @@ _BODIES = {
     "exclusiveMinimum": f'{_INTEGER},"exclusiveMinimum":0',
     "exclusiveMaximum": f'{_INTEGER},"exclusiveMaximum":100',
     "minimum, maximum (decimals)": '"type":"number","minimum":0,"maximum":0.75',
+    "exclusiveMaximum (decimals)": '"type":"number","minimum":-0.25,"exclusiveMaximum":0',
     "multipleOf": f'{_INTEGER},"multipleOf":5',
     "multipleOf (decimals)": '"type":"number","multipleOf":0.5',
     "minLength": f'{_STRING},"minLength":2',

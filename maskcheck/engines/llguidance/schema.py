@@ -50,7 +50,14 @@ def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bo
     return is_open and fault.kind == "escaped-key"
 
 
+def _takes_minus_zero_for_negative(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    has_minus_zero = re.search(rb"-0(\.0+)?(?![.\d])", outcome.attempts[fault.row].text)
+    limits = every(parts_with(parse_schema(case.schema)), "exclusiveMaximum")
+    return fault.kind == "exclusiveMaximum" and bool(has_minus_zero) and 0 in limits
+
+
 SYMPTOMS: dict[str, Symptom] = {
+    "llguidance-schema-minus-zero": _takes_minus_zero_for_negative,
     "llguidance-schema-short-decimal": _loses_the_start_of_a_bound,
     "llguidance-schema-escaped-key": _takes_a_key_for_another,
 }
