@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maskcheck.kit import Allowance, Fault, Form
+from maskcheck.kit import RUNS, Allowance, Fault, Form
 from maskcheck.runner import drawing
 from maskcheck.runner.examiner import Examiner
 from maskcheck.runner.search import Search
@@ -181,7 +181,9 @@ class _Baseline:
         restated = self._examiner.fit(case)
         if restated is None:  # An empty batch, say, has no equal without its form.
             return bool(faults - self._faults_seen)
-        return bool(faults - _new_faults(self._examiner, restated))
+        remaining = _new_faults(self._examiner, restated)
+        crashes_instead = any(one.property == RUNS.name for one in remaining - faults)
+        return bool(faults - remaining) and not crashes_instead
 
 
 def _try_small_cases(examiner: Examiner, most: int, try_case: Callable[[Any], None]) -> None:

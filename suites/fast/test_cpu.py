@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from maskcheck.fast import _cpu, apply_token_bitmask_inplace, sampling_keep_mask
+from maskcheck.fast import _cpu, apply_token_bitmask_inplace, entropy, sampling_keep_mask
 from suites.fast.inputs import DTYPES, around_a_cut, awkward_call, noise, random_words
 
 pytest.importorskip("numba")
@@ -187,3 +187,14 @@ def test_memory_that_is_still_held_in_any_way_is_never_used_again(hold, read):
 def test_memory_that_another_process_may_hold_is_never_used_again():
     sampling_keep_mask(LARGE, top_k=3).share_memory_()
     assert not any(sampling_keep_mask(LARGE, top_k=7).is_shared() for _ in range(3))
+
+
+def test_a_lazily_negated_tensor_gives_the_answers_of_its_values():
+    values = torch.arange(40.0).reshape(2, 20).sin()
+    lazy = torch.complex(values, -values).conj().imag
+    assert lazy.is_neg()
+    for filters in ({"top_k": 3}, {"top_p": 0.5}, {"min_p": 0.5}):
+        assert torch.equal(
+            sampling_keep_mask(lazy, **filters), sampling_keep_mask(values, **filters)
+        )
+    assert torch.allclose(entropy(lazy), entropy(values))

@@ -146,3 +146,11 @@ def test_a_failure_says_which_keywords_went_to_kwargs():
 
     (note,) = check(ignores_the_rest, stop_at_first=True).notes
     assert note.startswith("temperature, top_p, min_p went to its **kwargs")
+
+
+def test_a_form_in_which_the_target_only_crashes_is_no_cure():
+    def negated(logits, tokens):
+        return torch.nn.functional.cross_entropy(logits.float(), tokens, reduction="none")
+
+    result = run_check("log-probs", negated, Options(examples=20, shipped=False))
+    assert (result.status, result.hints) == ("fail", ())

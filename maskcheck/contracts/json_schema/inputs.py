@@ -86,11 +86,22 @@ def _halves(items: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
         yield from (items[: len(items) // 2], items[len(items) // 2 :])
 
 
+def _open_objects(schema: str) -> int:
+    nodes = (node for _, node in json_schema.nodes(parse_schema(schema)))
+    return sum(
+        "properties" in node and node.get("additionalProperties") is not False for node in nodes
+    )
+
+
 def simpler(case: SchemaCase) -> Iterator[SchemaCase]:
     if case.vocabulary:
         yield replace(case, vocabulary=None)
     # The schema goes first, while there is no one text that it must go on failing on.
+    open_objects = _open_objects(case.schema)
     for schema in simpler_schemas(parse_schema(case.schema)):
+        # Engines have faults of their own on open objects, which the user's schema has ruled out.
+        if case.given and _open_objects(schema) > open_objects:
+            continue
         yield replace(case, schema=schema, texts=texts_for(schema), walks=case.walks[:_WALKS])
     if case.texts and case.walks:
         yield from (replace(case, walks=()), replace(case, texts=()))
