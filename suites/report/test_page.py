@@ -74,9 +74,10 @@ onload = () => {
 def real_results():
     """The sample, and the largest picture of each kind."""
     result = sample("mysampler:keep_mask")
+    # A picture is drawn by the contract that its finding's property belongs to.
     findings = (
-        dataclasses.replace(result.findings[0], picture=picture_as_data(p))
-        for p in (CROWDED, TWO_WORDS)
+        dataclasses.replace(result.findings[0], property=name, picture=picture_as_data(picture))
+        for name, picture in [("keep-mask/top-p", CROWDED), ("bitmask-apply/allowed", TWO_WORDS)]
     )
     return [*read_report(SAMPLE).results, dataclasses.replace(result, findings=tuple(findings))]
 
