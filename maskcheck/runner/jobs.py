@@ -137,6 +137,7 @@ def _serve(tasks: Sequence[Task], connection: Connection) -> None:
     # Out of the terminal's reach, Ctrl-C arrives once: from the parent.
     os.setpgid(0, 0)
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # The jobs already fill the cores.
     last_sent = 0.0
 
     def progress(done: int, planned: int) -> None:

@@ -6,6 +6,7 @@ arguments. The reply is its return value, or a `CannotCheck`.
 
 import datetime
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -70,7 +71,11 @@ class Worker:
     def load(self, contract: str, spec: str, lift: bool) -> calling.Loaded:
         self.contract = registry.contract(contract)
         resolved = targets.resolve(contract, spec, lift)
+        # An engine's import makes millions of objects that stay. Collecting meanwhile frees none.
+        gc.disable()
         loaded = importing.load(resolved)
+        gc.freeze()
+        gc.enable()
         self.target = signatures.callable_as(self.contract, loaded)
         return calling.prepare(
             self.contract, self.target, spec, self.device, bundled=resolved.adapter is not None
