@@ -153,3 +153,18 @@ def test_a_worker_that_runs_one_case_ahead_finds_what_this_process_finds():
 
     assert findings(isolate=True) == findings(isolate=False)
     assert all(cases for _, cases in findings(isolate=False))
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+@pytest.mark.parametrize("contract", registry.contracts(), ids=lambda contract: contract.name)
+def test_the_nightly_profile_can_build_its_aimed_cases(contract):
+    """They run last, so a mistake in one would otherwise show only at the end of a night."""
+    keywords = frozenset(contract.signature.keywords)
+    properties = frozenset(claim.name for claim in contract.properties)
+    domain = Options().full_domain(contract, None)
+    quick, nightly = (
+        sum(1 for _ in contract.cases.aimed(Scope(domain, keywords, properties, profile, 2)))
+        for profile in ("quick", "nightly")
+    )
+    assert nightly >= quick

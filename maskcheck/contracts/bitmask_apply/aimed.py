@@ -21,7 +21,7 @@ def aimed_cases(scope: Scope) -> Iterator[BitmaskApplyCase]:
     for rows in (2049, 65_536) if scope.profile == "nightly" else (2049,):
         tall = _batch(rows, 33)
         yield tall
-        yield dataclasses.replace(tall, indices=(*range(rows - 1, 0, -2), 1))
+        yield dataclasses.replace(tall, indices=(*range(rows - 1, 1, -2), 1))
     # The last token of the widest vocabulary is all that differs from a full or an empty row.
     widest = _batch(2, 262_208)
     lone_bits = tuple(BitRecipe(fill, flipped=(262_207,)) for fill in ("ones", "zeros"))
