@@ -21,7 +21,7 @@ import torch
 
 BYTES_PER_THREAD = 1 << 20
 """Waking a thread takes about as long as reading this much."""
-_RUNS_PER_THREAD = 2
+_RUNS_PER_THREAD = 4
 """Rows are handed out in runs, so that a thread that starts late or is slow takes fewer."""
 _FORKED_WITHOUT_EXEC = 0x40
 """Linux's PF_FORKNOEXEC, among the flags of a process."""

@@ -30,6 +30,8 @@ from maskcheck.fast._numba.select import (
 )
 
 _BLOCK = 128
+_STREAMS = 4
+"""A row is read in this many parts at once, which memory serves sooner than one part."""
 _LOWEST = _mass.LOWEST
 _INFINITY_BITS = 0x7F800000
 _MINUS_INFINITY_BITS = -0x800000
@@ -58,23 +60,41 @@ def _whole_block_maximum(x: Pointer, start: int) -> Any:
 
 
 @helper
+def _clear(keep: Pointer, start: int) -> None:
+    """Clears the mask of `_STREAMS` blocks.
+
+    The memory is often that of an earlier mask, and so mostly clear. What is only read need not be
+    written back from the cache.
+    """
+    seen = np.uint8(0)
+    for offset in range(_STREAMS * _BLOCK):
+        seen = np.uint8(seen | keep[start + offset])
+    if seen:
+        for offset in range(_STREAMS * _BLOCK):
+            keep[start + offset] = 0
+
+
+@helper
 def _read_row(x: Pointer, width: int, maxima: Pointer, keep: Pointer) -> tuple[Any, Any, int]:
     """Writes each block's highest finite logit, or -inf, and clears the mask meanwhile.
 
     Returns the highest and the lowest of these maxima, and how many are finite.
     """
-    half = width // (2 * _BLOCK)
-    # Memory serves two streams of reads sooner than one, and the writes hide behind them.
-    for block in range(half):
-        maxima[block] = _whole_block_maximum(x, block * _BLOCK)
-        maxima[half + block] = _whole_block_maximum(x, (half + block) * _BLOCK)
-        for offset in range(2 * _BLOCK):
-            keep[2 * _BLOCK * block + offset] = 0
-    for column in range(2 * _BLOCK * half, width):
+    part = width // (_STREAMS * _BLOCK)
+    for step in range(part):
+        for stream in range(_STREAMS):
+            block = stream * part + step
+            maxima[block] = _whole_block_maximum(x, block * _BLOCK)
+        _clear(keep, step * _STREAMS * _BLOCK)
+    for column in range(part * _STREAMS * _BLOCK, width):
         keep[column] = 0
     blocks = (width + _BLOCK - 1) // _BLOCK
-    for block in range(2 * half, blocks):
-        maxima[block] = _finite_maximum(x, block * _BLOCK, min(block * _BLOCK + _BLOCK, width))
+    for block in range(_STREAMS * part, blocks):
+        start = block * _BLOCK
+        if start + _BLOCK <= width:
+            maxima[block] = _whole_block_maximum(x, start)
+        else:
+            maxima[block] = _finite_maximum(x, start, width)
 
     top, bottom, live_blocks = -INFINITY, INFINITY, 0
     for block in range(blocks):
