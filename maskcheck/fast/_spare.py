@@ -40,7 +40,9 @@ def _take(shape: torch.Size, size: int) -> torch.Tensor:
             spare = _recent.popleft()
             storage = spare.untyped_storage()
             # A tensor that was made in inference mode cannot be changed outside it.
-            fits = spare.shape == shape and spare.is_inference() == torch.is_inference_mode_enabled()
+            fits = (
+                spare.shape == shape and spare.is_inference() == torch.is_inference_mode_enabled()
+            )
             if not fits or _holders(storage) != _only_one_tensor():
                 _recent.append(spare)
             # Resizing a mask, or sharing it with NumPy or a process, changes its storage for good.

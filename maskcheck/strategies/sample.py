@@ -65,7 +65,8 @@ def _shallow(choose: Chooser, filters: KeepMaskCase, most: int) -> SampleCase:
     return SampleCase(filters, repeats, min(calls, 8))
 
 
-def _broad(filters: KeepMaskCase, most: int) -> SampleCase:
+def from_wide_rows(filters: KeepMaskCase, most: int) -> SampleCase:
+    """As many draws as cost about what a deep case of `most` draws does."""
     draws = most * _CELLS_FOR_A_DRAW // (filters.rows * filters.logits.width)
     return SampleCase(filters, max(1, min(draws, most // _SHALLOW) // 2), calls=2)
 
@@ -124,7 +125,7 @@ def _draw(
         elif family == "small":
             case = _shallow(choose, _filters(choose, family, domain, keywords, nightly), most)
         else:
-            case = _broad(_filters(choose, family, domain, keywords, nightly), most)
+            case = from_wide_rows(_filters(choose, family, domain, keywords, nightly), most)
         case = case.but(**_seeds(choose, domain))
     return within(case, domain, keywords) or reject()
 
@@ -133,6 +134,29 @@ def sample_cases(
     family: Family, domain: Mapping[str, str], keywords: frozenset[str], nightly: bool
 ) -> st.SearchStrategy[SampleCase]:
     return st.composite(_draw)(family, domain, keywords, nightly)
+
+
+def _for_a_leak() -> Iterator[SampleCase]:
+    """Cases that draw a masked token which has been left a probability of about 10^-12.
+
+    An epsilon in a sum, a log or a clamp does that. Sampling would not show it here, but a real
+    vocabulary has 10^5 such tokens in every draw.
+    """
+    # One coin for the row lands among the many masked tokens at one end of it.
+    middle = KeepMaskCase(Logits(4097, (Recipe("empty", planted=((2048, 0.0),)),)))
+    for seed in (*coins.DOUBLE_LOW.values(), *coins.DOUBLE_HIGH.values()):
+        yield SampleCase(middle, seed=seed)
+
+    for seed, favoured, handicapped in (coins.TORCH_UPSET, coins.NUMPY_UPSET):
+        tokens = range(max(favoured, handicapped) + 1)
+        alone = [0.0 if token == handicapped else _MASKED for token in tokens]
+        # In float16 the coin itself can round to 0.
+        for dtype in ("float32", "float16"):
+            yield SampleCase(_one_row(*alone, dtype=dtype), seed=seed)
+        # Each filter cuts the tokens at -6.
+        tail = [-3.0, *(max(logit, -6.0) for logit in alone[1:])]
+        for name, value in (("top_k", 2), ("top_p", 0.75), ("min_p", 0.125)):
+            yield SampleCase(_one_row(*tail, **{name: value}), seed=seed)
 
 
 def aimed_cases(
@@ -145,8 +169,11 @@ def aimed_cases(
             yield SampleCase(_one_row(_MASKED, 0.0, _MASKED), seed=seed, position=position)
     # The last coin passes a running sum that rounds down, which some of these rows' sums do.
     for count in (7, 12, 25, 41, 47):
+        row = _one_row(*[0.0] * count, _MASKED)
         for seed, position in ((coins.TORCH_LAST[0], 0), coins.TRITON_LAST[0]):
-            yield SampleCase(_one_row(*[0.0] * count, _MASKED), seed=seed, position=position)
+            yield SampleCase(row, seed=seed, position=position)
+        yield from (SampleCase(row, seed=seed) for seed in coins.DOUBLE_HIGH.values())
+    yield from _for_a_leak()
 
     most = power.most_draws(domain)
     mixed = Logits(4, ((0.0, 0.5, -0.5, 0.25), (0.25, 0.0, 0.5, -1.0), (-0.5, 0.0, 0.25, 0.125)))
@@ -165,7 +192,7 @@ def aimed_cases(
     yield SampleCase(KeepMaskCase(Logits(65_536 + 34, (last,))))
     # Half the mass is on the last token, alone in its block, and half is on many rare tokens.
     for width, planted in ((33, ((32, 3.5),)), (1025, ((1024, 7.0),))):
-        yield _broad(KeepMaskCase(Logits(width, (Recipe("flat", planted=planted),))), most)
+        yield from_wide_rows(KeepMaskCase(Logits(width, (Recipe("flat", planted=planted),))), most)
     # Greedy is not the same as any low temperature.
     close = _one_row(0.0, -(2.0**-12), temperature=0.0)
     yield SampleCase(close, max(2, most // _SHALLOW // 16), calls=2)

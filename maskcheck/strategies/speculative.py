@@ -238,6 +238,14 @@ def aimed_cases(domain: Mapping[str, str]) -> Iterator[SpeculativeCase]:
     for weights in ((1, 3), (2, 15)):
         row, tree = _with_a_short_sum(_padded(weights, 0, 1)), {"parents": (-1, -1)}
         yield _one_request(row, row, (0, 1), (LAST_COIN,) * 3, last, last_seed, **tree)
+    # An epsilon on the impossible tokens shows when the final draw gives one a rare coin. Each two
+    # coins that were tossed before that draw move it a token down, so the possible ones lie above.
+    before = coins.TORCH_UPSET.favoured + 1
+    row, flat = _padded([0.0, 1.0], before, 0), _padded([1.0, 1.0], before, 0)
+    for k in (1, 2):
+        for token in (before, before + 1):  # Rejected for certain, and accepted for certain.
+            uniforms = (0.5,) * k + (0.0,)
+            yield _one_request(row, flat, (token,) * k, uniforms, zero, coins.TORCH_UPSET.seed)
 
     # Rows that differ in every state, and that leave both acceptance and rejection likely.
     target = tuple(probabilities(weights) for weights in ((2, 3), (3, 1), (1, 2)))

@@ -1,7 +1,9 @@
 """Samplers with one fault each, and correct ones."""
 
 import math
+import random
 
+import numpy as np
 import torch
 
 from suites.planted import Planted
@@ -72,6 +74,45 @@ def race_divides_zero_by_zero(logits):
 def largest_hash_gives_infinite_noise(logits, *, seeds, positions):
     uniforms = token_hashes(logits, seeds, positions).double() / (2**32 - 1)
     return (scaled(logits) - (-uniforms.log()).log()).argmax(1)
+
+
+def adds_an_epsilon_before_multinomial(logits):
+    return torch.multinomial(scaled(logits).softmax(1) + 1e-12, 1)
+
+
+def takes_the_log_of_clamped_probabilities(logits):
+    scores = scaled(logits).softmax(1).clamp(min=1e-10).log()
+    return (scores - torch.empty_like(scores).exponential_().log()).argmax(1)
+
+
+def cuts_to_an_epsilon_and_not_to_0(logits, *, min_p):
+    is_cut = scaled(logits, min_p=min_p).isinf() & logits.isfinite()
+    return torch.multinomial(scaled(logits).softmax(1).masked_fill(is_cut, 1e-10), 1)
+
+
+def draws_in_float16(logits):
+    """On a CPU, torch rounds a tiny coin to 0, and 0 / 0 then wins."""
+    probs = scaled(logits).softmax(1)
+    return torch.multinomial(probs.half() if logits.dtype == torch.float16 else probs, 1)
+
+
+def _on_the_host(logits, epsilon=0.0):
+    return scaled(logits).softmax(1).double().cpu() + epsilon
+
+
+def adds_an_epsilon_before_numpys_gumbel(logits):
+    scores = _on_the_host(logits, 1e-11).log() + torch.tensor(np.random.gumbel(size=logits.shape))
+    return scores.argmax(1).to(logits.device)
+
+
+def adds_an_epsilon_before_pythons_coin(logits):
+    coins = torch.tensor([random.random() for _ in logits], dtype=torch.float64)
+    return by_running_sum(_on_the_host(logits, 1e-12), coins).to(logits.device)
+
+
+def numpys_coin_passes_a_float32_sum(logits):
+    coins = torch.tensor(np.random.rand(len(logits), 1))
+    return (_on_the_host(logits).cumsum(1) <= coins).sum(1).to(logits.device)
 
 
 def ids_wrap_at_16_bits(logits):
@@ -215,6 +256,18 @@ PLANTED = [
         largest_hash_gives_infinite_noise,
         ids_wrap_at_16_bits,
         uses_the_first_rows_top_p,
+    ),
+    *(
+        Planted("sample", target, "support", aimed=True, costly=True)
+        for target in (
+            adds_an_epsilon_before_multinomial,
+            takes_the_log_of_clamped_probabilities,
+            cuts_to_an_epsilon_and_not_to_0,
+            draws_in_float16,
+            adds_an_epsilon_before_numpys_gumbel,
+            adds_an_epsilon_before_pythons_coin,
+            numpys_coin_passes_a_float32_sum,
+        )
     ),
     *_faults("runs", needs_a_row),
     *_faults("output", returns_floats, returns_the_first_rows_token),

@@ -1,8 +1,12 @@
 """Each rare coin is one that its generator really gives."""
 
+import random
+
+import numpy as np
 import pytest
 import torch
 
+from maskcheck.kit.generators import seeded
 from maskcheck.strategies import coins
 from suites.sample.samplers import token_hashes
 
@@ -14,6 +18,37 @@ from suites.sample.samplers import token_hashes
 def test_torch_gives_the_coin_at_its_index(seeds, coin, count):
     for index, seed in enumerate(seeds):
         assert torch.rand(count, generator=torch.Generator().manual_seed(seed))[index] == coin
+
+
+FIRST_DOUBLE = {
+    "torch": lambda: torch.rand(3, dtype=torch.float64)[0].item(),
+    "NumPy": lambda: np.random.rand(3)[0],
+    "Python": random.random,
+}
+
+
+@pytest.mark.parametrize("library", FIRST_DOUBLE)
+@pytest.mark.parametrize(("seeds", "end"), [(coins.DOUBLE_LOW, 0), (coins.DOUBLE_HIGH, 1)])
+def test_a_librarys_first_float64_coin_is_next_to_the_end(library, seeds, end):
+    with seeded(seeds[library], "cpu"):
+        assert abs(FIRST_DOUBLE[library]() - end) < 2e-9
+    (note,) = coins.explain(seeds[library])
+    assert library in note
+    assert note.endswith(f"of {end}.")
+
+
+@pytest.mark.parametrize(
+    ("upset", "gumbel_noise"),
+    [
+        (coins.TORCH_UPSET, lambda count: -torch.empty(count).exponential_().log().numpy()),
+        (coins.NUMPY_UPSET, lambda count: np.random.gumbel(size=count)),
+    ],
+)
+@pytest.mark.parametrize("count", [54, 100_000])
+def test_an_upset_outweighs_twelve_orders_of_magnitude(upset, gumbel_noise, count):
+    with seeded(upset.seed, "cpu"):
+        noise = gumbel_noise(count)
+    assert np.exp(noise[upset.handicapped] - noise[upset.favoured]) < 2e-12
 
 
 @pytest.mark.parametrize("hashed", [*coins.HASH_ENDS, 12345])

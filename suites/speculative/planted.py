@@ -65,6 +65,13 @@ def accepts_the_impossible_on_a_coin_of_0(p, q, drafts):
     )
 
 
+def adds_an_epsilon_to_the_residual(p, q, drafts):
+    accepted = _accepted(p, q, drafts, _coins(p))
+    weights = residual(p, q, drafts, accepted)
+    weights = weights / weights.sum(1, keepdim=True) + 1e-10
+    return laid_out(drafts, accepted, torch.multinomial(weights, 1))
+
+
 def empty_residual_gives_token_0(p, q, drafts, *, uniforms):
     accepted = _accepted(p, q, drafts, uniforms)
     emitted = _finished(p, q, drafts, accepted, uniforms)
@@ -230,6 +237,7 @@ PLANTED = [
     *_faults(
         "support",
         accepts_the_impossible_on_a_coin_of_0,
+        adds_an_epsilon_to_the_residual,
         empty_residual_gives_token_0,
         last_coin_falls_to_the_last_id,
         nan_after_an_impossible_draft_accepts_all,

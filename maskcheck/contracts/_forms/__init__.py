@@ -9,7 +9,12 @@ SHAPES = {
     "sequence": "[batch, sequence, vocab]",
     "last-position": "[batch, sequence, vocab], and answers for the last position",
     "row": "one 1-D row",
+    "one-sequence": "[1, sequence, vocab], and answers for the last position",
 }
+ROW_BY_ROW = ("row", "one-sequence")
+"""The shapes in which a call holds one row of a case."""
+AFTER_A_POSITION = ("last-position", "one-sequence")
+"""The shapes in which each row of a case comes after another, which the target must pass over."""
 ARRAYS = Option((AUTO, "torch", "numpy"), "what the target is given")
 _KEYS = ("shape", "arrays", "input", "answer", "masking")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from maskcheck.contracts._forms import SHAPES, form_of
+from maskcheck.contracts._forms import ROW_BY_ROW, SHAPES, form_of
 from maskcheck.kit import AUTO, Doubt, Recognised, Scope
 
 
@@ -43,11 +43,10 @@ def recognise(
         instead = _until_right(trials(_in_form(scope, other)))
         # Code for one row, and code for a batch that names the wrong dimension, look alike.
         # Only an error that the target raises on purpose tells them apart.
-        is_doubtful = other["shape"] != usual["shape"] and other["shape"] == "row"
+        is_doubtful = other["shape"] != usual["shape"] and other["shape"] in ROW_BY_ROW
         is_doubtful &= not all(trial.refused for trial in tried)
         if is_doubtful and instead[-1].right:
-            sentence = "It is right on one 1-D row, and was wrong on every batch, even of one row"
-            doubt = Doubt("shape", "row", sentence, instead[-1].case)
+            doubt = Doubt("shape", other["shape"], _DOUBTS[other["shape"]], instead[-1].case)
         if doubt or (not is_doubtful and _answered(instead) and not _answered(tried)):
             chosen, tried = other, instead
             break
@@ -61,6 +60,10 @@ def recognise(
     return Recognised({**domain, **_dtypes_for(chosen, scope)}, sentences, doubt)
 
 
+_DOUBTS = {
+    "row": "It is right on one 1-D row, and was wrong on every batch, even of one row",
+    "one-sequence": "It is right on [1, sequence, vocab], and was wrong on every other shape",
+}
 _WORDS = {
     ("arrays", "numpy"): "it takes NumPy arrays",
     **{("shape", name): f"it takes {SHAPES[name]}" for name in SHAPES if name != "batch"},

@@ -9,14 +9,15 @@ import numpy as np
 
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.cases.logits import Logits
-from maskcheck.contracts._forms import ARRAYS, SHAPES, form_of, recognition, shape_option
+from maskcheck.contracts._forms import ARRAYS, form_of, recognition, shape_option
 from maskcheck.contracts._forms.recognition import Trial
 from maskcheck.contracts.keep_mask import answers
 from maskcheck.contracts.keep_mask.inputs import fit
 from maskcheck.kit import AUTO, Ask, Option, Recognised, Scope
 
+_SHAPES = ("batch", "sequence", "last-position", "row")
 OPTIONS = {
-    "shape": shape_option(*SHAPES),
+    "shape": shape_option(*_SHAPES),
     "arrays": ARRAYS,
     "input": Option((AUTO, "logits", "probabilities"), "probabilities: their softmax, in float32"),
     "answer": answers.OPTION,
@@ -72,7 +73,7 @@ def _trials(ask: Ask, scope: Scope) -> Iterator[Trial]:
 
 
 def recognise(ask: Ask, scope: Scope) -> Recognised:
-    found = recognition.recognise(functools.partial(_trials, ask), scope, list(SHAPES), WORDS)
+    found = recognition.recognise(functools.partial(_trials, ask), scope, _SHAPES, WORDS)
     if {**scope.domain, **found.domain}["input"] != "probabilities":
         return found
     return dataclasses.replace(found, domain={**found.domain, **_FOR_PROBABILITIES})

@@ -9,7 +9,7 @@ import numpy as np
 
 from maskcheck.cases.keep_mask import FILTERS, PARAMETERS, KeepMaskCase, is_off
 from maskcheck.cases.logits import Logits
-from maskcheck.contracts._forms import form_of
+from maskcheck.contracts._forms import ROW_BY_ROW, form_of
 from maskcheck.contracts.keep_mask.answers import VALUES
 from maskcheck.kit import Allowance, Fault, Form, Scope
 
@@ -45,7 +45,7 @@ def mask_hints(scope: Scope) -> Iterator[Hint[KeepMaskCase]]:
     yield from batch_forms(lambda case: case.logits)
     for name in PARAMETERS:
         if name in scope.keywords:
-            yield from _parameter_forms(name, one_row=form_of(scope, "shape") == "row")
+            yield from _parameter_forms(name, one_row=form_of(scope, "shape") in ROW_BY_ROW)
     yield Form(
         "temperature 0",
         "temperature",

@@ -56,11 +56,15 @@ def recorded_case(
 ) -> KeepMaskCase:
     case = fit(at_setting(setting).but(logits=Logits(len(row), (row,), dtype)), scope)
     if case is None:
-        raise ValueError(
-            f"it is outside the target's domain, by its dtype ({dtype}), its temperature, or a "
-            "logit too large for --domain values=ordinary"
-        )
+        raise ValueError(outside_the_domain(dtype))
     return case
+
+
+def outside_the_domain(dtype: str) -> str:
+    return (
+        f"it is outside the target's domain, by its dtype ({dtype}), its temperature, or a "
+        "logit too large for --domain values=ordinary"
+    )
 
 
 def domain_options(keys: domains.Keys) -> dict[str, Option]:

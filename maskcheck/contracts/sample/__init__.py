@@ -6,12 +6,12 @@ from maskcheck.cases import sample as cases
 from maskcheck.cases.keep_mask import PARAMETERS
 from maskcheck.cases.sample import SampleCase
 from maskcheck.contracts.keep_mask import conventions
-from maskcheck.contracts.keep_mask.inputs import domain_options
-from maskcheck.contracts.sample import inputs
+from maskcheck.contracts.keep_mask.inputs import at_setting, domain_options
+from maskcheck.contracts.sample import forms, inputs
 from maskcheck.contracts.sample.call import Draws, call
 from maskcheck.contracts.sample.hints import hints
 from maskcheck.contracts.sample.judge import PROPERTIES, judge, tags
-from maskcheck.kit import RUNS, Cases, Contract, Conventions, Domain, Signature
+from maskcheck.kit import RUNS, Cases, Contract, Conventions, Domain, Recorded, Signature
 from maskcheck.kit.frequencies import FrequencyPicture
 from maskcheck.strategies.sample import DOMAIN
 
@@ -36,6 +36,7 @@ CONTRACT: Contract[SampleCase, Draws] = Contract(
     tags=tags,
     pictures=(FrequencyPicture,),
     conventions=Conventions(conventions.OPTIONS, inputs.PROBES, inputs.irrelevant),
-    domain=Domain(domain_options(DOMAIN), inputs.fit, hints, inputs.recognise),
+    domain=Domain({**domain_options(DOMAIN), **forms.OPTIONS}, inputs.fit, hints, forms.recognise),
+    recorded=Recorded(inputs.recorded_case, inputs.SETTINGS, at_setting),
     position=90,
 )

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from maskcheck.cases.sample import SampleCase
-from maskcheck.kit import CannotCheck, Scope, Target
+from maskcheck.contracts._forms import device_for
+from maskcheck.kit import Scope, Target
 from maskcheck.kit.frequencies import Concordance
 
 if TYPE_CHECKING:
-    import torch
+    from maskcheck.contracts.sample.sampler import Sampler
 
 Numbers = NDArray[np.int64]
 
@@ -36,19 +35,20 @@ class Draws:
     """Seeded draws were made again, in other batches."""
     moved: str = ""
     """How a seeded draw changed then, if one did."""
+    refused: bool = False
+    """While its form was being recognised, it raised an error of its own making."""
     seconds: float = field(default=0.0, compare=False)
     """The time of the fastest call."""
 
 
-class Unreadable(Exception):
-    """The target returned something that is not token ids."""
-
-
 def call(target: Target, case: SampleCase, scope: Scope, device: str) -> Draws:
+    from maskcheck.contracts._forms.calling import REFUSALS
+    from maskcheck.contracts.sample.sampler import Sampler, Unreadable
     from maskcheck.kit.generators import seeded
 
+    device = device_for(scope, device)
     with seeded(case.seed, device) as generator:
-        sampler = _Sampler(target, case, scope, device, generator)
+        sampler = Sampler(target, case, scope, device, generator)
         try:
             batches = np.arange(case.draws).reshape(case.calls, case.batch)
             tokens = np.concatenate([sampler.draw(batch) for batch in batches])
@@ -57,6 +57,10 @@ def call(target: Target, case: SampleCase, scope: Scope, device: str) -> Draws:
             moved = _first_that_moves(sampler, tokens) if again else ""
         except Unreadable as error:
             return Draws(unreadable=str(error))
+        except REFUSALS:
+            if scope.recognising:
+                return Draws(refused=True)
+            raise
     halves = np.split(tokens, 2) if case.calls > 1 else [tokens, tokens[:0]]
     return Draws(
         counts=tuple(_counts(halves, row, case) for row in range(case.rows)),
@@ -65,68 +69,6 @@ def call(target: Target, case: SampleCase, scope: Scope, device: str) -> Draws:
         moved=moved,
         seconds=seconds,
     )
-
-
-class _Sampler:
-    """Makes any of a case's draws, given their numbers."""
-
-    def __init__(
-        self, target: Target, case: SampleCase, scope: Scope, device: str, generator: Any
-    ) -> None:
-        import torch
-
-        self.target, self.case, self.scope, self.device = target, case, scope, device
-        self.generator, self.fastest = generator, math.inf
-        logits = case.filters.logits
-        rows = torch.tensor(logits.array)
-        if scope.domain["input"] == "probabilities":
-            rows = rows.double().softmax(1)
-        # The gap between rows holds a value that would win the draw, if it were read.
-        rows = torch.nn.functional.pad(rows, (0, logits.gap), value=30720.0)
-        self.rows = rows.to(device, getattr(torch, logits.dtype))
-
-    def draw(self, draws: Numbers) -> Numbers:
-        import torch
-
-        case = self.case
-        rows = torch.from_numpy(draws % max(1, case.rows)).to(self.device)
-        # Each call gets fresh tensors, since a sampler may work in place.
-        logits = self.rows.index_select(0, rows)[:, : case.filters.logits.width]
-        keywords = case.filters.keywords(self.device)
-        for name, value in keywords.items():
-            if isinstance(value, torch.Tensor) and len(value) == case.rows:
-                keywords[name] = value.index_select(0, rows)
-        if self.scope.domain["input"] == "probabilities":
-            keywords["temperature"] = 1.0
-        for name, numbers in (("seeds", case.seeds), ("positions", case.positions)):
-            if name in self.scope.keywords:
-                keywords[name] = torch.from_numpy(numbers(draws)).to(self.device)
-        keywords["generator"] = self.generator
-        taken = {name: value for name, value in keywords.items() if name in self.scope.keywords}
-        started = time.perf_counter()
-        tokens = _read(self.target(logits, **taken), logits)
-        self.fastest = min(self.fastest, time.perf_counter() - started)
-        return tokens
-
-
-def _read(returned: object, logits: torch.Tensor) -> Numbers:
-    import torch
-
-    from maskcheck.kit.tensors import describe, holds_ids
-
-    rows = len(logits)
-    if not holds_ids(returned) or returned.shape not in ((rows,), (rows, 1)):
-        wanted = f"integer token ids of shape [{rows}] or [{rows}, 1]"
-        if isinstance(returned, torch.Tensor) and returned.shape == logits.shape != (rows, 1):
-            raise CannotCheck(
-                f"the target returned {describe(returned)}, not {wanted}.\n"
-                "If that is a mask or masked logits, check it with `maskcheck check keep-mask`."
-            )
-        raise Unreadable(f"It returned {describe(returned)}, not {wanted}.")
-    if returned.device != logits.device:
-        raise Unreadable(f"Its answer is on {returned.device}, not on {logits.device}.")
-    # A copy, since a sampler may return the same buffer from every call.
-    return returned.cpu().numpy().astype(np.int64).reshape(-1)
 
 
 def _counts(halves: list[Numbers], row: int, case: SampleCase) -> dict[int, tuple[int, int]]:
@@ -158,7 +100,7 @@ def _pairs(halves: list[Numbers], case: SampleCase) -> Iterator[Concordance]:
             yield Concordance.of(halves, lag)
 
 
-def _first_that_moves(sampler: _Sampler, tokens: Numbers) -> str:
+def _first_that_moves(sampler: Sampler, tokens: Numbers) -> str:
     """Makes the first seeded draws again, in other company."""
     case = sampler.case
     affordable = _CELLS_ASKED_AGAIN // (case.rows * case.filters.logits.width)

@@ -7,10 +7,11 @@ from maskcheck.cases import power
 from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.cases.logits import Logits
 from maskcheck.cases.sample import SampleCase, within
+from maskcheck.contracts._forms import ROW_BY_ROW, form_of
 from maskcheck.contracts.keep_mask import conventions
-from maskcheck.contracts.sample import pace
-from maskcheck.kit import Ask, Recognised, Scope, Stage
-from maskcheck.strategies.sample import Family, aimed_cases, sample_cases
+from maskcheck.contracts.keep_mask import inputs as masks
+from maskcheck.kit import Scope, Stage
+from maskcheck.strategies.sample import Family, aimed_cases, from_wide_rows, sample_cases
 
 SHARES: Mapping[Family, float] = {
     "small": 0.645,
@@ -19,6 +20,10 @@ SHARES: Mapping[Family, float] = {
     "deep": 0.01,
     "wide": 0.015,
 }
+SETTINGS = (*masks.SETTINGS, {"temperature": 0.7}, {})
+"""For recorded logits. A sampler need not take any parameter."""
+_RECORDED_DEPTH = 4
+"""A recorded row gets this many times the draws of a generated row of its width."""
 
 
 def _row(*logits: float, **parameters: Any) -> KeepMaskCase:
@@ -43,13 +48,17 @@ def irrelevant(case: SampleCase) -> list[str]:
 
 
 def fit(case: SampleCase, scope: Scope) -> SampleCase | None:
+    if not case.rows and form_of(scope, "shape") in ROW_BY_ROW:
+        return None  # The target would never be called.
     return within(case, scope.domain, scope.keywords)
 
 
 def stages(scope: Scope) -> list[Stage[SampleCase]]:
-    nightly = scope.profile == "nightly"
+    nightly, domain = scope.profile == "nightly", scope.domain
+    if form_of(scope, "shape") in ROW_BY_ROW:
+        domain = {**domain, "rows": "non-empty"}
     return [
-        Stage(family, sample_cases(family, scope.domain, scope.keywords, nightly), share)
+        Stage(family, sample_cases(family, domain, scope.keywords, nightly), share)
         for family, share in SHARES.items()
     ]
 
@@ -58,18 +67,11 @@ def aimed(scope: Scope) -> Iterator[SampleCase]:
     return aimed_cases(scope.domain, scope.keywords, scope.profile == "nightly")
 
 
-def recognise(ask: Ask, scope: Scope) -> Recognised:
-    """Times the target, to settle the power."""
-    if scope.domain["power"] != power.AUTO:
-        return Recognised()
-
-    def seconds_for(batch: int) -> float | None:
-        case = fit(SampleCase(_row(0.0, -0.5, -1.0, -1.5), batch, pace.TIMED_CALLS), scope)
-        draws = case and ask(case, scope)
-        return draws.seconds if draws else None
-
-    rate = pace.draws_a_second(seconds_for)
-    chosen = pace.affordable_power(rate)
-    if chosen == power.NONE and "distribution" in scope.properties:
-        raise pace.too_slow(rate, "their distribution")
-    return Recognised({"power": chosen})
+def recorded_case(
+    row: tuple[float, ...], dtype: Any, setting: Mapping[str, float], scope: Scope
+) -> SampleCase:
+    filters = masks.at_setting(setting).but(logits=Logits(len(row), (row,), dtype))
+    case = fit(from_wide_rows(filters, power.most_draws(scope.domain) * _RECORDED_DEPTH), scope)
+    if case is None:
+        raise ValueError(masks.outside_the_domain(dtype))
+    return case

@@ -14,6 +14,7 @@ from maskcheck.kit import Fault, Judgement, Property, Scope, Tested, impact
 from maskcheck.kit.frequencies import dependent
 from maskcheck.oracle import sample as oracle
 from maskcheck.oracle.keep_mask import PRECISIONS, Conventions, Params, Ranking
+from maskcheck.strategies import coins
 
 PROPERTIES = (
     Property("output", "The answer is one integer id for each row, on the logits' device."),
@@ -85,7 +86,9 @@ def _placed(fault: Fault, row: int, case: SampleCase) -> Fault:
     sentence = fault.sentence
     if case.rows > 1:
         sentence = f"Row {row}: {sentence[0].lower()}{sentence[1:]}"
-    return dataclasses.replace(fault, sentence=sentence, row=row)
+    # A reader who tries the case with any other seed would see nothing wrong.
+    notes = coins.explain(case.seed) if fault.property == "support" else ()
+    return dataclasses.replace(fault, sentence=sentence, details=(*fault.details, *notes), row=row)
 
 
 def _judge_row(
