@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 import torch
 
+from maskcheck.fast._arguments import describe
+
 Integers: TypeAlias = int | Sequence[int] | torch.Tensor
 
 NO_TOKEN = -1
@@ -74,6 +76,10 @@ def seeded_coins(seeds: torch.Tensor, positions: torch.Tensor, stream: Stream) -
 def random_coins(
     shape: tuple[int, ...], device: torch.device, generator: torch.Generator | None
 ) -> torch.Tensor:
+    if generator is not None and not isinstance(generator, torch.Generator):
+        raise ValueError(f"generator must be a torch.Generator or None, got {describe(generator)}")
+    if generator is not None and generator.device.type != device.type:
+        raise ValueError(f"generator must be on {device.type}, got one on {generator.device}")
     return torch.randint(1 << COIN_BITS, shape, device=device, generator=generator)
 
 

@@ -9,8 +9,8 @@ from maskcheck.fast._arguments import GREEDY_BELOW, Parameter
 from maskcheck.fast._draw import Integers
 from maskcheck.fast.keep_mask import sampling_keep_mask
 
-_SPARSE_BELOW = 1 / 16
-"""Under this share of kept tokens, gathering them is quicker than a pass over every logit."""
+_SPARSE_BELOW = 1 / 32
+"""Under about this share of kept tokens, gathering them is quicker than a pass over every logit."""
 
 
 def sample_tokens(
@@ -44,8 +44,9 @@ def sample_tokens(
         coins = _draw.random_coins((rows,), device, generator)
 
     # The values of a row that are not candidates are -inf.
-    if int(torch.count_nonzero(kept)) < _SPARSE_BELOW * kept.numel():
-        values, tokens = _gathered(logits.detach(), kept)
+    places = _places_if_few(kept)
+    if places is not None:
+        values, tokens = _gathered(logits.detach(), places)
     else:
         values, tokens = torch.where(kept, logits.detach(), -math.inf).float(), None
     scale = torch.as_tensor(temperature, dtype=torch.float32, device=device).detach().reshape(-1, 1)
@@ -56,12 +57,26 @@ def sample_tokens(
     return drawn.masked_fill_(columns < 0, _draw.NO_TOKEN)
 
 
-def _gathered(logits: torch.Tensor, kept: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def _places_if_few(kept: torch.Tensor) -> torch.Tensor | None:
+    """The flat indices of the kept tokens, in order. None if there are too many to gather."""
+    flat = kept.view(-1)
+    whole = len(flat) // 8 * 8
+    # Torch counts and lists one element at a time, so it is given eight tokens in each.
+    (words,) = flat[:whole].view(torch.int64).nonzero(as_tuple=True)
+    if len(words) > _SPARSE_BELOW * len(flat):
+        return None
+    in_words = words[:, None] * 8 + torch.arange(8, device=kept.device)
+    nearby = torch.cat([in_words.view(-1), torch.arange(whole, len(flat), device=kept.device)])
+    return nearby[flat[nearby]]
+
+
+def _gathered(logits: torch.Tensor, places: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """The kept logits moved to the front of their rows, in order, and their token ids."""
-    row, token = kept.nonzero(as_tuple=True)
-    counts = torch.bincount(row, minlength=len(kept))
+    rows, vocab = logits.shape
+    row, token = places // vocab, places % vocab
+    counts = torch.bincount(row, minlength=rows)
     column = torch.arange(len(row), device=row.device) - (counts.cumsum(0) - counts)[row]
-    shape = (len(kept), max(1, int(counts.max())))
+    shape = (rows, max(1, int(counts.max())))
     values = logits.new_full(shape, -math.inf, dtype=torch.float32)
     values[row, column] = logits[row, token].float()
     tokens = token.new_zeros(shape)

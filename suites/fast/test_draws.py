@@ -45,6 +45,13 @@ def test_a_seeded_draw_is_the_same_on_the_sparse_and_the_dense_path():
     )
 
 
+@pytest.mark.parametrize("vocab", range(1000, 1008))
+def test_the_last_few_tokens_of_a_batch_can_be_drawn(vocab):
+    last = torch.arange(vocab - 3, vocab)
+    logits = torch.zeros(3, vocab).scatter(1, last[:, None], 1.0)
+    assert torch.equal(sample_tokens(logits, top_k=1), last)
+
+
 @pytest.mark.parametrize("vocab", [2, 200])
 @pytest.mark.parametrize("temperature", [0.0, 1.0])
 def test_only_finite_logits_are_drawn_and_a_row_with_none_gives_minus_1(vocab, temperature):
@@ -79,6 +86,8 @@ P, DRAFTS = torch.full((1, 2, 4), 0.25), torch.tensor([[1]])
         (lambda: sample_tokens(P[0], seeds=[1, 2, 3], positions=0), "each of the 2 rows"),
         (lambda: sample_tokens(P[0], seeds=0.5, positions=0), "seeds must hold integers"),
         (lambda: sample_tokens(P[0], seeds=2**70, positions=0), "fit int64"),
+        (lambda: sample_tokens(P[0], generator=3), "generator must be a torch.Generator"),
+        (lambda: verify_drafts(P, None, DRAFTS, generator=3), "generator must be"),
         (lambda: verify_drafts(P[0], None, DRAFTS), "target_probs must be"),
         (lambda: verify_drafts(P, P, DRAFTS), "draft_probs must be"),
         (lambda: verify_drafts(P, None, DRAFTS + 3), "below the vocabulary size"),
