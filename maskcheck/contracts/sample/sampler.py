@@ -32,7 +32,8 @@ class Sampler:
         self.generator, self.fastest = generator, math.inf
         if form_of(scope, "arrays") == "numpy":
             # It shares the state of NumPy's global generator, which the case has seeded.
-            self.generator = np.random.Generator(np.random.get_bit_generator())
+            state = np.random.get_bit_generator()  # type: ignore[attr-defined]  # Not in its stubs.
+            self.generator = np.random.Generator(state)
         logits = case.filters.logits
         rows = torch.tensor(logits.array)
         if scope.domain["input"] == "probabilities":
