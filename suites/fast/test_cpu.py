@@ -198,3 +198,14 @@ def test_a_lazily_negated_tensor_gives_the_answers_of_its_values():
             sampling_keep_mask(lazy, **filters), sampling_keep_mask(values, **filters)
         )
     assert torch.allclose(entropy(lazy), entropy(values))
+
+
+def test_a_new_mask_faults_each_of_its_pages_once():
+    resource = pytest.importorskip("resource")
+    # So large a mask is never reused, neither by maskcheck nor by the allocator.
+    logits = torch.randn(1, 151_936).expand(450, -1)
+    sampling_keep_mask(logits[:2], top_k=500, backend="numba")  # Loads the kernel.
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    mask = sampling_keep_mask(logits, top_k=500, backend="numba")
+    faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+    assert faults < 1.5 * mask.numel() / resource.getpagesize()

@@ -32,6 +32,7 @@ from maskcheck.fast._numba.select import (
 _BLOCK = 128
 _STREAMS = 4
 """A row is read in this many parts at once, which memory serves sooner than one part."""
+_PAGE = 4096
 _LOWEST = _mass.LOWEST
 _INFINITY_BITS = 0x7F800000
 _MINUS_INFINITY_BITS = -0x800000
@@ -80,6 +81,11 @@ def _read_row(x: Pointer, width: int, maxima: Pointer, keep: Pointer) -> tuple[A
 
     Returns the highest and the lowest of these maxima, and how many are finite.
     """
+    # A new page that is read before it is written faults twice, and the second fault interrupts
+    # every thread. So each page is written to before `_clear` reads it.
+    for column in range(0, width, _PAGE):
+        keep[column] = 0
+    keep[width - 1] = 0
     part = width // (_STREAMS * _BLOCK)
     for step in range(part):
         for stream in range(_STREAMS):
