@@ -43,9 +43,10 @@ class Filters:
     min_p: Array
 
     @functools.cached_property
-    def table(self) -> Array:
-        """`[rows, 4]` float64. One array is quicker to hand to a kernel than four."""
-        return np.stack([self.temperature, self.top_k, self.top_p, self.min_p], 1)
+    def table(self) -> torch.Tensor:
+        """`[rows, 4]` float64. One address is quicker to hand to a kernel than four arrays."""
+        columns = [self.temperature, self.top_k, self.top_p, self.min_p]
+        return torch.from_numpy(np.stack(columns, 1))
 
     def __getitem__(self, rows: slice | Array) -> Filters:
         return Filters(

@@ -4,7 +4,7 @@ Importing this module does not import Numba. The kernels themselves are in `_num
 
 Numba's own thread pools are not used. Its OpenMP pool ends a forked child, its work queue ends a
 process that calls from two threads, and the choice between them is global to the user's program.
-Instead a kernel releases the GIL, and several threads each call it on some of the rows.
+Instead a kernel runs without the GIL, and several threads each call it on some of the rows.
 """
 
 import contextlib
@@ -65,17 +65,39 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_own_threads.cache_clear)
 
 
-def _on_threads(task: Callable[[object], None], threads: int) -> None:
-    """Runs a task on this thread and on others at once, and waits for all of them."""
+def _threads_for(rows: int, row_bytes: int) -> int:
+    worthwhile = min(rows, rows * row_bytes // BYTES_PER_THREAD)
+    return 1 if worthwhile < 2 else min(worthwhile, torch.get_num_threads())
+
+
+def _on_threads(task: Callable[[object], None], job: object, threads: int) -> None:
+    """Runs a `_Task` on this thread and on others at once, and waits for all of them."""
     if parallel := _torch_threads():
         # A smaller team than torch's would end the spare threads, which torch must then start anew.
-        parallel(_Task(task), None, torch.get_num_threads(), 0)
+        parallel(task, job, torch.get_num_threads(), 0)
         return
-    helpers = [_own_threads().submit(task, None) for _ in range(threads - 1)]
-    task(None)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    helpers = [_own_threads().submit(task, job) for _ in range(threads - 1)]
+    try:
+        task(job)
+    finally:  # Even after Ctrl-C, the memory must outlive the threads that write to it.
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+def run_task(task: Callable[[object], None], rows: int, row_bytes: int, *arguments: int) -> None:
+    """As `run_rows`, for a C function whose threads take the rows one by one themselves.
+
+    It gets a pointer to int64s: the next row, `rows`, and the arguments. No thread enters Python,
+    which spares about 0.2 ms where the caches are cold.
+    """
+    job = (ctypes.c_int64 * (2 + len(arguments)))(0, rows, *arguments)
+    if (threads := _threads_for(rows, row_bytes)) < 2:
+        task(job)
+    else:
+        _on_threads(task, job, threads)
+    if job[0] < rows:  # A C function cannot raise, and only its allocation can fail.
+        raise MemoryError("there is no memory for the kernel's working space")
 
 
 def run_rows(kernel: Callable[..., None], rows: int, row_bytes: int, *arguments: Any) -> None:
@@ -83,8 +105,7 @@ def run_rows(kernel: Callable[..., None], rows: int, row_bytes: int, *arguments:
 
     It uses at most `torch.get_num_threads()` threads. `row_bytes` is about how much a row reads.
     """
-    worthwhile = min(rows, rows * row_bytes // BYTES_PER_THREAD)
-    if worthwhile < 2 or (threads := min(worthwhile, torch.get_num_threads())) < 2:
+    if (threads := _threads_for(rows, row_bytes)) < 2:
         kernel(0, rows, *arguments)
         return
     step = -(-rows // (threads * _RUNS_PER_THREAD))
@@ -98,6 +119,6 @@ def run_rows(kernel: Callable[..., None], rows: int, row_bytes: int, *arguments:
         except BaseException as error:  # Ctrl-C too. Nothing can be raised through OpenMP.
             errors.append(error)
 
-    _on_threads(take_runs, threads)
+    _on_threads(_Task(take_runs), None, threads)
     if errors:
         raise errors[0]

@@ -86,6 +86,11 @@ def test_an_error_on_any_thread_reaches_the_caller(three_threads):
         _cpu.run_rows(lambda start, stop: 1 / (start - 4), 5, 1)
 
 
+def test_a_task_that_leaves_rows_undone_is_an_error():
+    with pytest.raises(MemoryError):
+        _cpu.run_task(lambda job: None, 5, 1)
+
+
 def test_callers_on_several_threads_do_not_disturb_each_other(three_threads):
     batches = [noise(37, 30_000, seed) for seed in range(3)]
     expected = [sampling_keep_mask(x, top_k=9, backend="torch") for x in batches]
@@ -124,12 +129,14 @@ for loaded_before_the_fork in (False, True):
 def test_kernels_are_cached_on_disk_and_run_where_nothing_can_be_written(tmp_path):
     program = """
 import torch
-from maskcheck.fast import row_has_valid_token
+from maskcheck.fast import row_has_valid_token, sampling_keep_mask
 from maskcheck.fast._numba.bitmask import row_valid
+from maskcheck.fast._numba.keep_mask import _keep_rows
 print(row_has_valid_token(torch.tensor([4]).int(), 3), len(row_valid.stats.cache_hits))
+print(int(sampling_keep_mask(torch.arange(9.0)[None], top_k=3).sum()), _keep_rows.cache_hits)
 """
     cached = [run_python(program, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
-    assert cached == ["True 0\n", "True 1\n"]
+    assert cached == ["True 0\n3 0\n", "True 1\n3 1\n"]
     # Root may write anywhere, so it takes more than permissions to make Numba's probe fail.
     read_only = """
 import tempfile, torch
@@ -137,7 +144,7 @@ def refuse(*arguments, **named):
     raise PermissionError
 tempfile.TemporaryFile = refuse
 """
-    assert run_python(read_only + program, NUMBA_CACHE_DIR=str(tmp_path)) == "True 0\n"
+    assert run_python(read_only + program, NUMBA_CACHE_DIR=str(tmp_path)) == "True 0\n3 0\n"
 
 
 def test_autograd_notices_that_saved_logits_were_masked():

@@ -4,6 +4,7 @@ No kernel uses fast-math, so each float operation is rounded on its own, as torc
 """
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import sys
@@ -27,19 +28,34 @@ def _with_imports(module: ModuleType, found: set[ModuleType]) -> set[ModuleType]
     return found
 
 
-def kernel(function: Function) -> Function:
-    """Compiles a function that Python calls. It releases the GIL, and is cached on disk."""
-    # Numba notices a change to the kernel's own file, but not to one that it calls into.
-    # It names the cache after the function, so a digest in the name covers those too.
+def _name_after_sources(function: Callable[..., Any]) -> None:
+    """Numba notices a change to a kernel's own file, but not to one that it calls into.
+
+    It names the cache after the function, so a digest in the name covers those too.
+    """
     modules = _with_imports(sys.modules[function.__module__], {sys.modules[__name__]})
     sources = sorted(Path(inspect.getfile(module)).read_bytes() for module in modules)
     function.__qualname__ += "_" + hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
+
+def kernel(function: Function) -> Function:
+    """Compiles a function that Python calls. It releases the GIL, and is cached on disk."""
+    _name_after_sources(function)
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     # With no folder to write to, each process compiles for itself.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def task(function: Callable[[Any], None]) -> Any:
+    """As `kernel`, but makes a C function of one pointer, which a thread can run without Python."""
+    _name_after_sources(function)
+    compiler = functools.partial(numba.cfunc, "void(voidptr)", error_model="numpy")
+    try:
+        return compiler(cache=True)(function)
+    except RuntimeError:  # There is no folder to write to.
+        return compiler()(function)
 
 
 def helper(function: Function) -> Function:

@@ -3,12 +3,13 @@
 import math
 from typing import Any
 
+import numba
 import numpy as np
 import torch
 
 from maskcheck.fast import _cpu, _mass
-from maskcheck.fast._arguments import Array, Filters
-from maskcheck.fast._numba import helper, kernel
+from maskcheck.fast._arguments import Filters
+from maskcheck.fast._numba import helper, task
 from maskcheck.fast._numba.memory import (
     FORMATS,
     ZERO,
@@ -19,6 +20,7 @@ from maskcheck.fast._numba.memory import (
     int32,
     int64,
     pointer,
+    take_next,
 )
 from maskcheck.fast._numba.select import (
     INFINITY,
@@ -157,19 +159,12 @@ def _write_row(
                     dropped -= 1
 
 
-@kernel
-def _keep_rows(
-    start: int,
-    stop: int,
-    logits: int,
-    kind: int,
-    row_stride: int,
-    column_stride: int,
-    width: int,
-    filters: Array,
-    rounder: float,
-    mask: int,
-) -> None:
+@task
+def _keep_rows(job: Pointer) -> None:
+    """Makes masks until no row is left. `job` is laid out by `_cpu.run_task`."""
+    words = numba.carray(job, 10, np.int64)
+    rows, logits, kind, row_stride, column_stride, width, table, rounder, mask = words[1:]
+    filters = numba.carray(pointer(table, np.float64), (rows, 4))
     blocks = (width + _BLOCK - 1) // _BLOCK
     # Most of this is never touched, and then costs nothing.
     memory = np.empty(ROOM_BYTES // 4 + 3 * width + blocks, np.float32)
@@ -179,7 +174,8 @@ def _keep_rows(
     shortlist = pointer(after_room + 4 * width, np.float32)
     maxima = pointer(after_room + 8 * width, np.float32)
 
-    for row in range(start, stop):
+    row = take_next(job)
+    while row < rows:
         x = float32_row(logits, kind, row * row_stride, column_stride, width, converted)
         keep = pointer(mask + row * width, np.uint8)
         top, bottom, live_blocks = _read_row(x, width, maxima, keep)
@@ -212,21 +208,14 @@ def _keep_rows(
             if least > floor:
                 floor, dropped = least, ZERO
         _write_row(x, width, maxima, floor, dropped, keep)
+        row = take_next(job)
     memory[0] = 0  # Numba frees an array after its last use, which must come after the pointers'.
 
 
 def write_keep_mask(logits: torch.Tensor, filters: Filters, mask: torch.Tensor) -> None:
     """`mask` is contiguous."""
     rows, width = logits.shape
-    _cpu.run_rows(
-        _keep_rows,
-        rows,
-        4 * width,
-        logits.data_ptr(),
-        FORMATS[logits.dtype],
-        *logits.stride(),
-        width,
-        filters.table,
-        _mass.rounder(width),
-        mask.data_ptr(),
-    )
+    source = logits.data_ptr(), FORMATS[logits.dtype], *logits.stride(), width
+    table = filters.table  # Held here, since another thread may replace the cached one.
+    settings = table.data_ptr(), int(_mass.rounder(width))
+    _cpu.run_task(_keep_rows.ctypes, rows, 4 * width, *source, *settings, mask.data_ptr())

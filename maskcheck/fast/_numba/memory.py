@@ -59,6 +59,18 @@ def as_bits(_, value):
     return types.int32(types.float32), generate
 
 
+@intrinsic
+def take_next(_, counter):
+    """Adds 1 to the int64 at an address, and returns the old value. No other thread gets it."""
+
+    def generate(context, builder, signature, arguments):
+        one = context.get_constant(types.int64, 1)
+        address = builder.bitcast(arguments[0], one.type.as_pointer())
+        return builder.atomic_rmw("add", address, one, "monotonic")
+
+    return types.int64(types.voidptr), generate
+
+
 @helper
 def _from_float16(bits: Any) -> Any:
     size = np.int32(bits & 0x7FFF)
