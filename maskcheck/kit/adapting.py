@@ -68,9 +68,33 @@ def patch_loop_bounds() -> None:
 
 
 @functools.cache
+def patch_scalar_comparisons() -> None:
+    """Lets a kernel in the interpreter use a comparison of two scalars in a mask.
+
+    The interpreter broadcasts its result in the type of the operands. Triton 3.9 refuses such a
+    mask, and no release can combine a float one. The runner does this for every target there.
+    """
+    import numpy as np
+    from triton.runtime import interpreter
+
+    splat = interpreter.InterpreterBuilder.create_splat
+
+    def splat_keeping_bool(builder: Any, *operands: Any) -> Any:
+        def as_bool(operand: Any) -> Any:
+            is_handle = isinstance(operand, interpreter.TensorHandle)
+            if is_handle and operand.data.dtype == np.bool_:
+                return interpreter.TensorHandle(operand.data, interpreter.tl.int1)
+            return operand
+
+        # Releases differ in the order of the scalar and the shape.
+        return splat(builder, *map(as_bool, operands))
+
+    interpreter.InterpreterBuilder.create_splat = splat_keeping_bool
+
+
+@functools.cache
 def patch_interpreter() -> None:
     """Closes the two gaps of `INTERPRETER_PATCHED`."""
-    import numpy as np
     import triton
 
     if Version(triton.__version__).release < _OLDEST_INTERPRETER:
@@ -83,7 +107,8 @@ def patch_interpreter() -> None:
         return
     from triton.runtime import interpreter
 
-    patch_core, splat = interpreter._patch_lang_core, interpreter.InterpreterBuilder.create_splat
+    patch_scalar_comparisons()
+    patch_core = interpreter._patch_lang_core
 
     def patch_with_tensor_range(lang: Any, scope: Any) -> None:
         patch_core(lang, scope)
@@ -92,10 +117,4 @@ def patch_interpreter() -> None:
             lang, "range", lambda *a, **k: map(interpreter._implicit_cvt, integers(*a, **k))
         )
 
-    def splat_keeping_bool(builder: Any, block: Any, scalar: Any) -> Any:
-        if scalar.data.dtype == np.bool_:
-            scalar = interpreter.TensorHandle(scalar.data, interpreter.tl.int1)
-        return splat(builder, block, scalar)
-
     interpreter._patch_lang_core = patch_with_tensor_range
-    interpreter.InterpreterBuilder.create_splat = splat_keeping_bool

@@ -26,6 +26,8 @@ import torch, triton, triton.language as tl
 def count(out, n):
     for i in range(n):
         tl.store(out, i)
+    first = tl.arange(0, 2)
+    tl.store(out + first, tl.load(out + first, (first < 1) & (n > 0)), (first < 1) & (n * 0.5 > 0))
 
 def valid(row, vocab_size):
     count[(1,)](torch.zeros(1, dtype=torch.int32), 2)
@@ -115,8 +117,9 @@ def test_an_interpreter_that_cannot_be_patched_is_not_run(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_users_kernel_can_loop_in_the_interpreter(tmp_path, monkeypatch):
-    """It matters on Triton 3.6 and earlier. The slow workflow runs it there."""
+@pytest.mark.ci
+def test_a_users_kernel_can_loop_and_compare_scalars_in_the_interpreter(tmp_path, monkeypatch):
+    """The loop matters on Triton 3.6 and earlier. The slow workflow runs it there."""
     pytest.importorskip("triton")
     (tmp_path / "loops.py").write_text(LOOPS)
     monkeypatch.setenv("TRITON_INTERPRET", "1")

@@ -74,7 +74,8 @@ def _min_p_floor(top, temperature, min_p):
 
 @triton.jit
 def _parameter(table, row, per_row, place: tl.constexpr, shared):
-    in_table = (row >= 0) & ((per_row >> place & 1) == 1)
+    # The comparison is of vectors: Triton 3.9's interpreter cannot broadcast that of two scalars.
+    in_table = (tl.zeros_like(row) + (per_row >> place & 1)) == 1
     return tl.load(table + 4 * row + place, in_table, other=shared)
 
 

@@ -47,6 +47,7 @@ def prepare(
     interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
     if interpreted:
         adapting.patch_loop_bounds()
+        adapting.patch_scalar_comparisons()
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())
         if where == "gloo" and device != "cpu":
