@@ -18,6 +18,7 @@ MAX_TOKENS, MAX_STATES, MAX_DRAFTS, MAX_LISTED = 256, 16, 32, 1024
 MAX_SEQUENCES, MAX_DRAFTS_IN_A_LAW = 256, 6
 """A case that measures a distribution lists every sequence of k + 1 tokens."""
 MAX_BATCH_CELLS, MAX_CELLS = 1 << 24, 1 << 28
+_RARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -208,6 +209,13 @@ class SpeculativeCase:
         """Whether the two models' rows differ there by little more than float32 rounding."""
         return self.with_probs and residual_mass(self.target_model, self.draft_model, prefix) < 1e-6
 
+    def is_rare_and_sure(self, request: Request) -> bool:
+        """Whether its only draft is too rare for statistics, and has p / q well above 1."""
+        if request.greedy or not self.with_probs or len(request.drafts) != 1:
+            return False
+        p, q = (table[0][request.drafts[0]] for table in (self.target, self.draft))
+        return q < _RARE and p > 1.5 * q
+
     def show(self) -> Iterator[str]:
         for name, table in (("target", self.target), ("draft", self.draft)):
             yield f"{name} rows {', '.join(excerpt(row, 13) for row in table)}"
@@ -253,6 +261,10 @@ def within(
 ) -> SpeculativeCase | None:
     """The case restated for a target, with no more requests than it has time for."""
     plan = case.plan
+    if domain["greedy"] == "always":
+        if not isinstance(plan, Listed):
+            return None  # A greedy answer has no distribution to measure.
+        plan = Listed(tuple(dataclasses.replace(one, greedy=True) for one in plan.requests))
     greedy = isinstance(plan, Listed) and any(request.greedy for request in plan.requests)
     if (
         (case.is_tree and domain["drafts"] == "chain")

@@ -33,7 +33,10 @@ def bind(contract: AnyContract, target: Target, name: str) -> frozenset[str]:
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
     keywords = frozenset(k for k in wanted.keywords if takes_any or k in named)
     try:
-        signature.bind(*wanted.positional, **dict.fromkeys(keywords))
+        bound = signature.bind(*wanted.positional, **dict.fromkeys(keywords))
+        own_order = [own for own in bound.arguments if own in wanted.positional]
+        if len(own_order) == len(wanted.positional) and own_order != list(wanted.positional):
+            raise TypeError(f"its arguments should be in the order {', '.join(wanted.positional)}")
         for group in wanted.required:
             if keywords.isdisjoint(group):
                 raise TypeError(f"it takes no keyword named {' or '.join(group)}")
@@ -150,6 +153,9 @@ def _wrapper(contract: AnyContract, own: inspect.Signature, function: str) -> st
     """The source of a wrapper to paste. Arguments that cannot be guessed are left as `...`."""
     wanted = contract.signature
     positional = wanted.positional[: len(own.parameters)]
+    own_order = tuple(own.parameters)[: len(positional)]
+    if set(own_order) == set(positional):
+        positional = own_order
     passed: dict[str, str] = {}
     for parameter in list(own.parameters.values())[len(positional) :]:
         if parameter.kind not in _VARIADIC:

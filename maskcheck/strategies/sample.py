@@ -159,6 +159,24 @@ def _for_a_leak() -> Iterator[SampleCase]:
             yield SampleCase(_one_row(*tail, **{name: value}), seed=seed)
 
 
+def _for_a_lost_tail(domain: Mapping[str, str]) -> Iterator[SampleCase]:
+    """Cases that miss the tokens which a sampler cuts, though no filter asks it to.
+
+    A token that is never drawn shows only in a row where it should have been drawn often.
+    """
+    first = domain["dtype"].split(",")[0]
+    dtype: Any = "float32" if first == "all" else first
+    nearly_flat = (Recipe("uniform", scale=0.25),)
+    # As in `top_k or 50`, or a kernel that ranks 1,024 tokens at most. Top-k is off in each.
+    for top_k in (None, 0, -1, 4099):
+        yield SampleCase(KeepMaskCase(Logits(4099, nearly_flat, dtype), top_k=top_k), 32, calls=2)
+    yield SampleCase(KeepMaskCase(Logits(32_000, nearly_flat, dtype)), 48, calls=2)
+    # The last token of a large top-k should come about 40 times in each half.
+    for top_k in (50, 129):
+        row = _one_row(*(-token / 256 for token in range(top_k + 7)), top_k=top_k)
+        yield SampleCase(row, 50 * top_k, calls=2)
+
+
 def aimed_cases(
     domain: Mapping[str, str], keywords: frozenset[str], nightly: bool
 ) -> Iterator[SampleCase]:
@@ -174,6 +192,9 @@ def aimed_cases(
             yield SampleCase(row, seed=seed, position=position)
         yield from (SampleCase(row, seed=seed) for seed in coins.DOUBLE_HIGH.values())
     yield from _for_a_leak()
+
+    if domain["power"] != power.NONE:
+        yield from _for_a_lost_tail(domain)
 
     most = power.most_draws(domain)
     mixed = Logits(4, ((0.0, 0.5, -0.5, 0.25), (0.25, 0.0, 0.5, -1.0), (-0.5, 0.0, 0.25, 0.125)))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from maskcheck.cases import power
 from maskcheck.cases.speculative import (
+    MAX_DRAFTS_IN_A_LAW,
     Listed,
     Request,
     Sampled,
@@ -30,7 +31,10 @@ Family = Literal["listed", "rare-coins", "wide", "swept", "sampled", "deep"]
 DOMAIN: Keys = {
     "drafts": (("chain", "tree"), "tree: drafts may branch, as `parents` says"),
     "draft-probs": (("given", "none", "any"), "none: draft_probs is None, as for n-gram drafts"),
-    "greedy": (("never", "mixed"), "mixed: some requests are marked in `greedy`"),
+    "greedy": (
+        ("never", "mixed", "always"),
+        "mixed: some requests are marked in `greedy`; always: every request is greedy",
+    ),
     "dead-rows": (("any", "valid"), "any: rows after an impossible draft may be all 0 or NaN"),
     "power": POWER,
 }
@@ -38,6 +42,8 @@ _TREES = ((-1, -1), (-1, -1, 0), (-1, 0, 0), (-1, -1, 1), (-1, -1, 0, 1), (-1, -
 _WIDTHS = (1025, 4097, 8193, 32_000, 65_570, 151_936)
 _SHALLOW = 64
 """A shallow case makes this many times fewer requests than a deep one."""
+_LONG = 4
+"""The same for a case with a long chain of drafts."""
 
 
 def _parents(choose: Chooser, domain: Mapping[str, str], lengths: Sequence[int]) -> Tokens:
@@ -246,6 +252,10 @@ def aimed_cases(domain: Mapping[str, str]) -> Iterator[SpeculativeCase]:
         for token in (before, before + 1):  # Rejected for certain, and accepted for certain.
             uniforms = (0.5,) * k + (0.0,)
             yield _one_request(row, flat, (token,) * k, uniforms, zero, coins.TORCH_UPSET.seed)
+    # An epsilon on q, or a floor under it, rejects a rare draft that the target likes better.
+    rare = probabilities((2e-6, 1)), probabilities((1e-6, 1))
+    for coin in (0.125, 0.875):
+        yield _one_request(*rare, (0,), (coin, coin), (0, 0), 0)
 
     # Rows that differ in every state, and that leave both acceptance and rejection likely.
     target = tuple(probabilities(weights) for weights in ((2, 3), (3, 1), (1, 2)))
@@ -256,6 +266,10 @@ def aimed_cases(domain: Mapping[str, str]) -> Iterator[SpeculativeCase]:
         shallow = power.in_batches(most // _SHALLOW)
         yield SpeculativeCase(target, draft, chain(4), Sampled((4, 3), *shallow))
         yield SpeculativeCase(target, draft, chain(3), sweep((3,), domain))
+        # Most drafts are accepted, so the last ones are reached often enough to be judged.
+        for k in (4, MAX_DRAFTS_IN_A_LAW):
+            long_run = Sampled((k,), *power.in_batches(most // _LONG))
+            yield SpeculativeCase(((0.5, 0.5),), ((0.75, 0.25),), chain(k), long_run)
     wider = (probabilities((2, 3, 4)), probabilities((3, 1, 1))), (probabilities((5, 2, 1)),)
     yield SpeculativeCase(*wider, chain(1), sweep((1,), domain))
     yield SpeculativeCase(*wider, (-1, -1), sweep((2,), domain))

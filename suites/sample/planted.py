@@ -160,6 +160,21 @@ def drops_the_token_that_reaches_top_p(logits, *, top_p):
     return _draw(scores.masked_fill(was_cut & (scores == lowest) & (lowest < 0), -math.inf))
 
 
+def top_k_off_means_1024(logits, *, temperature, top_k, top_p):
+    k = torch.as_tensor(0 if top_k is None else top_k, device=logits.device)
+    return _draw(scaled(logits, temperature, top_k=k.where(k > 0, 1024), top_p=top_p))
+
+
+def ranks_8192_tokens_at_most(logits):
+    return _draw(scaled(logits, top_k=8192))
+
+
+def a_top_k_past_32_keeps_one_too_few(logits, *, top_k):
+    if top_k is not None:
+        top_k = top_k - 1 * ((top_k > 32) & (top_k < logits.shape[1]))
+    return _draw(scaled(logits, top_k=top_k))
+
+
 def noise_in_bfloat16_starves_rare_tokens(logits):
     scores = scaled(logits)
     uniforms = torch.rand_like(scores).bfloat16().float().clamp(2**-8, 1 - 2**-8)
@@ -267,6 +282,14 @@ PLANTED = [
             adds_an_epsilon_before_numpys_gumbel,
             adds_an_epsilon_before_pythons_coin,
             numpys_coin_passes_a_float32_sum,
+        )
+    ),
+    *(
+        Planted("sample", target, "distribution", aimed=True, costly=True)
+        for target in (
+            top_k_off_means_1024,
+            ranks_8192_tokens_at_most,
+            a_top_k_past_32_keeps_one_too_few,
         )
     ),
     *_faults("runs", needs_a_row),

@@ -113,6 +113,25 @@ def one_coin_for_every_draft(p, q, drafts, *, seeds, positions):
     return _right(p, q, drafts, torch.cat([coins[:, :1].expand_as(drafts), coins[:, 1:]], 1))
 
 
+def fourth_draft_reuses_the_third_coin(p, q, drafts):
+    slots = torch.arange(p.shape[1], device=p.device)
+    return _right(p, q, drafts, _coins(p)[:, slots - 1 * ((slots == 3) & (slots < slots[-1]))])
+
+
+def has_coins_for_four_drafts(p, q, drafts):
+    slots = torch.arange(p.shape[1], device=p.device)
+    return _right(p, q, drafts, _coins(p)[:, slots.clamp(max=3).where(slots < slots[-1], slots)])
+
+
+def puts_a_floor_under_q(p, q, drafts, *, uniforms):
+    return _finished(p, q, drafts, _accepted(p, q.clamp(min=1e-5), drafts, uniforms), uniforms)
+
+
+def greedy_never_accepts_the_last_draft(p, q, drafts):
+    shorter = drafts.masked_fill(torch.arange(drafts.shape[1]) == drafts.shape[1] - 1, -1)
+    return verifiers.greedy_only(p, q, shorter)
+
+
 def resamples_with_the_coin_that_rejected(p, q, drafts, *, uniforms):
     accepted = _accepted(p, q, drafts, uniforms)
     return _finished(p, q, drafts, accepted, uniforms.gather(1, accepted[:, None]))
@@ -245,6 +264,15 @@ PLANTED = [
     ),
     *_faults("support", greedy_requests_are_sampled_after_a_rejection, greedy="mixed"),
     *_faults("acceptance", never_accepts, never_accepts_a_third_draft),
+    *_faults("acceptance", greedy_never_accepts_the_last_draft, greedy="always"),
+    *(
+        Planted("speculative", target, fails, aimed=True, costly=True)
+        for target, fails in (
+            (fourth_draft_reuses_the_third_coin, "lossless"),
+            (has_coins_for_four_drafts, "lossless"),
+            (puts_a_floor_under_q, "acceptance"),
+        )
+    ),
     *_faults(
         "isolation",
         stops_at_the_shortest_request,
@@ -262,4 +290,5 @@ PLANTED = [
     ),
     _control(verifiers.tree_rule, "token", costly=True, drafts="tree"),
     _control(verifiers.resamples_with_its_own_coins, "token", costly=True),
+    Planted("speculative", verifiers.greedy_only, options={"domain": {"greedy": "always"}}),
 ]

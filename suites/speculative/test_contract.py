@@ -122,3 +122,31 @@ def test_trees_need_the_keyword_for_them():
 def test_a_case_file_that_makes_no_sense_is_refused(changes):
     with pytest.raises(codec.DecodeError):
         codec.decode({**codec.encode(SWEPT), **changes}, SpeculativeCase)
+
+
+def quick_check(target, **domain):
+    return run_check("speculative", target, Options(device="cpu", examples=5, domain=domain))
+
+
+def test_a_keyword_that_no_case_puts_to_use_is_pointed_out():
+    def ignores_greedy(p, q, drafts, *, uniforms, greedy):
+        return right(p, q, drafts, uniforms)
+
+    assert "only with --domain greedy=mixed" in " ".join(
+        quick_check(ignores_greedy, power="none").notes
+    )
+
+
+def test_a_greedy_verifier_is_not_said_to_be_lossless():
+    result = quick_check(verifiers.greedy_only, greedy="always")
+    statuses = {claim.id: claim.status for claim in result.properties}
+    assert result.status == statuses["speculative/acceptance"] == "pass"
+    assert statuses["speculative/lossless"] == "not-run"
+
+
+def test_arguments_in_another_order_get_a_wrapper_that_swaps_them():
+    def swapped(draft_probs, target_probs, draft_tokens):
+        raise AssertionError("It should not be called.")
+
+    with pytest.raises(CannotCheck, match=r"swapped\(draft_probs, target_probs, draft_tokens\)"):
+        quick_check(swapped)

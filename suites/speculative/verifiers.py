@@ -94,6 +94,11 @@ def tree_rule(p, q, drafts, *, parents, uniforms, takes_off_rejected=True):
     return emitted
 
 
+def greedy_only(p, q, drafts):
+    accepted = leading(drafts == p[:, :-1].argmax(2), drafts)
+    return laid_out(drafts, accepted, row_at(p, accepted).argmax(1))
+
+
 def resamples_with_its_own_coins(p, q, drafts, *, uniforms):
     """Only its accepting coins are passed in, so it can be neither swept nor asked twice."""
     accepted = leading(

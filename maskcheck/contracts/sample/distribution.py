@@ -88,6 +88,9 @@ def _groupings(tokens: NDArray[np.intp], logits: NDArray[np.float64]) -> Iterato
     best = [f"token {token}" for token in tokens[order[:_SINGLES]]]
     singles = np.eye(len(best), len(best) + 1, dtype=bool)
     yield _Grouping([*best, "the other tokens"], np.minimum(ranks, len(best)), singles)
+    # A cut that is off by one loses the last token.
+    labels = ["the other tokens", f"token {tokens[order[-1]]}"]
+    yield _Grouping(labels, (ranks == count - 1).astype(np.intp), np.array([[False, True]]))
 
     # Rare tokens are pooled: by rank, as a fault in the noise hits them, and by place in the row,
     # as a fault in a kernel's blocks or lanes does.

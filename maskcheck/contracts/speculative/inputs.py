@@ -26,6 +26,11 @@ SHARES: Mapping[Family, float] = {
     "wide": 0.03,
     "deep": 0.01,
 }
+# The domain key and value that add a kind of request, and the keyword that the target needs for it.
+_ON_REQUEST = (
+    ("drafts", "tree", "parents", "trees"),
+    ("greedy", "mixed", "greedy", "greedy requests"),
+)
 # Both drafts are accepted 25% of the time by the token rule, 44% by block, and 14% by target-only.
 _APART = ((0.25, 0.75),), ((0.75, 0.25),), chain(2)
 PROBES = (
@@ -35,7 +40,9 @@ PROBES = (
 
 
 def irrelevant(case: SpeculativeCase) -> list[str]:
-    return ["rule"] if isinstance(case.plan, Listed) else []
+    if isinstance(case.plan, Listed) and not any(map(case.is_rare_and_sure, case.plan.requests)):
+        return ["rule"]
+    return []
 
 
 def fit(case: SpeculativeCase, scope: Scope) -> SpeculativeCase | None:
@@ -48,6 +55,8 @@ def stages(scope: Scope) -> list[Stage[SpeculativeCase]]:
         left_out.add("swept")
     if scope.domain["power"] == power.NONE:
         left_out |= {"sampled", "deep"}
+    if scope.domain["greedy"] == "always":
+        left_out |= {"swept", "sampled", "deep"}
     return [
         Stage(family, speculative_cases(family, scope.domain, scope.keywords), share)
         for family, share in SHARES.items()
@@ -60,13 +69,21 @@ def aimed(scope: Scope) -> Iterator[SpeculativeCase]:
 
 
 def recognise(ask: Ask, scope: Scope) -> Recognised:
-    """Times the target, to settle the power."""
-    for key, value, keyword in (("drafts", "tree", "parents"), ("greedy", "mixed", "greedy")):
+    """Settles the power, and says which of the target's keywords no case will put to use."""
+    unused = []
+    for key, value, keyword, requests in _ON_REQUEST:
         if scope.domain[key] == value and keyword not in scope.keywords:
             raise CannotCheck(f"--domain {key}={value} needs a target that takes {keyword}=")
-    if scope.domain["power"] != power.AUTO:
-        return Recognised()
+        if keyword in scope.keywords and scope.domain[key] == OPTIONS[key].values[0]:
+            unused.append(
+                f"it takes {keyword}=, but gets {requests} only with --domain {key}={value}"
+            )
+    if scope.domain["power"] != power.AUTO or scope.domain["greedy"] == "always":
+        return Recognised(sentences=tuple(unused))
+    return Recognised({"power": _affordable_power(ask, scope)}, tuple(unused))
 
+
+def _affordable_power(ask: Ask, scope: Scope) -> str:
     def seconds_for(batch: int) -> float | None:
         case = fit(SpeculativeCase(*_APART, Sampled((2,), batch, pace.TIMED_CALLS)), scope)
         verified = case and ask(case, scope)
@@ -77,7 +94,7 @@ def recognise(ask: Ask, scope: Scope) -> Recognised:
     # With uniforms, the distribution is worked out exactly, from few requests.
     if chosen == power.NONE and "lossless" in scope.properties and "uniforms" not in scope.keywords:
         raise pace.too_slow(rate, "that it is lossless (unless it takes uniforms=)")
-    return Recognised({"power": chosen})
+    return chosen
 
 
 def hints(scope: Scope) -> Iterator[Form[SpeculativeCase]]:

@@ -50,9 +50,15 @@ def judge(
 
     faults: dict[tuple[str, str], Fault] = {}
     for seen in verified.seen:
-        fault = _layout_fault(case, seen) or _token_fault(case, seen)
+        fault = (
+            _layout_fault(case, seen)
+            or _token_fault(case, seen)
+            or _sure_draft_fault(case, seen, under["rule"])
+        )
         if fault is None:
             yield Tested("support")
+            if scope.domain["greedy"] == "always":
+                yield Tested("acceptance")
         elif isinstance(case.plan, Listed):
             yield fault  # Each may be excused on its own.
         else:
@@ -121,6 +127,16 @@ def _token_fault(case: SpeculativeCase, seen: Seen) -> Fault | None:
             problem = "the request is greedy, and its last token is a draft that it should accept"
             return _fault(case, seen, "acceptance", "greedy", problem)
     return None
+
+
+def _sure_draft_fault(case: SpeculativeCase, seen: Seen, rule: str) -> Fault | None:
+    """Both rules that divide by q accept a lone draft with p above q, whatever the coins."""
+    if rule == "target-only" or not isinstance(case.plan, Listed) or len(seen.emitted) > 1:
+        return None
+    if not case.is_rare_and_sure(case.plan.requests[seen.request or 0]):
+        return None
+    problem = "the target gives the draft more probability than the draft model, so it must pass"
+    return _fault(case, seen, "acceptance", "rare-draft", problem)
 
 
 def tags(case: SpeculativeCase, verified: Verified) -> Iterator[str]:

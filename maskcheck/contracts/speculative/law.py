@@ -169,7 +169,7 @@ def _lossless(case: SpeculativeCase, count: int, evidence: _Evidence) -> Judgeme
         where = "worked out exactly" if evidence.exact else f"that got {requests:,} requests"
         sentence = (
             f"lossless would have caught a distortion of {evidence.detectable:.2g} in total "
-            f"variation, on the tiny models {where}"
+            f"variation, on the models of up to 4 tokens {where}"
         )
         yield Tested("lossless", power=Power(evidence.detectable, sentence))
 
