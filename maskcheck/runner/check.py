@@ -61,7 +61,7 @@ def run_check(
         drafts = Drafts()
         keep = functools.partial(drafts.keep, examiner)
         watched = Watched(examiner)
-        search = Search(watched, options, lambda done: progress(done, planned), keep)
+        search = Search(watched, options, lambda done: progress(done, max(done, planned)), keep)
         confirmed: dict[FaultId, Finding] = {}
         reproduced: dict[str, bool] = {}
         interrupted = False

@@ -85,6 +85,19 @@ def test_batch_code_that_answers_for_one_row_is_given_no_shape_to_hide_behind():
     assert "shape=" not in " ".join(result.hints)
 
 
+def test_scalar_parameters_leave_no_mixed_batch_out_for_a_sampler_of_one_row():
+    seen = []
+
+    def draw(logits, *, top_k):
+        seen.append(top_k)
+        return one_row(logits, top_k=top_k)
+
+    domain = {"shape": "row", "params": "scalar"}
+    assert check(draw, domain, examples=1, properties=["support"]).status == "pass"
+    assert {type(top_k) for top_k in seen} == {int}
+    assert "4, 2, 3, 4, 2, 3" in str(seen)  # The aimed case with three neighbours.
+
+
 def test_a_seeded_sampler_for_one_row_gets_numbers():
     def draw(logits, *, seeds, positions):
         assert (logits.dim(), type(seeds), type(positions)) == (1, int, int)

@@ -48,9 +48,14 @@ def irrelevant(case: SampleCase) -> list[str]:
 
 
 def fit(case: SampleCase, scope: Scope) -> SampleCase | None:
-    if not case.rows and form_of(scope, "shape") in ROW_BY_ROW:
+    row_by_row = form_of(scope, "shape") in ROW_BY_ROW
+    if row_by_row and not case.rows:
         return None  # The target would never be called.
-    return within(case, scope.domain, scope.keywords)
+    fitted = within(case, scope.domain, scope.keywords)
+    if fitted is None and row_by_row and scope.domain["params"] == "scalar":
+        # Each call gets its own row's numbers, so the rows may differ.
+        return within(case, {**scope.domain, "params": "per-row"}, scope.keywords)
+    return fitted
 
 
 def stages(scope: Scope) -> list[Stage[SampleCase]]:
