@@ -251,6 +251,10 @@ def _faults(fails, *targets):
     return [Planted("sample", target, fails, costly=target in _COSTLY) for target in targets]
 
 
+def _aimed(fails, *targets):
+    return [Planted("sample", target, fails, aimed=True, costly=True) for target in targets]
+
+
 def _control(target, order, k_ties, p_ties, costly=True, **options):
     conventions = {"order": order, "top-k-ties": k_ties, "top-p-ties": p_ties}
     if k_ties == "all":  # At top_k 1, draws from a whole tie could as well be a random argmax.
@@ -272,25 +276,21 @@ PLANTED = [
         ids_wrap_at_16_bits,
         uses_the_first_rows_top_p,
     ),
-    *(
-        Planted("sample", target, "support", aimed=True, costly=True)
-        for target in (
-            adds_an_epsilon_before_multinomial,
-            takes_the_log_of_clamped_probabilities,
-            cuts_to_an_epsilon_and_not_to_0,
-            draws_in_float16,
-            adds_an_epsilon_before_numpys_gumbel,
-            adds_an_epsilon_before_pythons_coin,
-            numpys_coin_passes_a_float32_sum,
-        )
+    *_aimed(
+        "support",
+        adds_an_epsilon_before_multinomial,
+        takes_the_log_of_clamped_probabilities,
+        cuts_to_an_epsilon_and_not_to_0,
+        draws_in_float16,
+        adds_an_epsilon_before_numpys_gumbel,
+        adds_an_epsilon_before_pythons_coin,
+        numpys_coin_passes_a_float32_sum,
     ),
-    *(
-        Planted("sample", target, "distribution", aimed=True, costly=True)
-        for target in (
-            top_k_off_means_1024,
-            ranks_8192_tokens_at_most,
-            a_top_k_past_32_keeps_one_too_few,
-        )
+    *_aimed(
+        "distribution",
+        top_k_off_means_1024,
+        ranks_8192_tokens_at_most,
+        a_top_k_past_32_keeps_one_too_few,
     ),
     *_faults("runs", needs_a_row),
     *_faults("output", returns_floats, returns_the_first_rows_token),
