@@ -131,7 +131,7 @@ def launches(x):
         absent = tuple(argument is None for argument in arguments)
         seen[kernel.__name__, absent] = kernel, arguments, sizes
 
-    words = random_words(len(x), x.shape[1] // 32)
+    words = random_words(len(x), -(-x.shape[1] // 32))
     with mock.patch.object(_triton, "launch", record), mock.patch.object(bitmask, "launch", record):
         sampling_keep_mask(x, top_p=0.9, backend="triton")
         rows_have_valid_token(words, 99, backend="triton")
