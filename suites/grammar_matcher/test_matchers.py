@@ -7,7 +7,7 @@ import re
 import pytest
 
 from maskcheck import registry
-from maskcheck.cases.grammar import Accept, MatcherCase, Vocabulary
+from maskcheck.cases.grammar import Accept, MatcherCase, Rollback, Vocabulary
 from maskcheck.corpus import known
 from maskcheck.fast import row_has_valid_token
 from maskcheck.fast.matchers import LlguidanceMatcher, unforced_lark
@@ -139,6 +139,21 @@ def test_a_masked_token_is_excused_only_where_it_leaves_an_inner_root():
     assert not excused(flipping(1, 1), nested, [b"(a", b"b"], Accept(0))
     renamed = 'root ::= x\nx ::= "(" x ")" | "ab"'
     assert not excused(flipping(1, 1), renamed, [b"(a", b"b)"], Accept(0))
+
+
+def test_a_stale_mask_is_excused_past_a_fill_only_if_the_matcher_had_finished():
+    pytest.importorskip("llguidance")
+    from maskcheck.engines.llguidance.symptoms import SYMPTOMS
+
+    grammar, undo = 'root ::= "a" [ab]+ | "b" "b"? [ab]', Rollback(1, fill=False)
+    words = Vocabulary((b"bb", b"ba", b"b", b"aa", b"</s>"), (4,), 5)
+    case = MatcherCase(grammar, words, (Accept(0), undo, Accept(1), undo, Accept(3)))
+    looks = list(CONTRACT.call(BUNDLED["llguidance"].load(), case, None, "cpu"))
+    is_stale, fault = SYMPTOMS["llguidance-stale-mask"], Fault("mask", "", row=5)
+    assert looks[3].row == {4}
+    assert is_stale(case, looks, fault)
+    looks[3] = dataclasses.replace(looks[3], row=frozenset({0, 4}))
+    assert not is_stale(case, looks, fault)
 
 
 def test_only_surrogates_inside_a_class_are_excused():

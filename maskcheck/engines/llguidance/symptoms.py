@@ -23,17 +23,22 @@ def _drops_zeros(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
 
 
 def _reuses_mask(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
-    """The wrong row is the one last filled, and only a rollback with no fill came in between."""
+    """The wrong row is the one last cached, and only a rollback with no fill came in between."""
     if outcome is None or fault.row is None:
         return False
     *earlier, wrong = outcome[: fault.row + 1]
-    last = max((i for i, look in enumerate(earlier) if look.row is not None), default=None)
-    return (
-        last is not None
+    stop_tokens = set(case.vocabulary.stop_tokens)
+    rolled_back = False
+    for look in reversed(earlier):
+        if look.row is None:
+            rolled_back |= look.after == "rollback"
         # The bits of stop tokens are set afresh.
-        and (earlier[last].row ^ wrong.row) <= set(case.vocabulary.stop_tokens)
-        and any(look.after == "rollback" for look in earlier[last + 1 :])
-    )
+        elif rolled_back and (look.row ^ wrong.row) <= stop_tokens:
+            return True
+        # A matcher that has finished fills its row without touching the cache.
+        elif not look.row <= stop_tokens:
+            return False
+    return False
 
 
 SYMPTOMS: dict[str, Symptom] = {
