@@ -302,7 +302,7 @@ PLANTED = [
     planted(penalty_held_in_float16, "frequency"),
     planted(negative_presence_is_off, "presence"),
     planted(bias_replaces_the_logit, "bias"),
-    planted(rounds_after_the_bias, "rounded-once"),
+    planted(rounds_after_the_bias, "rounded-once", options={"properties": ["rounded-once"]}),
     planted(frequency_counts_the_prompt, "other-tokens"),
     planted(pads_with_token_zero, "other-tokens"),
     planted(first_rows_bias_for_all, "other-rows"),
