@@ -19,6 +19,7 @@ MAX_SEQUENCES, MAX_DRAFTS_IN_A_LAW = 256, 6
 """A case that measures a distribution lists every sequence of k + 1 tokens."""
 MAX_BATCH_CELLS, MAX_CELLS = 1 << 24, 1 << 28
 _RARE = 1e-3
+"""A draft below this probability moves a distribution too little for statistics to show."""
 
 
 @dataclass(frozen=True)

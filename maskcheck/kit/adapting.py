@@ -71,23 +71,18 @@ def patch_loop_bounds() -> None:
 def patch_scalar_comparisons() -> None:
     """Lets a kernel in the interpreter use a comparison of two scalars in a mask.
 
-    The interpreter broadcasts its result in the type of the operands. Triton 3.9 refuses such a
-    mask, and no release can combine a float one. The runner does this for every target there.
+    The interpreter broadcasts its result in the type of the operands, and Triton 3.9 refuses such
+    a mask. The runner does this for every target that runs in the interpreter.
     """
     import numpy as np
     from triton.runtime import interpreter
 
     splat = interpreter.InterpreterBuilder.create_splat
 
-    def splat_keeping_bool(builder: Any, *operands: Any) -> Any:
-        def as_bool(operand: Any) -> Any:
-            is_handle = isinstance(operand, interpreter.TensorHandle)
-            if is_handle and operand.data.dtype == np.bool_:
-                return interpreter.TensorHandle(operand.data, interpreter.tl.int1)
-            return operand
-
-        # Releases differ in the order of the scalar and the shape.
-        return splat(builder, *map(as_bool, operands))
+    def splat_keeping_bool(builder: Any, block: Any, scalar: Any) -> Any:
+        if scalar.data.dtype == np.bool_:
+            scalar = interpreter.TensorHandle(scalar.data, interpreter.tl.int1)
+        return splat(builder, block, scalar)
 
     interpreter.InterpreterBuilder.create_splat = splat_keeping_bool
 

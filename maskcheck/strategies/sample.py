@@ -160,12 +160,11 @@ def _for_a_leak() -> Iterator[SampleCase]:
 
 
 def _for_a_lost_tail(domain: Mapping[str, str]) -> Iterator[SampleCase]:
-    """Cases that miss the tokens which a sampler cuts, though no filter asks it to.
+    """Cases that show a sampler cutting tokens that no filter asks it to cut.
 
     A token that is never drawn shows only in a row where it should have been drawn often.
     """
-    first = domain["dtype"].split(",")[0]
-    dtype: Any = "float32" if first == "all" else first
+    dtype: Any = domain["dtype"].replace("all", "float32").split(",")[0]
     nearly_flat = (Recipe("uniform", scale=0.25),)
     # As in `top_k or 50`, or a kernel that ranks 1,024 tokens at most. Top-k is off in each.
     for top_k in (None, 0, -1, 4099):
