@@ -103,7 +103,8 @@ def block_maxima(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     parts = [x[:, : whole * BLOCK].view(len(x), whole, BLOCK).amax(2)]
     if x.shape[1] % BLOCK:
         parts.append(x[:, whole * BLOCK :].amax(1, keepdim=True))
-    maxima = torch.cat(parts, 1).float()
+    # Under autocast, `cat` refuses the half type that is not autocast's own.
+    maxima = torch.cat([part.float() for part in parts], 1)
     # NaN and +inf are rare, so it pays to look for them before making a copy without them.
     return (x, maxima) if maxima.max() < math.inf else block_maxima(finite(x))
 

@@ -46,7 +46,7 @@ def finite(x: torch.Tensor) -> torch.Tensor:
 def pad(x: torch.Tensor, width: int) -> torch.Tensor:
     """Fills rows up with -inf, so that every rank sends the same shape."""
     missing = width - x.shape[1]
-    return torch.cat([x, x.new_full((len(x), missing), -math.inf)], 1) if missing else x
+    return torch.nn.functional.pad(x, (0, missing), value=-math.inf) if missing else x
 
 
 def row_runs(x: torch.Tensor) -> list[slice]:

@@ -1,5 +1,7 @@
 """Verifies a chain of draft tokens, so that what is emitted follows the target model."""
 
+import math
+
 import torch
 
 from maskcheck.fast import _draw
@@ -45,23 +47,43 @@ def verify_drafts(
     drafts = drafts.masked_fill(~used, 0)
     coins = _coins(requests, k, device, uniforms, seeds, positions, generator)
 
-    p = target_probs[:, :k].gather(2, drafts[..., None])[..., 0].float()
-    q = 1.0 if draft_probs is None else draft_probs.gather(2, drafts[..., None])[..., 0].float()
-    # A uniform of 24 bits is exact, and so below 1. The strict test never accepts p = 0 or NaN.
-    uniform = (coins[:, :k] >> (COIN_BITS - _FLOAT32_BITS)) * 2.0**-_FLOAT32_BITS
-    passes = uniform < p / q
+    p = _of_drafts(target_probs[:, :k], drafts)
+    q = 1.0 if draft_probs is None else _of_drafts(draft_probs, drafts)
+    # A uniform of 24 bits is exact in float32, and so below 1. Left to itself, the product would
+    # take torch's default dtype.
+    uniform = (coins[:, :k] >> (COIN_BITS - _FLOAT32_BITS)).float() * 2.0**-_FLOAT32_BITS
+    passes = uniform < p / q  # The strict test never accepts p = 0.
     if greedy is not None:
-        passes = torch.where(greedy[:, None], drafts == target_probs[:, :k].argmax(2), passes)
+        best = _first_maxima(target_probs)
+        passes = torch.where(greedy[:, None], drafts == best[:, :k], passes)
     accepted = (passes & used).long().cumprod(1).sum(1)
 
-    last_row = target_probs[torch.arange(requests, device=device), accepted].float()
+    last_slot = torch.arange(requests, device=device), accepted
+    last_row = _as_weights(target_probs[last_slot])
     weights = _residual(last_row, draft_probs, drafts, accepted, rejected=accepted < used.sum(1))
     last = _draw.draw(weights, coins[:, k], weights.shape[1])
     if greedy is not None:
-        last = torch.where(greedy & (last >= 0), last_row.argmax(1), last)
+        last = torch.where(greedy, best[last_slot], last)
     emitted = torch.nn.functional.pad(drafts, (0, 1))
     emitted.masked_fill_(slots > accepted[:, None], NO_TOKEN)
     return emitted.scatter_(1, accepted[:, None], last[:, None])
+
+
+def _as_weights(probs: torch.Tensor) -> torch.Tensor:
+    """A finite float32 copy, in which a negative or NaN probability is 0."""
+    # -0.0 survives the clamp, and p / -0.0 would be negative.
+    return probs.detach().float().nan_to_num(0).clamp_(min=0).abs_()
+
+
+def _of_drafts(probs: torch.Tensor, drafts: torch.Tensor) -> torch.Tensor:
+    return _as_weights(probs.gather(2, drafts[..., None])[..., 0])
+
+
+def _first_maxima(probs: torch.Tensor) -> torch.Tensor:
+    """Each row's first maximum, or `NO_TOKEN` if no probability is above 0."""
+    # Torch ranks NaN above every number.
+    largest, tokens = probs.nan_to_num(0, posinf=math.inf).max(2)
+    return tokens.masked_fill_(largest <= 0, NO_TOKEN)
 
 
 def _coins(
@@ -94,14 +116,14 @@ def _residual(
     rejected: torch.Tensor,
 ) -> torch.Tensor:
     """The weights of the final token, scaled to a largest of 1: max(p - q, 0) after a rejection."""
-    target = weights = target.nan_to_num(0).clamp_(min=0)
+    weights = target
     if drafts.shape[1]:
         requests = torch.arange(len(drafts), device=drafts.device)
         slot = accepted.clamp(max=drafts.shape[1] - 1)
         if draft_probs is None:
             residual = target.scatter(1, drafts[requests, slot, None], 0.0)
         else:
-            proposed = draft_probs.detach()[requests, slot].float().nan_to_num_(0).clamp_(min=0)
+            proposed = _as_weights(draft_probs[requests, slot])
             residual = (target - proposed).clamp_(min=0)
         # Where p and q differ only by rounding, a rejection can leave nothing. Then p stands.
         usable = rejected & (residual.amax(1) > 0)

@@ -76,6 +76,38 @@ def test_verification_with_no_slots_no_requests_or_no_token():
     assert verify_drafts(p[:0], None, drafts[:0]).shape == (0, 1)
 
 
+@pytest.mark.parametrize(
+    ("rows", "draft", "emitted"),
+    [
+        ([[math.nan, 0.9, 0.1], [1, 0, 0]], 2, [1, -1]),
+        ([[math.nan, 0.9, 0.1], [1, 0, 0]], 0, [1, -1]),
+        ([[math.nan, 0.9, 0.1], [0.2, math.nan, 0.8]], 1, [1, 2]),
+        ([[0, 0, 0], [1, 0, 0]], 0, [-1, -1]),
+        ([[math.nan, -1, 0], [1, 0, 0]], 0, [-1, -1]),
+        # These two maxima are equal in float32.
+        ([[0.5, 0.5 + 1e-12, 0], [1, 0, 0]], 0, [1, -1]),
+    ],
+)
+def test_a_greedy_request_gets_the_first_maximum_that_is_possible(rows, draft, emitted):
+    target = torch.tensor([rows], dtype=torch.float64)
+    got = verify_drafts(target, None, torch.tensor([[draft]]), greedy=torch.tensor([True]))
+    assert got.tolist() == [emitted]
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_a_negative_or_nan_probability_counts_as_0(greedy):
+    values = torch.tensor([math.nan, -math.inf, -0.5, -0.0, 0.0, 0.5])
+    # Every pair of rows over two tokens, with token 0 as the draft.
+    every = torch.cartesian_prod(*[values] * 4)
+    p, q = every[:, None, :2].expand(-1, 2, 2), every[:, None, 2:]
+    drafts = torch.zeros(len(every), 1, dtype=torch.int64)
+    given = {"seeds": 0, "positions": 0, "greedy": torch.full((len(every),), greedy)}
+    emitted = verify_drafts(p, q, drafts, **given)
+    assert (p[:, 0].gather(1, emitted.clamp(min=0))[emitted >= 0] > 0).all()
+    zeroed = [probs.where(probs > 0, 0) for probs in (p, q)]
+    assert torch.equal(emitted, verify_drafts(*zeroed, drafts, **given))
+
+
 P, DRAFTS = torch.full((1, 2, 4), 0.25), torch.tensor([[1]])
 
 

@@ -1,5 +1,6 @@
 """The Triton kernels without a GPU: in the interpreter, and compiled for four architectures."""
 
+import itertools
 import os
 import random
 import subprocess
@@ -24,6 +25,7 @@ from suites.fast.inputs import (
     noise,
     random_words,
 )
+from suites.fast.test_global_state import STATES, WITH_BACK_ENDS, assert_unchanged
 
 triton = pytest.importorskip("triton")
 
@@ -52,6 +54,13 @@ def awkward_calls(count, seed):
         choose_path(rng, setattr)
         assert_same_as_torch(x, **given)
         check_shard_by_shard(rng, backend="triton")
+
+
+def global_states():
+    for name, state in itertools.product(WITH_BACK_ENDS, STATES):
+        # Autocast trips over the half type that is not its own.
+        other_half = torch.float16 if state.endswith("bfloat16") else torch.bfloat16
+        assert_unchanged(name, state, "triton", [other_half])
 
 
 def edges():
@@ -95,6 +104,7 @@ def pass_counts():
     [
         "awkward_calls(6, seed=0)",
         pytest.param("edges()", marks=IN_CI),
+        pytest.param("global_states()", marks=IN_CI),
         pytest.param("pass_counts()", marks=IN_CI),
         pytest.param("awkward_calls(300, seed=1)", marks=pytest.mark.slow),
     ],

@@ -79,7 +79,9 @@ def forbid(
     ):
         raise ValueError(f"indices must be an integer tensor of shape [n], got {describe(indices)}")
     if indices is not None:
-        indices = to_device(torch.as_tensor(indices, dtype=torch.int64), logits).contiguous()
+        if not isinstance(indices, torch.Tensor):
+            indices = torch.tensor(indices, dtype=torch.int64, device="cpu")
+        indices = to_device(indices.long(), logits).contiguous()
         count = len(indices)
     height, columns = tile(max(count, 1), width, GPU_TILE)
     programs = -(-count // height) * -(-width // columns)
