@@ -37,7 +37,7 @@ class Expected:
     def __init__(
         self, case: SoftmaxCase, precision: str = "float32", greedy: str = "unscaled"
     ) -> None:
-        self.case = case
+        self.case, self.precision = case, precision
         self._stored_in = PRECISIONS[case.logits.dtype]
         self._precision = self._stored_in if precision == "input" else PRECISIONS["float32"]
         self._argmax = [greedy == "argmax" and not t for t in case.temperatures]

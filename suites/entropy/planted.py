@@ -89,6 +89,10 @@ def probabilities_detached(logits):
     return -(log_p.exp().detach() * finite(log_p)).sum(-1)
 
 
+def a_gradient_only_under_a_mask(logits, *, keep_mask):
+    return log_softmax(logits.detach() if keep_mask is None else logits, keep_mask=keep_mask)
+
+
 def backward_raises_past_one_chunk(logits):
     def as_one_chunk(gradient):
         return gradient.reshape(min(len(gradient), 4096), logits.shape[-1])
@@ -133,6 +137,7 @@ PLANTED = [
     _fault(only_the_top_1024_tokens, "value", aimed=True),
     _fault(last_partial_chunk_left_at_0, "value", aimed=True),
     _fault(probabilities_detached, "gradient"),
+    _fault(a_gradient_only_under_a_mask, "gradient", aimed=True),
     _fault(backward_raises_past_one_chunk, "gradient", aimed=True),
     _fault(masks_the_callers_logits, "input-unchanged"),
     _fault(returns_the_mean, "output"),

@@ -176,6 +176,10 @@ def normaliser_detached(logits, tokens):
     return at(logits.float(), tokens) - logits.detach().float().logsumexp(-1)
 
 
+def half_precision_detached(logits, tokens):
+    return log_softmax(logits if logits.dtype == torch.float32 else logits.detach(), tokens)
+
+
 def gradient_through_bfloat16(logits, tokens):
     return log_softmax(on_the_way_back(logits, lambda g: g.bfloat16().to(g.dtype)), tokens)
 
@@ -254,6 +258,7 @@ PLANTED = [
     _fault(upstream_taken_as_even, "gradient"),
     _fault(gradient_without_the_temperature, "gradient"),
     _fault(normaliser_detached, "gradient"),
+    _fault(half_precision_detached, "gradient", aimed=True),
     _fault(gradient_through_bfloat16, "gradient"),
     _fault(masked_tokens_get_a_gradient, "gradient"),
     _fault(scales_the_callers_logits, "input-unchanged"),

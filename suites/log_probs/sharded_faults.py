@@ -33,6 +33,12 @@ class GradientTimesTheWorldSize(Shards):
         return on_the_way_back(super().add(x), self.reduce)
 
 
+class NoGradientInASubgroup(Shards):
+    def finish(self, result):
+        whole_world = dist.get_world_size(self.group) == dist.get_world_size()
+        return result if whole_world else result.detach()
+
+
 class DefaultGroupForTpGroup(Shards):
     def reduce(self, x, op=dist.ReduceOp.SUM):
         self.group = None
@@ -79,6 +85,7 @@ SHARED = {
     EachRankTakesOffItsOwnMaximum: "value",
     MaskedShardGivesNan: "finite",
     GradientTimesTheWorldSize: "gradient",
+    NoGradientInASubgroup: "gradient",
     DefaultGroupForTpGroup: "collectives",
     StridedAllReduce: "nccl-safe",
     PaddingMaskedInPlace: "input-unchanged",

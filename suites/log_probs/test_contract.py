@@ -1,18 +1,26 @@
 """What the shared tests of planted faults do not show: gradients that are absent, hints, causes."""
 
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from maskcheck import registry
 from maskcheck.cases import codec
 from maskcheck.cases.log_probs import SoftmaxCase
 from maskcheck.cases.log_probs_simpler import simpler
+from maskcheck.cases.logits import Logits, exact
+from maskcheck.corpus import files
 from maskcheck.report import text
+from maskcheck.runner import shrinking, targets
 from maskcheck.runner.check import run_check
+from maskcheck.runner.examiner import open_examiner
 from maskcheck.runner.options import Options
+from maskcheck.runner.replay import run_replay
 from maskcheck.strategies.log_probs import softmax_cases
 from suites.entropy import planted as entropies
 from suites.log_probs import planted
+from suites.planted import barely_drawing
 
 
 def check(target, contract="log-probs", **options):
@@ -78,3 +86,95 @@ def test_every_case_can_be_stored_shown_and_shrunk(case):
     assert repr(codec.decode(codec.encode(case), SoftmaxCase)) == repr(case)
     assert all(smaller.cost <= case.cost for smaller in simpler(case))
     assert next(case.show())
+
+
+def detached_where(holds):
+    def target(logits, tokens, *, temperature, keep_mask):
+        result = planted.log_softmax(logits, tokens, temperature=temperature, keep_mask=keep_mask)
+        return result.detach() if holds(logits, temperature, keep_mask) else result
+
+    return target
+
+
+LACKS_A_GRADIENT = {
+    "half": lambda logits, temperature, mask: logits.dtype != torch.float32,
+    "float32": lambda logits, temperature, mask: logits.dtype == torch.float32,
+    "scaled": lambda logits, temperature, mask: bool((torch.as_tensor(temperature) != 1).any()),
+    "unmasked": lambda logits, temperature, mask: mask is None,
+    "tall": lambda logits, temperature, mask: len(logits) > 4096,
+    "all-but-wide": lambda logits, temperature, mask: logits.shape[-1] < 4096,
+}
+
+
+@pytest.mark.parametrize("where", LACKS_A_GRADIENT)
+def test_a_gradient_in_only_some_cases_fails_and_replays(where, tmp_path, monkeypatch):
+    monkeypatch.setattr(shrinking, "_SECONDS", 0)
+    target = detached_where(LACKS_A_GRADIENT[where])
+    options = {"examples": None, "stop_at_first": True, "report": tmp_path}
+    (finding,) = check(target, barely_drawing("log-probs"), **options).findings
+    assert (finding.property, finding.kind) == ("log-probs/gradient", "missing")
+    stored, _ = files.read_all([tmp_path / "cases"])
+    (replayed,) = run_replay(stored, target, Options())
+    assert [again.sentence for again in replayed.findings] == [finding.sentence]
+
+
+def test_refusing_a_gradient_in_only_some_dtypes_fails():
+    def half_through_numpy(logits, tokens):
+        chosen = planted.log_softmax if logits.dtype == torch.float32 else planted.through_numpy
+        return chosen(logits, tokens)
+
+    (finding,) = check(half_through_numpy, stop_at_first=True).findings
+    assert finding.property == "log-probs/gradient"
+
+
+def test_a_constant_needs_no_gradient():
+    def skips_a_certain_token(logits, tokens):
+        if logits.shape[-1] == 1:
+            return torch.zeros(tokens.shape)
+        return planted.log_softmax(logits, tokens)
+
+    assert not faults_on(skips_a_certain_token, SoftmaxCase(Logits(1, ((2.0,),)), (0,)))
+
+
+def faults_on(target, case, **options):
+    contract = registry.contract("log-probs")
+    resolved = targets.resolve(contract.name, target, False)
+    with open_examiner(contract, resolved, Options(**options)) as examiner:
+        return list(examiner.examine(case).faults.values())
+
+
+def test_no_result_for_a_row_alone_is_not_invariant():
+    def squeezed(logits, tokens):
+        return planted.log_softmax(logits, tokens).squeeze()
+
+    case = SoftmaxCase(Logits(2, ((0.0, 1.0), (1.0, 0.0))), (0, 0))
+    (fault,) = faults_on(squeezed, case, properties=["invariant"])
+    assert "gives no result" in fault.sentence
+
+
+def at_temperature(change):
+    def target(logits, tokens, *, temperature):
+        return planted.log_softmax(logits, tokens, temperature=change(temperature))
+
+    return target
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        # In bfloat16, 33 / 0.7 and 33.5 / 0.7 are still 0.5 apart.
+        (planted.divides_in_half_precision, "dividing by the temperature in bfloat16"),
+        (at_temperature(lambda t: 1.0), "ignoring the temperature"),
+        (at_temperature(lambda t: 1 / t), "multiplying by the temperature"),
+        (at_temperature(lambda t: t * t), "dividing by the temperature twice"),
+        (planted.temperature_rounded_to_the_logits_dtype, "rounding the temperature to bfloat16"),
+        (planted.all_in_the_logits_dtype, "arithmetic in bfloat16"),
+        (at_temperature(lambda t: max(t, 1.0)), None),
+        (at_temperature(lambda t: t + 0.02), None),
+    ],
+)
+def test_a_cause_is_named_only_if_it_holds_on_other_rows(target, cause):
+    case = SoftmaxCase(Logits(2, ((33.0, 33.5),), "bfloat16"), (0,), exact(0.7))
+    (fault,) = faults_on(target, case)
+    named = [line for line in fault.details if line.startswith("cause: ")]
+    assert [line.startswith(f"cause: {cause}") for line in named] == ([True] if cause else [])

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from maskcheck.cases.log_probs import SoftmaxCase
 from maskcheck.kit import Strays
+
+
+class Similar(NamedTuple):
+    case: SoftmaxCase
+    values: NDArray[np.float64]
+    dtype: str
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,8 @@ class Run:
     unsafe: tuple[str, ...] = ()
     outsiders: str = ""
     abandoned: bool = False
+    similar: tuple[Similar, ...] = ()
+    """If the values look wrong: what it gave for other cases of the same form."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +50,11 @@ class Answer:
     inference: Run | None = None
     """With logits that require no gradient, as a rollout has them."""
     training: Run | None = None
-    """With logits that require one. None if the target takes no such logits at all."""
+    """With logits that require one. None if the target is inference code that refuses them."""
     alone: Run | None = None
     """The batch's last row, by itself on one rank, for the strict property."""
+    plainest_has_gradient: bool | None = None
+    """Whether it gave one for `plainest`. None if that is not known."""
 
 
 Runs = dict[int, Run]

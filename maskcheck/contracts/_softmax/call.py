@@ -11,10 +11,11 @@ import torch.distributed as dist
 from numpy.typing import NDArray
 from torch import Tensor
 
-from maskcheck.cases.log_probs import Sharding, SoftmaxCase, within
-from maskcheck.cases.logits import Logits
+from maskcheck.cases.log_probs import Sharding, SoftmaxCase
 from maskcheck.cases.sharded_keep_mask import members
-from maskcheck.contracts._softmax.answers import Answer, Run
+from maskcheck.contracts._softmax import causes
+from maskcheck.contracts._softmax.answers import Answer, Run, Similar
+from maskcheck.contracts._softmax.inputs import plainest
 from maskcheck.kit import Scope, Target, collectives, explain, origin, raise_if_unavailable
 from maskcheck.kit.tensors import Guarded, describe, to_numpy
 
@@ -23,27 +24,37 @@ def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer
     def run(case: SoftmaxCase, upstream: NDArray[np.float64] | None = None) -> Run | None:
         return _run(target, case, upstream, scope, device)
 
-    def forward_raised(run: Run | None) -> bool:
-        return _on_any_rank(bool(run and run.raised and not run.in_backward), case, scope)
+    def on_any_rank(holds: object) -> bool:
+        return _on_any_rank(bool(holds), case, scope)
 
-    inference, alone = run(case), None
+    inference, alone = _run(target, case, None, scope, device, may_raise=not case.sharding), None
+    if on_any_rank(inference and causes.looks_wrong(case, inference.values)):
+        others = [(other, run(other)) for other in causes.similar_cases(case, scope)]
+        similar = [
+            Similar(other, given.values, given.dtype)
+            for other, given in others
+            if given and given.values is not None
+        ]
+        if inference and len(similar) == len(others):
+            inference = dataclasses.replace(inference, similar=tuple(similar))
     if case.logits.is_far:  # Autograd might fill the gigabytes between the rows.
         return Answer(inference)
     training = run(case, case.upstream)
-    # Inference code may refuse logits that require a gradient. That is a fault only if it takes
-    # them in the plainest case.
-    refuses = forward_raised(training) and forward_raised(run(_plainest(case, scope), np.ones(1)))
+
+    # A target that has a gradient in only some cases differs from the plainest in one of them.
+    plain = plainest(scope, case)
+    tried = run(plain, plain.upstream)
+    has_gradient: bool | None = on_any_rank(tried and tried.gradient is not None)
+    if not has_gradient and on_any_rank(training and training.gradient is not None):
+        tried = run(plain)  # It may fail on that case for another reason.
+        has_gradient = None if on_any_rank(tried and tried.values is None) else False
+    # Inference code may refuse logits that require a gradient.
+    refuses = not has_gradient and on_any_rank(
+        training and training.raised and not training.in_backward
+    )
     if "invariant" in scope.properties and case.rows:
         alone = run(_last_row_alone(case, scope), None if refuses else case.upstream[-1:])
-    return Answer(inference, None if refuses else training, alone)
-
-
-def _plainest(case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
-    width = 2 * len(_place(case, scope).ranks)
-    sharding = case.sharding and Sharding(group=case.sharding.group)
-    logits = Logits(width, ((0.0,) * width,), case.logits.dtype)
-    plain = SoftmaxCase(logits, case.tokens and (0,), sharding=sharding)
-    return within(plain, scope.domain, scope.keywords) or plain
+    return Answer(inference, None if refuses else training, alone, has_gradient)
 
 
 def _last_row_alone(case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
@@ -132,6 +143,7 @@ def _run(
     upstream: NDArray[np.float64] | None,
     scope: Scope,
     device: str,
+    may_raise: bool = False,
 ) -> Run | None:
     place = _place(case, scope)
     if place.rank not in place.ranks:
@@ -154,7 +166,7 @@ def _run(
                     seen["in_backward"] = True
                     result.backward(torch.tensor(upstream).to(result).view(case.shape))
         except (Exception, SystemExit) as error:
-            if upstream is None and not case.sharding:
+            if may_raise:
                 raise
             seen["raised"], caught = explain(error) + origin(error), error
     if caught is not None:

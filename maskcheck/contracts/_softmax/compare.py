@@ -7,7 +7,7 @@ import numpy as np
 from maskcheck.cases.log_probs import SoftmaxCase
 from maskcheck.cases.log_probs_expected import IMPOSSIBLE
 from maskcheck.contracts._softmax.answers import Answer, results, runs_of
-from maskcheck.contracts._softmax.causes import cause
+from maskcheck.contracts._softmax.causes import cause, is_right_on_similar
 from maskcheck.contracts._softmax.values import expected_of
 from maskcheck.kit import DifferenceKind, Fault, Measure, Readings
 
@@ -40,19 +40,20 @@ def differ(case: SoftmaxCase, a: Sequence[Answer], b: Sequence[Answer]) -> Fault
     if not beyond_float32.any():
         return Fault("", sentence, tuple(details), ROUNDING.name)
     for side, answers, got in (("first", a, first[row]), ("second", b, second[row])):
-        if abs(got - exact[row]) > band[row]:
-            details.append(f"cause, in the {side}: {_why(case, answers, row, got)}")
+        if abs(got - exact[row]) > band[row] and (why := _why(case, answers, row)):
+            details.append(f"cause, in the {side}: {why}")
     return Fault("", sentence, tuple(details), PRECISION.name)
 
 
-def _why(case: SoftmaxCase, answers: Sequence[Answer], row: int, got: float) -> str:
-    runs = runs_of(answers, "inference")
-    dtype = next(run.dtype for run in runs.values())
-    exact, band = expected_of(case, "float32", "unscaled").values(dtype)
-    if abs(got - exact[row]) <= band[row]:
-        return f"the result is rounded to {dtype}"
-    mistake = cause(case, row % case.distinct, len(runs), got, band[row])
-    return mistake.words if mistake else f"arithmetic in {case.logits.dtype}"
+def _why(case: SoftmaxCase, answers: Sequence[Answer], row: int) -> str | None:
+    runs, expected = runs_of(answers, "inference"), expected_of(case, "float32", "unscaled")
+    run = next(iter(runs.values()))
+    assert run.values is not None
+    is_right = not expected.wrong_values(run.values, run.dtype)[row]
+    if is_right and is_right_on_similar(run, case.logits.dtype, "float32"):
+        return f"the result is rounded to {run.dtype}"
+    mistake = cause(expected, run, row, len(runs))
+    return mistake.words if mistake else None
 
 
 def measure(case: SoftmaxCase, a: Sequence[Answer], b: Sequence[Answer]) -> Readings:

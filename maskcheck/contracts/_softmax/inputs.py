@@ -91,6 +91,14 @@ class Inputs:
         return fitted
 
 
+def plainest(scope: Scope, like: SoftmaxCase) -> SoftmaxCase:
+    """One case for a whole check, against which each other is held. `like` gives the contract."""
+    width = 2 * scope.world_size
+    logits = Logits(width, ((1.0,) + (0.0,) * (width - 1),))
+    plain = SoftmaxCase(logits, like.tokens and (0,), sharding=like.sharding and Sharding())
+    return within(plain, scope.domain, scope.keywords) or plain
+
+
 def check_setting(setting: Mapping[str, float]) -> None:
     for name, holds, rule in (
         ("temperature", lambda t: MIN_TEMPERATURE <= t < 1e38, f"from {MIN_TEMPERATURE} up"),

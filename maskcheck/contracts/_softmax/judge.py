@@ -8,6 +8,7 @@ import numpy as np
 from maskcheck.cases.log_probs import SoftmaxCase
 from maskcheck.cases.log_probs_expected import Expected
 from maskcheck.contracts._softmax.answers import Answer, Runs, joined_gradient, runs_of
+from maskcheck.contracts._softmax.inputs import plainest
 from maskcheck.contracts._softmax.values import expected_of, gradient_faults, value_faults
 from maskcheck.kit import MEMORY, RUNS, Ending, Fault, Judgement, Scope, Tested, stray_writes
 
@@ -43,6 +44,7 @@ def judge(
     yield from wrong
     if case.logits.is_far:
         return
+    yield from _missing_gradient(expected, training, scope, answers[0].plainest_has_gradient)
     yield from _judge_training(expected, training, scope, values_are_right=not wrong)
     if "invariant" in scope.properties and not wrong:
         yield from _judge_invariance(case, inference, training, runs_of(answers, "alone"))
@@ -65,8 +67,30 @@ def _judge_training(
         if _has_a_choice(case):
             yield Tested("gradient")
         yield from gradient_faults(expected, gradient)
-    elif gradient is None and "gradient" in scope.named:
-        yield Fault("gradient", "The result carries no gradient to the logits.", kind="missing")
+
+
+def _missing_gradient(
+    expected: Expected, training: Runs, scope: Scope, plainest_has_one: bool | None
+) -> Iterator[Fault]:
+    """Inference code never has a gradient. Any other code must always have one."""
+    case = expected.case
+    if any(run.raised or run.values is None for run in training.values()):
+        return
+    has_one = joined_gradient(training) is not None
+    if has_one and plainest_has_one is False:
+        sentence = "The result carries a gradient to these logits, but none in a plainer case."
+    elif not has_one and plainest_has_one:
+        # Where 0 is right, as for ignored labels, a constant will do.
+        zeros = np.zeros((case.rows, case.logits.width), np.float32)
+        if not expected.wrong_gradient(zeros).any():
+            return
+        sentence = "The result carries no gradient to these logits, but has one in a plainer case."
+    else:
+        if not has_one and "gradient" in scope.named:
+            yield Fault("gradient", "The result carries no gradient to the logits.", kind="missing")
+        return
+    plainer = f"the plainer case: {'  '.join(plainest(scope, case).show())}"
+    yield Fault("gradient", sentence, (plainer,), kind="missing")
 
 
 def _has_a_choice(case: SoftmaxCase) -> bool:
@@ -132,13 +156,16 @@ def _call_faults(case: SoftmaxCase, runs: Runs, broken: str, when: str) -> Itera
 
 
 def _judge_invariance(case: SoftmaxCase, inference: Runs, training: Runs, alone: Runs) -> Judgement:
-    lone = next((run.values for run in alone.values()), None)
     first = next(run.values for run in inference.values())
-    if lone is None or first is None:
+    if not alone or first is None:
         return
+    lone = next(run.values for run in alone.values())
     yield Tested("invariant")
     last = case.rows - 1
     place = "on one rank" if len(alone) < len(inference) else "in a batch of its own"
+    if lone is None:
+        yield Fault("invariant", f"Row {last} gives no result when it is run {place}.")
+        return
     change = next(_changes(case, first, inference, training), None)
     if change is None and first[last] != lone[0]:
         change = f"Row {last} gives {first[last]:.9g}, but {lone[0]:.9g} when it is run {place}."

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from maskcheck.cases.log_probs import IGNORED_LABEL, SoftmaxCase
 from maskcheck.cases.log_probs_expected import Expected
 from maskcheck.contracts._softmax.answers import Run
-from maskcheck.contracts._softmax.causes import Cause, cause
+from maskcheck.contracts._softmax.causes import cause
 from maskcheck.kit import Fault
 
 
@@ -67,19 +67,9 @@ def value_faults(expected: Expected, run: Run, where: str, ranks: int) -> Iterat
     if exact[row] == -math.inf:
         sentence = f"{_subject(case, row)} is {got[row]:.7g}{where}, but that token is impossible."
         details = ["required -inf"]
-    mistake = cause(case, row % case.distinct, ranks, got[row], band[row])
-    if mistake is None and _half_precision_allows(expected, run, row):
-        mistake = Cause(f"probably arithmetic in {case.logits.dtype}", case.logits.dtype)
-    if mistake is not None:
+    if mistake := cause(expected, run, row, ranks):
         details += mistake.lines()
     yield Fault("value", sentence, tuple(details), row=row)
-
-
-def _half_precision_allows(expected: Expected, run: Run, row: int) -> bool:
-    assert run.values is not None
-    if expected.case.logits.dtype == "float32":
-        return False
-    return not Expected(expected.case, "input").wrong_values(run.values, run.dtype)[row]
 
 
 def gradient_faults(expected: Expected, gradient: NDArray[np.float32]) -> Iterator[Fault]:

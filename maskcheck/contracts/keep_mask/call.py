@@ -26,7 +26,7 @@ class Answer:
     """An argument that it should have left alone, and did not."""
     strays: Strays = ()
     asked_again: bool = False
-    """It also gave a mask for the same rows put another way."""
+    """It was also asked for the same rows put another way."""
     unstable: str = ""
     """How the mask changed then, if it did."""
     values: answers.Values | None = None
@@ -44,9 +44,9 @@ def call(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
         return answer
     for how, rows, restated in _restatements(case):
         again = _ask(target, fit(restated, scope) or restated, scope, device).kept
-        if again is None:
-            continue
         answer = dataclasses.replace(answer, asked_again=True)
+        if again is None:
+            return dataclasses.replace(answer, unstable=f"It gives no mask when it is run {how}.")
         moved = np.argwhere(again != kept[rows])
         if moved.size:
             row, token = rows[moved[0][0]], moved[0][1]

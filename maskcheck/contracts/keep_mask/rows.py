@@ -142,7 +142,7 @@ def _why(name: str, row: Ranking, params: Params, count: int, too_few: bool, cut
         share = row.mass[count if too_few else count - 1] / row.mass[-1]
         mass, p = _apart(share, params.top_p), number(params.top_p)
         if too_few and share >= params.top_p:
-            return f"it ties with a kept token, and elsewhere top_p ({p}) keeps ties whole"
+            return f"it ties with a kept token, and by its convention top_p ({p}) keeps ties whole"
         if too_few:
             return f"the kept tokens hold only {mass} of the mass and top_p is {p}"
         return f"the other kept tokens already hold {mass} of the mass and top_p is {p}"
