@@ -146,10 +146,14 @@ def _judge_layout(case: ShardedCase, kept: Mask, width: int, ranks: list[int]) -
 
 
 def _judge_invariance(case: ShardedCase, real: Mask, outcome: Sequence[Shard]) -> Judgement:
-    plain = joined(by_rank([shard.plain for shard in outcome]))
-    if plain is None or not case.active:
+    asked = by_rank([shard.plain for shard in outcome])
+    if not asked or not case.active:
         return
     yield Tested("invariant")
+    plain = joined(asked)
+    if plain is None:
+        yield Fault("invariant", "It gives no mask when the batch is run on one rank.")
+        return
     moved = np.argwhere((plain[:, : real.shape[1]] != real)[case.active])
     if moved.size:
         index, token = moved[0]
