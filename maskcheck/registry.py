@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from packaging.specifiers import SpecifierSet
 
-from maskcheck.errors import CannotCheck, explain, unknown
+from maskcheck.errors import CannotCheck, Unavailable, explain, unknown
 from maskcheck.kit import Adapter, Contract, Engine, Symptom, toolchain
 
 T = TypeVar("T")
@@ -107,14 +107,34 @@ def contract(name: str) -> AnyContract:
 
 
 def contracts() -> list[AnyContract]:
-    """Every contract, in the order in which they are shown."""
-    every = map(contract, _entry_points(_CONTRACTS))
+    """Every contract but those that are `unavailable`, in the order in which they are shown."""
+    every = []
+    for name in _entry_points(_CONTRACTS):
+        with contextlib.suppress(Unavailable):
+            every.append(contract(name))
     return sorted(every, key=lambda one: (one.position, one.name))
 
 
 @functools.cache
 def engines() -> list[Engine]:
-    return [_load(entry, Engine) for entry in _entry_points(_ENGINES).values()]
+    """Every engine but those that are `unavailable`."""
+    every = []
+    for entry in _entry_points(_ENGINES).values():
+        with contextlib.suppress(Unavailable):
+            every.append(_load(entry, Engine))
+    return every
+
+
+def unavailable() -> dict[str, Unavailable]:
+    """The contracts and engines that lack a package, by name. They must not stop the others."""
+    found = {}
+    for group, kind in ((_CONTRACTS, Contract), (_ENGINES, Engine)):
+        for name, entry in _entry_points(group).items():
+            try:
+                _load(entry, kind)
+            except Unavailable as error:
+                found[name] = error
+    return found
 
 
 def bundled(contract_name: str) -> dict[str, Bundled]:
@@ -140,8 +160,11 @@ def symptoms() -> dict[str, Symptom]:
 
 
 def known_files() -> list[Path]:
-    """The known-findings files of every engine."""
-    return [path for engine in engines() for path in engine.known]
+    """The known-findings files of every engine, unless it serves only unavailable contracts."""
+    lacking = unavailable().keys()
+    served = ((engine, {one.contract for one in engine.adapters}) for engine in engines())
+    usable = (engine for engine, names in served if not names or names - lacking)
+    return [path for engine in usable for path in engine.known]
 
 
 @functools.cache
@@ -170,7 +193,15 @@ def _load(entry: EntryPoint, kind: type[T]) -> T:
     try:
         found = entry.load()
     except Exception as error:
-        raise CannotCheck(f"{entry.value} does not load: {explain(error)}") from error
+        ending = Unavailable if _is_a_missing_package(error, entry) else CannotCheck
+        raise ending(f"{entry.value} does not load: {explain(error)}") from error
     if not isinstance(found, kind):
         raise CannotCheck(f"{entry.value} should be a maskcheck.kit.{kind.__name__}")
     return found
+
+
+def _is_a_missing_package(error: Exception, entry: EntryPoint) -> bool:
+    """An entry point that cannot import a part of its own package is broken instead."""
+    if not isinstance(error, ImportError):
+        return False
+    return (error.name or "").partition(".")[0] != entry.module.partition(".")[0]

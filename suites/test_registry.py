@@ -87,6 +87,20 @@ def test_a_clash_or_a_broken_plugin_is_named(install, cli, entry_points, message
     assert message in run.err
 
 
+def test_a_plugin_that_lacks_a_package_stops_no_other_check(install, cli, tmp_path):
+    install("[maskcheck.contracts]\nc = needy:CONTRACT\n[maskcheck.engines]\ne = needy:ENGINE")
+    (tmp_path / "site" / "needy.py").write_text("import absent_package")
+    cause = "does not load: ModuleNotFoundError: No module named 'absent_package'"
+    listed = cli("list")
+    assert listed.status == 0
+    assert f"c: needy:CONTRACT {cause}" in listed.out
+    assert f"e: needy:ENGINE {cause}" in listed.out
+    assert cli("check", "bitmask-valid", "fast", "--examples", 1).status == 0
+    own = cli("check", "c", "fast")
+    assert own.status == 2
+    assert cause in own.err
+
+
 def test_two_contracts_with_one_call_shape_are_not_confused(install, cli, tmp_path):
     install(f"[maskcheck.contracts]\nsame-shape = {__name__}:SAME_SHAPE")
     for name in ("bitmask-valid", "same-shape"):

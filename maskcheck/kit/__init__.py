@@ -28,6 +28,7 @@ from maskcheck.kit.impact import Impact
 from maskcheck.kit.lifting import lift
 from maskcheck.kit.memory import MEMORY, Strays, stray_writes
 from maskcheck.kit.pictures import BitsPicture, Picture
+from maskcheck.kit.refusals import is_refusal
 from maskcheck.kit.scope import Profile, Scope, Target
 from maskcheck.kit.tokenizer import read_tokenizer
 from maskcheck.kit.toolchain import raise_if_unavailable
@@ -75,6 +76,7 @@ __all__ = [
     "Tested",
     "Unavailable",
     "explain",
+    "is_refusal",
     "lift",
     "on_every_rank",
     "origin",

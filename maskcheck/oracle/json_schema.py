@@ -6,6 +6,7 @@ Whether a value satisfies a schema is for the `jsonschema` package to say, in th
 import copy
 import itertools
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
@@ -41,6 +42,18 @@ LENGTH_BESIDE_PATTERN, RECURSION = "length-beside-pattern", "recursion"
 FEATURES = (*KEYWORDS, LENGTH_BESIDE_PATTERN, RECURSION)
 
 _MOST_READINGS = 64
+
+
+@dataclass(frozen=True)
+class Breach:
+    """One keyword that a value breaks."""
+
+    keyword: str
+    pointer: str
+    """The part of the schema that has the keyword."""
+    reason: str
+    path: tuple[str | int, ...]
+    """The keys and indices that lead to the part of the value."""
 
 
 def children(node: Node) -> Iterator[tuple[tuple[str | int, ...], Schema]]:

@@ -10,7 +10,10 @@ from maskcheck.report.text import table
 
 def listing(names: Sequence[str]) -> str:
     contracts = list(map(registry.contract, names)) or registry.contracts()
-    return "\n\n".join("\n".join(_lines(contract)) for contract in contracts)
+    sections = ["\n".join(_lines(contract)) for contract in contracts]
+    if not names:
+        sections += [f"{name}: {error}" for name, error in registry.unavailable().items()]
+    return "\n\n".join(sections)
 
 
 def _target(target: Bundled) -> tuple[str, str, str]:

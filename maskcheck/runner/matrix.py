@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 
 from maskcheck import registry
@@ -55,7 +56,9 @@ def run_matrix(
         )
         for target in chosen
     ]
-    return jobs.run_all(tasks, at_once, progress_of)
+    lacking = {} if contract_names or target_names else registry.unavailable()
+    left_out = [not_run(name, "plugin", error, must_run=False) for name, error in lacking.items()]
+    return itertools.chain(jobs.run_all(tasks, at_once, progress_of), left_out)
 
 
 def why_left_to_nightly(adapter: Adapter) -> str:

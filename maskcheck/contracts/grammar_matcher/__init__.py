@@ -18,6 +18,7 @@ from maskcheck.kit import (
     RUNS,
     BitsPicture,
     Cases,
+    Conclusion,
     Contract,
     Conventions,
     Inputs,
@@ -64,6 +65,7 @@ def tags_of(case: MatcherCase, outcome: Outcome) -> set[str]:
     words, sentences = case.vocabulary, oracle.language(case.grammar)
     tags = {
         "refused": not outcome,
+        "compiled": bool(outcome),
         "unfinishable-rule": not sentences.all_finish,
         "padding": words.size > len(words.tokens),
         "second-word": len(words.tokens) > 32,
@@ -80,6 +82,12 @@ def tags_of(case: MatcherCase, outcome: Outcome) -> set[str]:
         if text.decode(errors="ignore").encode() != text:
             found.add("split-character")
     return found
+
+
+def conclude(reached: Mapping[str, int]) -> Conclusion:
+    refused = reached.get("refused", 0)
+    total = refused + reached.get("compiled", 0)
+    return Conclusion((f"refused: {refused} of {total} grammars",) if refused else ())
 
 
 def show(case: MatcherCase) -> Iterator[str]:
@@ -117,6 +125,7 @@ CONTRACT: Contract[MatcherCase, Outcome] = Contract(
         cost=lambda case: case.cost,
         shipped=Path(__file__).with_name("cases"),
         simpler=grammar_simpler.matcher_cases,
+        conclude=conclude,
     ),
     call=call,
     judge=judge,

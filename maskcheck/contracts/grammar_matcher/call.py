@@ -5,7 +5,7 @@ from typing import Literal
 
 from maskcheck.cases.grammar import Accept, MatcherCase, Rollback
 from maskcheck.contracts.grammar_matcher.rows import tokens_of
-from maskcheck.kit import Scope, Target
+from maskcheck.kit import Scope, Target, is_refusal
 from maskcheck.oracle import grammar as oracle
 
 
@@ -36,8 +36,8 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
     words, stops = case.vocabulary, frozenset(case.vocabulary.stop_tokens)
     try:
         matcher = target(case.grammar, list(words.tokens), list(words.stop_tokens), words.size)
-    except Exception:
-        if oracle.may_be_refused(case.grammar):
+    except Exception as error:
+        if is_refusal(error) and oracle.may_be_refused(case.grammar):
             return ()
         raise
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
 from maskcheck.contracts.grammar_matcher.rows import tokens_of
-from maskcheck.kit import Scope, Target
+from maskcheck.kit import Scope, Target, is_refusal
 
 
 @dataclass(frozen=True)
@@ -85,9 +85,9 @@ class _Engine:
     def admit(self, index: int, event: Admit) -> None:
         try:
             self.decoder.admit(event.slot, event.grammar)
-        except Exception:
+        except Exception as error:
             # Refusing it at the door fails that one request, too.
-            if event.grammar != BROKEN_GRAMMAR:
+            if event.grammar != BROKEN_GRAMMAR or not is_refusal(error):
                 raise
         else:
             self.live[event.slot] = _Request(index, event.grammar)

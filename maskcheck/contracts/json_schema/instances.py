@@ -3,20 +3,25 @@
 Nothing here says which is which. The judge asks the validator about every text.
 """
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from maskcheck.cases.json_schema import MAX_TEXT_BYTES, MAX_TEXTS
 from maskcheck.contracts.json_schema import patterns, scalars
-from maskcheck.contracts.json_schema.validator import Validator, validator_for
+from maskcheck.contracts.json_schema.validator import validator_for
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, every
 from maskcheck.oracle.json_text import Raw, Undecided, parse, spaced, spell
+
+if TYPE_CHECKING:
+    from maskcheck.contracts.json_schema.exact import Validator
 
 _OF_EACH_TYPE: tuple[Any, ...] = (None, True, 1, "a")
 _ANYTHING: tuple[Any, ...] = (*_OF_EACH_TYPE, [], {})

@@ -11,10 +11,11 @@ from maskcheck.cases.json_schema import SchemaCase
 from maskcheck.contracts.json_schema import usual
 from maskcheck.contracts.json_schema.call import Outcome
 from maskcheck.contracts.json_schema.driving import Attempt
-from maskcheck.contracts.json_schema.validator import Breach, check_schema, validator_for
+from maskcheck.contracts.json_schema.validator import check_schema, validator_for
 from maskcheck.contracts.json_schema.vocabulary import DEFAULT
 from maskcheck.kit import CannotCheck, Fault, Judgement, Scope, Tested
 from maskcheck.oracle import json_text
+from maskcheck.oracle.json_schema import Breach
 
 _SHOWN = 160
 _CLOSED_STRING = re.compile(rb'"(?:\\.|[^"\\])*"', re.DOTALL)

@@ -9,8 +9,6 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-import regex
-
 from maskcheck.oracle.json_text import Undecided
 
 _SECONDS = 0.25
@@ -26,6 +24,8 @@ _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 @functools.lru_cache(maxsize=256)
 def _dialects(pattern: str) -> tuple[Any, Any]:
     r"""With `\d` and `\w` for ASCII alone, as in ECMA-262, and for all Unicode, as in Pydantic."""
+    import regex
+
     # The compiler writes out counted repeats, so nested ones can take all memory.
     counts = re.findall(r"(\)?)\{(\d{1,12})", pattern)
     of_groups = math.prod(max(1, int(count)) for bracket, count in counts if bracket)

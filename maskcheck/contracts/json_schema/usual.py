@@ -1,16 +1,20 @@
 """Which valid texts a target owes. Engines rightly leave out many ways to write a value."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from maskcheck.contracts.json_schema.scalars import FORMATS
-from maskcheck.contracts.json_schema.validator import Validator
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, every
 from maskcheck.oracle.json_text import is_number, plain_number, spaced, spell
+
+if TYPE_CHECKING:
+    from maskcheck.contracts.json_schema.exact import Validator
 
 LIBERTIES = (
     *("whitespace", "key-order", "exponents", "unlisted"),

@@ -1,0 +1,57 @@
+"""A target may decline some input. A crash on that input is still a finding."""
+
+import json
+
+import pytest
+
+from maskcheck import registry
+from maskcheck.cases.grammar import MatcherCase, Vocabulary
+from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Schedule
+from maskcheck.kit import Scope, is_refusal
+
+WORDS = Vocabulary((b"a", b""), (1,), 2)
+SCOPE = Scope({}, frozenset(), frozenset())
+CRASHES = [NameError, TypeError, AttributeError, KeyError, IndexError, AssertionError]
+CRASHES += [RecursionError, UnicodeError, ZeroDivisionError, OSError, MemoryError]
+
+
+class Unsupported(Exception):
+    pass
+
+
+def test_only_the_listed_errors_are_refusals():
+    refusals = [ValueError(), RuntimeError(), NotImplementedError(), Exception(), Unsupported()]
+    assert all(map(is_refusal, [*refusals, json.JSONDecodeError("", "", 0)]))
+    assert [kind for kind in CRASHES if is_refusal(kind())] == []
+
+
+def compiling_raises(error):
+    def target(*arguments):
+        raise error
+
+    case = MatcherCase(grammar='root ::= root "a" | "a"', vocabulary=WORDS, steps=())
+    return registry.contract("grammar-matcher").call(target, case, SCOPE, "cpu")
+
+
+def admitting_raises(error):
+    class Decoder:
+        def __init__(self, *arguments):
+            pass
+
+        def admit(self, slot, grammar):
+            raise error
+
+    case = Schedule(vocabulary=WORDS, events=(Admit(0, BROKEN_GRAMMAR),))
+    return registry.contract("guided-decoder").call(Decoder, case, SCOPE, "cpu")
+
+
+@pytest.mark.parametrize("call", [compiling_raises, admitting_raises])
+def test_a_crash_on_a_grammar_that_may_be_refused_is_no_refusal(call):
+    assert not call(ValueError("not supported"))
+    with pytest.raises(KeyError):
+        call(KeyError("root"))
+
+
+def test_a_pass_counts_the_refused_grammars():
+    conclude = registry.contract("grammar-matcher").cases.conclude
+    assert conclude({"refused": 3, "compiled": 7}).lines == ("refused: 3 of 10 grammars",)
