@@ -159,18 +159,11 @@ def _safetensors(path: Path) -> Iterator[Named]:
         end = data_start + max((entry["data_offsets"][1] for entry in header.values()), default=0)
         if (start, end) == (0, len(contents)):
             file: Any = safe_open(path, framework="pt")
-            yield [(name, _sliced(file.get_slice(name))) for name in header]
+            # Each tensor is a view of the mapped file, so nothing is read yet.
+            yield [(name, _in_memory(file.get_tensor(name))) for name in header]
         else:
             yield list(_tensors_in(load(contents[start:end].tobytes())))
         start = end
-
-
-def _sliced(tensor: Any) -> Array:
-    names = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
-    code = tensor.get_dtype()
-    dtype = names.get(code) or code.replace("I", "int").replace("U", "uint").lower()
-    shape = tuple(tensor.get_shape())
-    return Array(shape, dtype, lambda place: tensor[(*place, slice(None))].float().numpy())
 
 
 def _pt(path: Path) -> Iterator[Named]:

@@ -9,9 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from maskcheck.cases.array_files import Array, Named, arrays_in
 from maskcheck.cases.logits import MAX_WIDTH
+from maskcheck.cases.not_logits import wrong_shape, wrong_values
 from maskcheck.errors import CannotCheck
 
 MASKED = -9000.0
@@ -19,6 +21,9 @@ MASKED = -9000.0
 _NUMBER = re.compile(r"(?<![^._/-])\d{1,9}(?![^._/-])")
 """A position, as in `scores.3` and `arr_3`. The 16 of `logits_bf16` is none."""
 _FLOATS = ("float64", "float32", "float16", "bfloat16")
+_SAMPLED_ROWS = 32
+_MOST_SCANNED, _LEAST_ROW_COST = 2**30, 4096
+"""In logits: what is looked through for padding in some seconds, and what any row counts as."""
 
 
 class LogitsFile:
@@ -31,40 +36,65 @@ class LogitsFile:
         self.count = self._starts[-1]
         dtypes = {array.dtype.replace("64", "32") for array in arrays}
         self.dtype = dtypes.pop() if len(dtypes) == 1 else "float32"
-        self.padding: set[int] = set()
-        """The rows read so far in which every token is masked."""
+        self.width = arrays[0].shape[-1]
+        self._is_padding: dict[int, bool] = {}
+        """For each row that has been looked at."""
         self.remasked: set[int] = set()
         """The rows so far whose finite mask had to be replaced by -inf."""
 
-    def row(self, index: int) -> tuple[float, ...] | None:
-        """None for a padding row."""
+    def _read(self, index: int) -> NDArray[np.float32]:
         which = bisect.bisect_right(self._starts, index) - 1
         array, within = self._arrays[which], index - self._starts[which]
         place = tuple(map(int, np.unravel_index(within, array.shape[:-1])))
         try:
             with np.errstate(over="ignore"):
-                values = array.read(place).astype(np.float32)
+                return array.read(place).astype(np.float32)
         except Exception as error:
             raise _damaged(self.path, error) from None
+
+    def is_real(self, index: int) -> bool:
+        """Padding has one value throughout, which no model gives."""
+        if index not in self._is_padding:
+            values = self._read(index)
+            self._is_padding[index] = bool(values.min() == values.max() or np.isnan(values).all())
+        return not self._is_padding[index]
+
+    def row(self, index: int) -> tuple[float, ...]:
+        values = self._read(index)
         for found, what in ((np.isnan(values), "NaN"), (values == np.inf, "+inf")):
             if found.any():
                 raise CannotCheck(f"{self.path}: row {index} has {what} at token {found.argmax()}")
-        if values.max() <= MASKED and values.min() == values.max():
-            self.padding.add(index)
-            return None
         return tuple(values.tolist())
+
+    def spread(self, most: int) -> list[int]:
+        """At most `most` real rows, from all over the file. Padding does not alter the choice,
+        unless the file is too large to look through."""
+        affordable = _MOST_SCANNED // max(self.width, _LEAST_ROW_COST)
+        scanned = _evenly(range(self.count), max(most, affordable))
+        return _evenly(list(filter(self.is_real, scanned)), most)
+
+    def sample(self) -> list[NDArray[np.float32]]:
+        """Enough rows to tell what the file holds."""
+        return [self._read(index) for index in self.spread(_SAMPLED_ROWS)]
 
     @property
     def note(self) -> str:
-        """What the user should know of how the file was read."""
-        parts = []
+        """How the file was read."""
+        padding = sum(self._is_padding.values())
+        up_to = "up to " if padding and len(self._is_padding) < self.count else ""
+        parts = [f"{up_to}{_rows(self.count - padding)} with a vocabulary of {self.width:,}"]
         if len(self._arrays) > 1:
             parts.append(f"read {len(self._arrays):,} tensors as one")
-        if self.padding:
-            parts.append(f"skipped {_rows(len(self.padding))} of padding, with every token masked")
+        if padding:
+            parts.append(f"skipped {_rows(padding)} of padding")
         if self.remasked:
             parts.append(f"read logits below {MASKED:g} as -inf in {_rows(len(self.remasked))}")
-        return f"{self.path.name}: {', '.join(parts)}" if parts else ""
+        return f"{self.path.name}: {', '.join(parts)}"
+
+
+def _evenly(rows: Sequence[int], most: int) -> list[int]:
+    taken = min(len(rows), max(1, most))
+    return [rows[step * len(rows) // taken] for step in range(taken)]
 
 
 def _rows(count: int) -> str:
@@ -72,7 +102,7 @@ def _rows(count: int) -> str:
 
 
 def open_logits(path: Path, name: str | None) -> LogitsFile:
-    """Open a file without reading it whole. float64 is rounded to float32."""
+    """Open a file without holding it in memory. float64 is rounded to float32."""
     if not path.is_file():
         raise CannotCheck(f"there is no file {path}")
     try:
@@ -88,6 +118,8 @@ def open_logits(path: Path, name: str | None) -> LogitsFile:
         raise CannotCheck(f"{path}: a tensor of shape {shape} has no row of logits")
     first_name, first = with_rows[0]
     for other_name, other in with_rows:
+        if cause := wrong_shape(other.shape):
+            raise CannotCheck(f"{path}: {cause}")
         if other.shape[-1] != first.shape[-1]:
             raise CannotCheck(
                 f"{path}: the rows of {first_name} have {first.shape[-1]} tokens, but those of "
@@ -97,7 +129,13 @@ def open_logits(path: Path, name: str | None) -> LogitsFile:
         raise CannotCheck(
             f"{path}: its rows have {first.shape[-1]} tokens; the limit is {MAX_WIDTH}"
         )
-    return LogitsFile(path, [array for _, array in with_rows])
+    file = LogitsFile(path, [array for _, array in with_rows])
+    sample = file.sample()
+    if not sample:
+        raise CannotCheck(f"{path}: every row is padding, with one value throughout")
+    if cause := wrong_values(np.stack(sample)):
+        raise CannotCheck(f"{path}: {cause}")
+    return file
 
 
 def _damaged(path: Path, error: Exception) -> CannotCheck:

@@ -1,7 +1,6 @@
 """Cases whose rows come from recorded logits."""
 
 import contextlib
-import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -27,10 +26,7 @@ def open_rows(contract: AnyContract, options: Options) -> LogitsFile | None:
             raise CannotCheck("--at goes with --logits")
         return None
     check_setting(contract, options)
-    rows = open_logits(options.logits, options.tensor)
-    if next(real_rows(rows, 1), None) is None:
-        raise CannotCheck(f"{rows.path}: every row is padding, with no token that is not masked")
-    return rows
+    return open_logits(options.logits, options.tensor)
 
 
 def check_setting(contract: AnyContract, options: Options) -> None:
@@ -60,20 +56,14 @@ def settings(
     return [options.at] if options.at else common
 
 
-def spread(count: int, most: int) -> list[int]:
-    """At most `most` row numbers, evenly spread over a file."""
-    taken = min(count, max(1, most))
-    return [index * count // taken for index in range(taken)]
-
-
 def case_at(
     rows: LogitsFile, index: int, contract: AnyContract, scope: Scope, at: Mapping[str, float]
 ) -> Any | None:
     """None for a padding row."""
     assert contract.recorded is not None
-    row = rows.row(index)
-    if row is None:
+    if not rows.is_real(index):
         return None
+    row = rows.row(index)
     with contextlib.suppress(ValueError):
         return contract.recorded.case(row, rows.dtype, at, scope)
     # A mask such as finfo.min is outside most domains, and means what -inf does.
@@ -86,13 +76,6 @@ def case_at(
         raise CannotCheck(f"{rows.path}, row {index}: {error}") from None
 
 
-def real_rows(rows: LogitsFile, most: int) -> Iterator[int]:
-    """At most `most` rows from all over the file. The next real row stands in for padding."""
-    for start, end in itertools.pairwise([*spread(rows.count, most), rows.count]):
-        real = (index for index in range(start, end) if rows.row(index) is not None)
-        yield from itertools.islice(real, 1)
-
-
 def sample(rows: LogitsFile, examiner: Examiner) -> Iterator[tuple[str, Any]]:
     """Rows from all over the file, each at every setting."""
     contract, scope, options = examiner.contract, examiner.scope, examiner.options
@@ -100,9 +83,9 @@ def sample(rows: LogitsFile, examiner: Examiner) -> Iterator[tuple[str, Any]]:
     cases = examiner.examples
     if options.examples is None:
         # A real row costs as much as many generated ones, so fewer fit in the usual time.
-        first = next(real_rows(rows, 1))
+        (first,) = rows.spread(1)
         cost = contract.cases.cost(case_at(rows, first, contract, scope, chosen[0]))
         cases = cases * _GENERATED_COST // (_GENERATED_COST + cost - 1)
-    for index in real_rows(rows, cases // len(chosen)):
+    for index in rows.spread(cases // len(chosen)):
         for at in chosen:
             yield origin(index), case_at(rows, index, contract, scope, at)

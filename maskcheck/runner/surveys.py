@@ -71,9 +71,9 @@ class Surveyor:
             cases = examples // _EXAMPLES_PER_GENERATED_CASE
             self._indices = list(range(max(1, cases // max(1, len(self._settings)))))
         else:
-            # Finding the rows that are not padding reads them, which only a sample is worth.
-            sample = options.examples and recorded.real_rows(file, options.examples)
-            self._indices = list(sample or range(file.count))
+            self._indices = (
+                file.spread(options.examples) if options.examples else list(range(file.count))
+            )
         self.cases = len(self._settings) * len(self._indices)
 
     def describe(self, surveys: Sequence[Survey]) -> str:

@@ -5,6 +5,7 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
+from maskcheck.cases import logits_file
 from maskcheck.cases.logits_file import open_logits
 from maskcheck.errors import CannotCheck
 from maskcheck.fast import sampling_keep_mask
@@ -113,9 +114,10 @@ def test_a_pt_file_is_loaded_as_weights_only(tmp_path):
         open_logits(tmp_path / "x.pt", None)
 
 
-def test_a_file_larger_than_memory_is_read_a_row_at_a_time(tmp_path):
-    shape = (500_000, 151_936)  # 150 GB, of which the disk holds nothing.
-    np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float16, shape)
+def test_a_file_larger_than_memory_is_read_a_row_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(logits_file, "_MOST_SCANNED", 2**20)
+    shape = (500_000, 151_936)  # 150 GB, of which the disk holds next to nothing.
+    np.lib.format.open_memmap(tmp_path / "x.npy", "w+", np.float16, shape)[0, 0] = 2
     assert open_logits(tmp_path / "x.npy", None).row(shape[0] - 1) == (0.0,) * shape[1]
     (tmp_path / "x.npy").unlink()
 

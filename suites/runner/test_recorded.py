@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import save, save_file
+from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
 
 from maskcheck.cases.logits_file import open_logits
 from maskcheck.errors import CannotCheck
@@ -110,3 +112,69 @@ def test_padding_is_skipped_and_a_finite_mask_is_read_as_neg_inf(dtype, tmp_path
     assert "as -inf in 4 rows" in note
     diff = run_diff("keep-mask", plain, watched, options, lambda done, planned: None)
     assert (diff.surveys[0].rows, diff.notes) == (4, (note,))
+
+
+REAL = 3 * torch.randn(4, 24, 2000, generator=torch.Generator().manual_seed(1))
+SAMPLED = REAL.log_softmax(-1).amax(-1)
+NOT_LOGITS = {
+    "probabilities": (REAL.softmax(-1), "probabilities"),
+    "probabilities in bfloat16": (REAL.softmax(-1).bfloat16(), "probabilities"),
+    "three probabilities": (torch.tensor([[0.5, 0.25, 0.25]]), "probabilities"),
+    "sampled tokens' probabilities": (SAMPLED.exp(), "probabilities"),
+    "log-probs": (SAMPLED, "log-probs of chosen tokens"),
+    "log-probs padded with 0": (pad(SAMPLED, (0, 40)), "log-probs of chosen tokens"),
+    "log-probs padded with -100": (pad(SAMPLED, (0, 900), value=-100), "log-probs of chosen"),
+    "log-probs of long sequences": (SAMPLED.repeat(1, 700), "log-probs of chosen tokens"),
+    "log-probs of an untrained model": (SAMPLED - 10, "log-probs of chosen tokens"),
+    "gathered log-probs": (SAMPLED[..., None], "one value"),
+    "transposed": (REAL.transpose(1, 2), r"\[batch, vocab, sequence\]"),
+}
+LOGITS = {
+    "log-softmax": REAL.log_softmax(-1).bfloat16(),
+    "log-softmax of a small vocabulary": REAL[..., :8].log_softmax(-1),
+    "log-softmax under a mask": REAL.log_softmax(-1).masked_fill(REAL < 8, -torch.inf),
+    "near -100": REAL - 100,
+    "near -100, of a small vocabulary": REAL[..., :50] - 100,
+    "less their maximum": REAL[..., :8] - REAL[..., :8].amax(-1, keepdim=True),
+    "positive": REAL + 20,
+    "soft-capped": 30 * (REAL / 3).tanh(),
+    "more positions than tokens": REAL.flatten()[: 2048 * 65].view(2, 1024, 65),
+    "typed in": torch.tensor([[-1.0, -2.0, -3.0]]),
+}
+
+
+@pytest.mark.parametrize("name", NOT_LOGITS)
+def test_what_is_not_logits_is_refused_with_the_cause(name, tmp_path):
+    saved, cause = NOT_LOGITS[name]
+    torch.save(saved, tmp_path / "x.pt")
+    with pytest.raises(CannotCheck, match=cause):
+        open_logits(tmp_path / "x.pt", None)
+
+
+@pytest.mark.parametrize("name", LOGITS)
+def test_unusual_logits_are_read_and_their_size_is_stated(name, tmp_path):
+    torch.save(LOGITS[name], tmp_path / "x.pt")
+    width = LOGITS[name].shape[-1]
+    note = open_logits(tmp_path / "x.pt", None).note
+    assert f"{LOGITS[name].numel() // width:,} row" in note
+    assert f"a vocabulary of {width:,}" in note
+
+
+@pytest.mark.parametrize("fill", [0.0, -100.0, -torch.inf, torch.nan])
+def test_padded_sequences_give_the_result_of_their_rows(fill, tmp_path):
+    sequences = [REAL[0, :9, :40], REAL[1, :2, :40], REAL[2, :5, :40]]
+
+    def rows_and_surveys(saved):
+        seen = []
+
+        def watched(logits, top_p):
+            seen.extend(row for row in logits.tolist() if len(row) == 40)
+            return plain(logits, temperature=1.0, top_k=None, top_p=top_p, min_p=None)
+
+        torch.save(saved, tmp_path / "x.pt")
+        options = Options(logits=tmp_path / "x.pt", shipped=False, examples=5, at={"top_p": 0.9})
+        run_check("keep-mask", watched, options)
+        return seen, run_diff("keep-mask", plain, watched, options, lambda *_: None).surveys
+
+    padded = pad_sequence(sequences, batch_first=True, padding_value=fill)
+    assert rows_and_surveys(padded) == rows_and_surveys(torch.cat(sequences))
