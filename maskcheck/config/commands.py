@@ -22,8 +22,22 @@ from maskcheck.config import (
 from maskcheck.config import verl as verl_config
 from maskcheck.config.engine import Engine, NotUnderstood, OtherEngine, Vllm
 from maskcheck.config.folders import STOCK_MODULE, Folders
-from maskcheck.config.shell.state import Command
 from maskcheck.errors import CannotCheck
+
+_DATA_FILES = (".yaml", ".yml", ".json")
+LAUNCH_FILES = (*_DATA_FILES, ".py")
+"""How the name of each file ends that a launch's verdict is read from."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A program as a shell starts it."""
+
+    words: tuple[str, ...]
+    environment: Mapping[str, str]
+    folder: Path
+    ray_nodes: tuple[Mapping[str, str], ...] = ()
+    """The variables of each `ray start` before it."""
 
 
 class Kind(Enum):
@@ -31,8 +45,6 @@ class Kind(Enum):
     VLLM = auto()
     SGLANG = auto()
     OTHER = auto()
-    MISTYPED = auto()
-    """It is meant to set a variable that bears on determinism, and does not."""
     HIDDEN = auto()
     """It holds a launch, or may, in a form that is not followed."""
 
@@ -47,10 +59,26 @@ class Launch:
     word: str = ""
     """The word that names vLLM, which may be an image or a package with its version."""
 
+    @property
+    def name(self) -> str:
+        return unknown.shown(self.program)
+
+    @property
+    def has_listed_starters(self) -> bool:
+        try:
+            _starters(self)
+        except CannotCheck:
+            return False
+        return True
+
+    @property
+    def reads_files(self) -> bool:
+        return self.kind is Kind.VERL or "--config" in self.arguments
+
 
 _ONLY_MENTION = {
     *("echo", "printf", "cat", "tee", "grep", "sed", "awk", "ps", "pgrep", "pkill", "killall"),
-    *("which", "pip", "pip3", "git", "curl", "cp", "mv", "ls", "mkdir", "rm", "trap", "log"),
+    *("which", "pip", "pip3", "git", "curl", "cp", "mv", "ls", "mkdir", "rm", "[", "test"),
     *("chmod", "wget", "scp", "rsync", "ln", "tar", "head", "tail", "touch", "stat", "shellcheck"),
 }
 _VLLM_SERVER = re.compile(r"(.*/)?vllm[./]entrypoints[./](\w+[./])?api_server(\.py)?")
@@ -62,7 +90,8 @@ _STARTS_VLLM = re.compile(
     r"| --(model|infer.backend)[ =]vllm( |$)| --vllm.(mode[ =]colocate|num.engines)"
 )
 """Other commands with a vLLM engine inside, whose settings are not read."""
-_SCHEDULERS = ("sbatch", "qsub", "bsub")
+_RUN_OTHER_TEXT = {"sbatch", "qsub", "bsub", "ssh", "eval", "source", "parallel", "at"}
+_SHELLS = {"bash", "sh", "zsh"}
 _IN_ONE_WORD = re.compile(r"vllm\s+serve|-m\s+(verl|vllm|sglang|recipe)\.|\sactor_rollout_ref\.")
 
 
@@ -90,24 +119,24 @@ def recognise(given: Sequence[str]) -> Launch | None:
         is_program = is_module or (word.endswith(".py") and "=" not in word)
         if is_program and (is_trainer or is_recipe or has_overrides):
             return Launch(Kind.VERL, word, before, after)
-    is_all_unknown = all(unknown.cause(word) and not unknown.known_start(word) for word in words)
-    hands_on_a_script = any(word.endswith(".sh") for word in words[1:])
-    may_serve = unknown.cause(words[0]) and words[1:2] == ("serve",)
-    if (
-        has_overrides
-        or is_all_unknown
-        or hands_on_a_script
-        or may_serve
-        or Path(words[0]).name in _SCHEDULERS
-        or _STARTS_VLLM.search(" ".join(words))
-        or any(map(_IN_ONE_WORD.search, words))
-    ):
-        return Launch(Kind.HIDDEN, words[0])
-    # As in `setenv NAME 1`, `NAME = 1`, or `export` with a no-break space after it.
-    sets_a_variable = words[0] == "setenv" or "=" in words[0] or words[1:2] == ("=",)
-    if sets_a_variable and any(name in " ".join(words[:2]) for name in environment.WATCHED):
-        return Launch(Kind.MISTYPED, " ".join(words))
-    return None
+    return Launch(Kind.HIDDEN, words[0]) if has_overrides or _may_hold_a_launch(words) else None
+
+
+def _may_hold_a_launch(words: Sequence[str]) -> bool:
+    first = Path(words[0]).name
+    if words[0] == "." or first in _RUN_OTHER_TEXT or unknown.cause(first):
+        return True
+    if any(Path(word).name in _SHELLS or word.endswith(".sh") for word in words):
+        return True
+    if _STARTS_VLLM.search(" ".join(words)) or any(map(_IN_ONE_WORD.search, words)):
+        return True
+    # As in `nohup $COMMAND` or `python -m $MODULE`, but not `python bench.py --port $PORT`.
+    has_unknown_operand = any(
+        word and not unknown.known_start(word) and not previous.startswith("--")
+        for previous, word in itertools.pairwise(words)
+    )
+    starts_another = first in (*starters.FIRST_WORDS, "vllm") or starters.is_python(first)
+    return starts_another and has_unknown_operand
 
 
 def _names_entry_point(words: Sequence[str]) -> bool:
@@ -115,11 +144,9 @@ def _names_entry_point(words: Sequence[str]) -> bool:
 
 
 def engines(launch: Launch, command: Command, verl_folder: Path | None) -> list[Engine]:
-    name = unknown.shown(launch.program)
+    name = launch.name
     if launch.kind is Kind.OTHER:
         return [OtherEngine(name, "only `vllm serve` and verl's launches are known")]
-    if launch.kind is Kind.MISTYPED:
-        return [NotUnderstood(ascii(name[:80]), "it sets no variable; write export NAME=VALUE")]
     try:
         if launch.kind is Kind.HIDDEN:
             raise starters.not_followed(launch.program)
@@ -128,20 +155,23 @@ def engines(launch: Launch, command: Command, verl_folder: Path | None) -> list[
         if launch.kind is Kind.SGLANG:
             return [serve.sglang_command(launch.arguments, inherited)]
         if launch.kind is Kind.VLLM:
-            engine = serve.from_command(launch.arguments, inherited, lambda f: _data(f, command))
+            engine = serve.from_command(
+                launch.arguments, inherited, lambda file: _data(file, launch, command)
+            )
             pins = filter(None, map(_VLLM_RELEASE.search, (*launch.starter, launch.word)))
             return [replace(engine, release=next((pin[1] for pin in pins), None))]
-        folders = Folders(command.folder, verl_folder)
-        if any(path.suffix == ".yaml" for path in command.written if _is_named(path, launch)):
-            raise CannotCheck("the script writes its own config; give that file once it is written")
+        folders = _folders(command, variables, verl_folder)
         composed = overrides.of_command(launch.program, launch.arguments, folders, variables)
         return of_composed(composed, variables, verl_config.Origin(inherited, is_launch=True))
     except CannotCheck as error:
         return [NotUnderstood(name, str(error))]
 
 
-def _is_named(path: Path, launch: Launch) -> bool:
-    return any(word.removesuffix(".yaml").endswith(path.stem) for word in launch.arguments)
+def _folders(command: Command, variables: Mapping[str, str], verl_folder: Path | None) -> Folders:
+    if verl_folder is None and (cause := unknown.cause(str(command.folder))):
+        raise CannotCheck(f"which verl it runs depends on {cause}; name it with --verl-config")
+    entries = filter(None, variables.get("PYTHONPATH", "").split(":"))
+    return Folders(command.folder, verl_folder, tuple(command.folder / each for each in entries))
 
 
 def of_composed(
@@ -157,8 +187,16 @@ def with_notes(engine: Engine, notes: Sequence[str]) -> Engine:
     return replace(engine, notes=(*engine.notes, *notes)) if isinstance(engine, Vllm) else engine
 
 
-def _data(file: str, command: Command) -> Any:
-    text = document.referenced_text(file, command.folder, command.written)
+def _starters(launch: Launch) -> list[starters.Starter]:
+    return list(starters.parse(launch.starter, launch.word or launch.program))
+
+
+def _data(file: str, launch: Launch, command: Command) -> Any:
+    if any(each.name in starters.CONTAINERS for each in _starters(launch)):
+        raise CannotCheck(f"{file} is a file in the container; give that file itself")
+    text = document.referenced_text(file, command.folder)
+    if not file.endswith(_DATA_FILES):
+        raise CannotCheck(f"the name of {file} should end in .yaml")
     try:
         return document.parse(text, file).value
     except CannotCheck as error:
@@ -167,29 +205,37 @@ def _data(file: str, command: Command) -> Any:
 
 def variables_of(launch: Launch, command: Command) -> dict[str, str]:
     """The environment that reaches the program."""
-    if "ray" in launch.starter and "submit" in launch.starter:
-        starters.check_known(launch.starter, launch.program)
-        return _of_ray_job(launch.starter, command)
-    variables = starters.passed_on(
-        launch.starter, launch.word or launch.program, command.environment
-    )
+    chain = _starters(launch)
+    names = [each.name for each in chain]
+    if starters.RAY_JOB in names:
+        at = names.index(starters.RAY_JOB)
+        submitter = replace(
+            command, environment=starters.passed_on(chain[:at], command.environment)
+        )
+        return starters.passed_on(chain[at + 1 :], _of_ray_job(chain[at], launch, submitter))
+    variables = starters.passed_on(chain, command.environment)
     uses_ray = launch.kind is Kind.VERL or any(
         word.rpartition("=")[2] == "ray" for word in launch.arguments
     )
     return starters.on_ray(variables, command.ray_nodes) if uses_ray else variables
 
 
-def _of_ray_job(starter: Sequence[str], command: Command) -> dict[str, str]:
+def _of_ray_job(job: starters.Starter, launch: Launch, command: Command) -> dict[str, str]:
     """A job runs in the cluster's environment, with that of its runtime_env on top."""
     doubt = "whether the Ray cluster was started with {}; put it in the job's runtime_env"
     variables = {
         name: unknown.mark(doubt.format(name)) if name in environment.WATCHED else value
         for name, value in starters.on_ray(command.environment, command.ray_nodes).items()
     }
-    words = [part for word in starter for part in re.split(r"(?<=-env)=|(?<=-json)=", word)]
-    for flag, value in itertools.pairwise(words):
+    for flag, value in job.options:
+        if flag == "--working-dir" and os.path.normpath(command.folder / value) != str(
+            command.folder
+        ):
+            raise CannotCheck(
+                f"the job runs in another folder, {unknown.shown(value)}; run this there"
+            )
         if flag == "--runtime-env":
-            runtime = _data(value, command)
+            runtime = _data(value, launch, command)
         elif flag == "--runtime-env-json":
             runtime = _json(value, flag)
         else:

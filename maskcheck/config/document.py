@@ -6,7 +6,6 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -57,15 +56,11 @@ def read_text(path: str | Path) -> str:
     return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", "replace"))
 
 
-def referenced_text(name: str, folder: Path, written: Mapping[Path, str | None]) -> str:
+def referenced_text(name: str, folder: Path) -> str:
     """The text of a file that a launch names, relative to the folder that it runs in."""
     path = folder / name
     if cause := unknown.cause(str(path)):
         raise CannotCheck(f"the file's name depends on {cause}")
-    if (text := written.get(path)) is not None:
-        return text
-    if path in written:
-        raise CannotCheck(f"the script writes {name} itself; give that file once it is written")
     if not os.path.isfile(path):  # A pipe or a device could keep us waiting.
         raise CannotCheck(f"there is no file {path}; run this where the launch runs")
     try:

@@ -11,7 +11,7 @@ from maskcheck.config import document
 from maskcheck.errors import CannotCheck
 
 STOCK_MODULE = "verl.trainer.main_ppo"
-_STOCK_FOLDER = "verl/trainer/config"
+STOCK_FOLDER = "verl/trainer/config"
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,17 @@ class Folders:
     """Where the launch runs. Python looks for a module there first."""
     named: Path | None = None
     """`--verl-config`."""
+    python_path: tuple[Path, ...] = ()
+    """The launch's PYTHONPATH, where Python looks next."""
 
     def verl_config(self) -> Path | None:
-        return self.named or next(filter(os.path.isdir, self._candidates(_STOCK_FOLDER)), None)
+        return self.named or next(filter(os.path.isdir, self._candidates(STOCK_FOLDER)), None)
 
     def _candidates(self, relative: str) -> Iterator[Path]:
-        if self.named and self.named.match(_STOCK_FOLDER):
+        if self.named and self.named.match(STOCK_FOLDER):
             yield self.named.parents[2] / relative
-        yield self.working / relative
+        for folder in self.working, *self.python_path:
+            yield folder / relative
         package, _, rest = relative.partition("/")
         # A name without dots is only looked for, not imported.
         spec = importlib.util.find_spec(package) if package.isidentifier() else None
@@ -38,7 +41,7 @@ class Folders:
         """The folder of an entry in `hydra.searchpath`."""
         scheme, _, path = entry.rpartition("://")
         relative = path.replace(".", "/") if scheme == "pkg" else path
-        if relative.rstrip("/") == _STOCK_FOLDER:
+        if relative.rstrip("/") == STOCK_FOLDER:
             return self.verl_config()
         candidates = self._candidates(relative) if scheme == "pkg" else [self.working / path]
         return next(filter(os.path.isdir, candidates), None)
@@ -52,7 +55,7 @@ class Folders:
 
 def named_folder(given: str) -> Path:
     """`--verl-config`, which may be the config folder itself or a checkout."""
-    for folder in Path(given, _STOCK_FOLDER), Path(given, "trainer/config"), Path(given):
+    for folder in Path(given, STOCK_FOLDER), Path(given, "trainer/config"), Path(given):
         if os.path.isdir(folder) and any(folder.glob("*.yaml")):
             return Path(os.path.abspath(folder))
     raise CannotCheck(f"--verl-config {given}: no folder of YAML files; give verl/trainer/config")

@@ -3,9 +3,8 @@
 import os
 import re
 import shlex
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from maskcheck.config import (
@@ -16,18 +15,14 @@ from maskcheck.config import (
     keys,
     launches,
     overrides,
-    starters,
+    scripts,
     verl,
 )
-from maskcheck.config.engine import Engine, NotUnderstood
+from maskcheck.config.engine import Engine
 from maskcheck.config.folders import STOCK_MODULE, Folders
 from maskcheck.config.launches import WHAT_TO_GIVE
-from maskcheck.config.shell import script
-from maskcheck.config.shell.state import Command
+from maskcheck.config.scripts import Found, Options, Reading
 from maskcheck.errors import CannotCheck
-
-MAX_LAUNCHES = 32
-"""Different commands in one script. Hydra takes about a second over each."""
 
 _SCRIPT_SUFFIXES = (".sh", ".bash", ".slurm", ".sbatch")
 _DATA_SUFFIXES = (".json", ".jsonc", ".yaml", ".yml")
@@ -35,32 +30,21 @@ _STARTS_AS_DATA = re.compile(r"""\{\s*["'}/#\w]+(?<!\w)|\{\s*[\w-]+:|\[["'{\]\n]
                              r"""|/[/*]|%YAML|["']?[+\w.<-]+["']? *:(\s|$)|\d+$""")  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The engines of one command, or of a file, on one way through the script."""
-
-    engines: list[Engine]
-    guesses: tuple[tuple[str, bool], ...] = ()
-
-
-@dataclass(frozen=True)
-class Found:
-    line: str
-    """Where in a script the command is."""
-    readings: list[Reading]
-
-
-def read(words: Sequence[str], verl_folder: Path | None) -> list[Found]:
+def read(words: Sequence[str], options: Options) -> list[Found]:
     """`words` are the command's own arguments: a file and its arguments, overrides or a command."""
     first, *rest = words
     if names_a_file(words):
-        return _file(first, rest, verl_folder)
+        return _file(first, rest, options)
     if len(words) == 1 and not _are_overrides(first):
-        return _script(first, "", [], verl_folder)
+        return scripts.read(first, "", [], options)
     if all(map(overrides.OVERRIDE.match, words)) or first.startswith("--config-"):
         listed = shlex.split(first) if _are_overrides(first) and not rest else words
-        return _single(_overrides(listed, verl_folder, is_launch=False))
-    return _script(shlex.join(words[_count_variables(words) :]), "", [], verl_folder, words)
+        return _single(_overrides(listed, options.verl_folder, is_launch=False))
+    if first == "bash" and not rest[0].startswith("-"):
+        return scripts.read(
+            document.referenced_text(rest[0], Path.cwd()), rest[0], rest[1:], options
+        )
+    return _single(_command(words, options.verl_folder))
 
 
 def names_a_file(words: Sequence[str]) -> bool:
@@ -73,15 +57,23 @@ def names_a_file(words: Sequence[str]) -> bool:
     return not (is_command or re.search(r"=|^~\w|^--config-|\bserve\b|\s-m\s|^bash ", first))
 
 
-def _count_variables(words: Sequence[str]) -> int:
-    return next((at for at, word in enumerate(words) if not re.match(r"\w+=", word)), 0)
+def _command(words: Sequence[str], verl_folder: Path | None) -> list[Engine]:
+    """A command that a shell has already expanded. It may start with variables."""
+    count = next((at for at, word in enumerate(words) if not re.match(r"\w+=", word)), 0)
+    variables = dict(word.split("=", 1) for word in words[:count])
+    command = commands.Command(tuple(words[count:]), {**os.environ, **variables}, Path.cwd())
+    launch = commands.recognise(command.words)
+    if launch is None:
+        raise CannotCheck(f"this is no command that starts verl or `vllm serve`. {WHAT_TO_GIVE}")
+    return commands.engines(launch, command, verl_folder)
 
 
 def _single(engines: list[Engine]) -> list[Found]:
     return [Found("", [Reading(engines)])]
 
 
-def _file(path: str, arguments: list[str], verl_folder: Path | None) -> list[Found]:
+def _file(path: str, arguments: list[str], options: Options) -> list[Found]:
+    verl_folder = options.verl_folder
     text, name = document.read_text(path), path.lower()
     if "\0" in text and not name.endswith(_DATA_SUFFIXES):
         raise CannotCheck("a control character; is this a text file?")
@@ -95,7 +87,7 @@ def _file(path: str, arguments: list[str], verl_folder: Path | None) -> list[Fou
     if _are_overrides(text):
         listed = shlex.split(text.replace("\\\n", " "), comments=True)
         return _single(_overrides([*listed, *arguments], verl_folder, is_launch=False))
-    return _script(text, path, arguments, verl_folder)
+    return scripts.read(text, path, arguments, options)
 
 
 def _are_overrides(text: str) -> bool:
@@ -161,74 +153,3 @@ def _recorded_flags(folder: Path | None) -> list[str]:
         if table.get("provider") == "main" and not is_verls:
             flags.append(f"--config-path={path}")
     return flags
-
-
-def _script(
-    text: str,
-    path: str,
-    arguments: list[str],
-    verl_folder: Path | None,
-    typed: Sequence[str] = (),
-) -> list[Found]:
-    """`typed` is the command as it was given in words, which may start with variables."""
-    variables = dict(word.split("=", 1) for word in typed[: _count_variables(typed)])
-    state = script.first_shell(
-        path, arguments, starters.of_batch_script(text, {**os.environ, **variables})
-    )
-    state.export_all = script.exports_all(text)
-    # The same line may launch several times, in a loop or a function.
-    by_line: dict[tuple[str, int], dict[object, Command]] = defaultdict(dict)
-    unread: dict[str, str] = {}
-    notes: dict[str, None] = {}
-    last_exit = ""
-    for way in script.ways_through(text, state):
-        seen: Counter[str] = Counter()
-        for command in way.commands:
-            if commands.recognise(command.words):
-                by_line[command.line, seen[command.line]].setdefault(_essence(command), command)
-                seen[command.line] += 1
-        unread |= way.unread
-        notes |= dict.fromkeys(way.notes)
-        last_exit = last_exit or way.last_exit
-    if sum(map(len, by_line.values())) > MAX_LAUNCHES:
-        raise CannotCheck(f"the script has more than the limit of {MAX_LAUNCHES} launches")
-    found = [
-        Found(
-            line if path else "",
-            [_reading(command, arguments, list(notes), verl_folder) for command in each.values()],
-        )
-        for (line, _), each in by_line.items()
-    ]
-    found += [Found(at, [Reading([NotUnderstood("a script", why)])]) for at, why in unread.items()]
-    if not found and last_exit:
-        raise CannotCheck(
-            f"the script stops at {last_exit} before it launches an engine. Give it the "
-            "arguments and variables that it needs"
-        )
-    if not found:
-        raise CannotCheck(
-            "read as a shell script, it has no command that starts verl or `vllm serve`. "
-            + WHAT_TO_GIVE
-        )
-    return found
-
-
-def _essence(command: Command) -> object:
-    """Equal for commands that get the same verdicts."""
-    files = frozenset(each for each in command.written.items() if each[0].suffix in _DATA_SUFFIXES)
-    environments = tuple(frozenset(e.items()) for e in (command.environment, *command.ray_nodes))
-    return command.words, command.folder, environments, files
-
-
-def _reading(
-    command: Command, arguments: list[str], notes: list[str], verl_folder: Path | None
-) -> Reading:
-    launch = commands.recognise(command.words)
-    assert launch is not None
-    dropped = [
-        f"The script does not pass on its argument {word[:80]!a}."
-        for word in arguments
-        if re.match(r"[+~]*\w+\.[\w.]+=|--", word) and word not in command.words
-    ]
-    found = commands.engines(launch, command, verl_folder)
-    return Reading([commands.with_notes(e, [*notes, *dropped]) for e in found], command.guesses)

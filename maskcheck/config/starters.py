@@ -1,32 +1,79 @@
-"""What the words before a program, such as `srun` or `docker run`, do to its environment."""
+"""The words that may stand before a launch, such as `srun`, and the environment that it then gets.
+
+The starters and their options are a closed list. Any other may change the variables or the folder.
+"""
 
 import re
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from maskcheck.config import environment, unknown
+from maskcheck.config import environment, schedulers, unknown
 from maskcheck.errors import CannotCheck
-from maskcheck.oracle import startup
 
 IMAGE = "vllm/vllm-openai"
-_PASS_ON = {
-    *("env", "srun", "timeout", "time", "nice", "nohup", "setsid", "numactl", "taskset", "stdbuf"),
-    *("uv", "uvx", "conda", "mamba", "micromamba", "poetry", "pixi", "torchrun", "nsys"),
-}
-"""Programs that start their arguments as a command, with the same environment."""
-_CONTAINERS = ("docker", "podman")
-_SET_VARIABLES = {"env", "srun", "uv", "uvx", "nsys", "ray", "apptainer", "singularity"}
-_SET_VARIABLES.update(_CONTAINERS)
-"""Programs with arguments that set variables, so that an unknown one of theirs matters."""
-_TAKES_A_VALUE = re.compile(
-    r"-[vpwNncJtoA]|--([a-z-]*-)?(gpus|name|volume|publish|size|network|net|ipc|user|workdir|mounts?"
-    r"|device|runtime|memory|mem|ulimit|entrypoint|nodes?|nodelist|ntasks|task|gres|partition|time"
-    r"|account|output|error|image|python|project|directory|with|from|extra|address|dir|id|bind"
-    r"|runtime-env|runtime-env-json)"
+CONTAINERS = ("docker run", "podman run")
+RAY_JOB = "ray job submit"
+
+
+@dataclass(frozen=True)
+class _Grammar:
+    switches: str = ""
+    """The options that take no value, separated by spaces."""
+    valued: str = ""
+    operands: int = 0
+    """The words between its options and the command, such as an image."""
+
+
+_CONTAINER = _Grammar(
+    "--rm -d -i -t -it -itd -dit --detach --init --privileged",
+    "-e --env -v --volume -p --publish -w --workdir -u --user --name --gpus --runtime --ipc --net "
+    "--network --shm-size --ulimit --device --mount --memory --cap-add --security-opt --restart "
+    "--group-add",
+    operands=1,
 )
-_SLURM_EXPORT = "SLURM_EXPORT_ENV"
-"""sbatch keeps its `--export` here, and srun reads it as its own."""
+_GRAMMARS = {
+    # `$` is a prompt, copied with its line.
+    **dict.fromkeys(("$", "exec", "nohup", "setsid", "time", "poetry run", "pixi run"), _Grammar()),
+    **dict.fromkeys(CONTAINERS, _CONTAINER),
+    **dict.fromkeys(
+        ("conda run", "mamba run", "micromamba run"),
+        _Grammar("--no-capture-output --live-stream", "-n --name -p --prefix"),
+    ),
+    "env": _Grammar(valued="-u --unset"),
+    "timeout": _Grammar("--foreground --preserve-status", "-s --signal -k --kill-after", 1),
+    "nice": _Grammar(valued="-n"),
+    "stdbuf": _Grammar(valued="-i -o -e"),
+    "taskset": _Grammar("-c", operands=1),
+    "numactl": _Grammar("-l --localalloc", "-N -m -C --cpunodebind --membind --interleave"),
+    "uv run": _Grammar(
+        "--frozen --locked --no-sync --active --isolated --all-packages --all-extras --no-project",
+        "--extra --group --with -p --python",
+    ),
+    "uvx": _Grammar(valued="--from --with -p --python"),
+    "torchrun": _Grammar(
+        "--standalone",
+        "--nnodes --nproc-per-node --node-rank --master-addr --master-port --rdzv-backend "
+        "--rdzv-endpoint --rdzv-id",
+    ),
+    "srun": _Grammar(
+        "--overlap --exclusive --exact -l --label -u --unbuffered --pty",
+        "--export -N --nodes -n --ntasks --ntasks-per-node -w --nodelist -c --cpus-per-task -G "
+        "--gpus --gpus-per-node --gpus-per-task --gres --mem -p --partition -A --account -t --time "
+        "-J --job-name --jobid -o --output -e --error --mpi --cpu-bind",
+    ),
+    RAY_JOB: _Grammar(
+        "--no-wait", "--address --runtime-env --runtime-env-json --working-dir --submission-id"
+    ),
+}
+FIRST_WORDS = frozenset(name.split()[0] for name in _GRAMMARS)
+
+
+@dataclass(frozen=True)
+class Starter:
+    name: str
+    options: list[tuple[str, str]] = field(default_factory=list)
+    """Those that have a value. A `NAME=VALUE` of `env` is listed as a container's would be."""
 
 
 def not_followed(program: str) -> CannotCheck:
@@ -35,119 +82,116 @@ def not_followed(program: str) -> CannotCheck:
     return CannotCheck(f"what {program[:80]!a} starts is not followed; give that command itself")
 
 
-def passed_on(words: Sequence[str], program: str, given: Mapping[str, str]) -> dict[str, str]:
-    """The environment that `program` gets behind these words, if they start in `given`."""
-    starter = [word for word in words if word != "sudo" or "run" not in words]
-    first = Path(starter[0]).name if starter else "python"
-    is_container = first in _CONTAINERS and "run" in starter
-    # An unknown word directly before `-m` is the interpreter.
-    is_python = first.startswith("python") or (unknown.cause(first) and starter[1:] in ([], ["-m"]))
-    if not (is_container or is_python or first in _PASS_ON):
-        raise not_followed(starter[0])
-    check_known(starter, program)
-    variables, outside, owner = dict(given), dict(given), first
-    for at, word in enumerate(starter):
-        previous = starter[at - 1] if at else ""
-        name, equals, value = word.removeprefix("--env=").partition("=")
-        if word in ("ssh", "sudo") or (word in _CONTAINERS and "run" not in starter[at:]):
-            raise not_followed(word)
-        if Path(word).name in _CONTAINERS and "run" in starter[at : at + 3]:
-            variables, outside, owner = {}, variables, Path(word).name
-        elif Path(word).name in _PASS_ON:
-            owner = Path(word).name
-            if owner == "srun" and not any(each.startswith("--export") for each in starter):
-                variables = _exported(variables.get(_SLURM_EXPORT, "ALL"), variables)
-        elif owner == "srun" and name == "--export" and equals and not unknown.cause(value):
-            variables = _exported(value, variables)
-        elif equals and name.isidentifier():
-            variables[name] = value
-        elif owner in _CONTAINERS and previous in ("-e", "--env") and name.isidentifier():
-            variables |= {name: outside[name]} if name in outside else {}
-        elif _changes_environment(word, owner):
-            raise CannotCheck(f"what {owner} {word[:80]} does to the environment is not followed")
+def is_python(word: str) -> bool:
+    return bool(re.fullmatch(r"python[\d.]*", Path(word).name))
+
+
+def parse(words: Sequence[str], program: str) -> Iterator[Starter]:
+    """The starters among the words before `program`, from the outermost in."""
+    rest = without_python(words, program)
+    if rest[:2] == ["sudo", "docker"]:  # Only its `-e NAME` would be lost to sudo.
+        yield Starter(rest.pop(0))
+    while rest:
+        spelt = [Path(rest[0]).name, *rest[1:3]]
+        name = next((n for n in _GRAMMARS if n.split() == spelt[: len(n.split())]), None)
+        if name is None:
+            raise not_followed(rest[0])
+        del rest[: len(name.split())]
+        yield Starter(name, list(_take_options(name, rest)))
+        # The image is the program itself, and so not among these words, if it is vLLM's own.
+        if name in CONTAINERS and IMAGE in program and rest:
+            raise _unlisted_option(name, rest[0])
+        del rest[: _GRAMMARS[name].operands]
+
+
+def without_python(given: Sequence[str], program: str) -> list[str]:
+    """The words before a program, without the `python -m` that belongs to it."""
+    words = list(given)
+    runs_python = words[-1:] == ["-m"] or program.endswith(".py")
+    while runs_python and words[-1:] in (["-m"], ["-u"]):
+        words.pop()
+    # An unknown word in that place is the interpreter.
+    if runs_python and words and (is_python(words[-1]) or _is_one_unknown_word(words[-1])):
+        words.pop()
+    return words
+
+
+def _is_one_unknown_word(word: str) -> bool:
+    is_option = word.startswith("-") or "=" in word
+    return bool(unknown.cause(word)) and not is_option and not unknown.may_be_several_words(word)
+
+
+def _take_options(name: str, rest: list[str]) -> Iterator[tuple[str, str]]:
+    """Removes a starter's options from the front of `rest`, and gives those that have a value."""
+    grammar = _GRAMMARS[name]
+    valued = grammar.valued.split()
+    while rest and (rest[0].startswith("-") or (name == "env" and "=" in rest[0])):
+        word = rest.pop(0)
+        flag, equals, value = word.partition("=")
+        flag = flag.replace("_", "-")
+        if word == "--":
+            return
+        if not word.startswith("-"):
+            yield "--env", word
+        elif flag in valued and (equals or rest):
+            yield flag, value if equals else rest.pop(0)
+        elif word[:2] in valued:  # As in -N1.
+            yield word[:2], word[2:]
+        elif word not in grammar.switches.split():
+            raise _unlisted_option(name, word)
+    if rest and unknown.may_be_several_words(rest[0]):
+        raise _unlisted_option(name, rest[0])
+
+
+def _unlisted_option(name: str, word: str) -> CannotCheck:
+    if cause := unknown.cause(word):
+        return CannotCheck(f"the variables that {name} sets depend on {cause}")
+    return CannotCheck(f"what {name} {word[:80]} does to the environment is not followed")
+
+
+def passed_on(starters: Sequence[Starter], given: Mapping[str, str]) -> dict[str, str]:
+    """The environment that a program gets behind these starters, if they start in `given`."""
+    variables = dict(given)
+    for starter in starters:
+        outside = variables
+        if starter.name == "sudo":
+            variables = dict.fromkeys(outside, unknown.mark("what sudo passes on"))
+        elif starter.name == "srun":
+            option = dict(starter.options).get("--export", outside.get(schedulers.SLURM_EXPORT))
+            if option and unknown.cause(option):
+                raise _unlisted_option("srun", option)
+            variables = schedulers.exported(option or "ALL", outside)
+        elif starter.name == "env" or starter.name in CONTAINERS:
+            variables = dict(outside) if starter.name == "env" else {}
+            _set_variables(starter, variables, outside)
     return variables
 
 
-def passed_on_or_unknown(words: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
-    """The same, for a program that matters only if an engine is later started under it."""
-    try:
-        return passed_on(words, "", given)
-    except CannotCheck:
-        cause = next(filter(None, map(unknown.cause, words)), f"what {words[0][:80]} passes on")
-        decisive = (*startup.INDUCTOR_VARIABLES, *startup.NO_COMPILE_VARIABLES)
-        return {**given, **dict.fromkeys(decisive, unknown.mark(cause))}
-
-
-def check_known(starter: Sequence[str], program: str) -> None:
-    """Refuses an unknown word that may stand for variables, as in `env $(cat .env)`."""
-    owner = ""
-    for at, word in enumerate(starter):
-        name, following = word.removeprefix("--env=").partition("=")[0], list(starter[at + 1 :])
-        cause, previous = unknown.cause(name), starter[at - 1] if at else ""
-        if Path(word).name in _PASS_ON | _SET_VARIABLES:
-            owner = Path(word).name
-        if not cause or owner not in _SET_VARIABLES:
+def _set_variables(starter: Starter, variables: dict[str, str], outside: Mapping[str, str]) -> None:
+    for flag, text in starter.options:
+        name, equals, value = text.partition("=")
+        unsets = starter.name == "env" and flag in ("-u", "--unset")
+        if not unsets and flag not in ("-e", "--env"):
             continue
-        is_python = following in (["-m"], ["-u", "-m"]) or (not following and ".py" in program)
-        is_image = owner in _CONTAINERS and not following and IMAGE not in program
-        is_value = _TAKES_A_VALUE.fullmatch(previous) or _TAKES_A_VALUE.match(word[:2])
-        is_variable = previous in ("-e", "--env") or word.startswith(("-e", "--env"))
-        if is_variable or not (is_python or is_image or is_value or "/" in name):
-            raise CannotCheck(f"the variables that {owner} sets depend on {cause}")
-
-
-def _changes_environment(word: str, program: str) -> bool:
-    if word.startswith(("--env-file", "--export", "--cleanenv", "--containall")):
-        return True
-    clears = program == "env" and word in ("-i", "-", "--ignore-environment")
-    return clears or any(name in word for name in environment.WATCHED)
-
-
-def _exported(option: str, given: Mapping[str, str]) -> dict[str, str]:
-    """The environment under Slurm's `--export=OPTION`."""
-    items = option.split(",")
-    keeps_all = "ALL" in map(str.upper, items)
-    variables = {
-        name: value
-        for name, value in given.items()
-        if keeps_all or name in items or name not in environment.WATCHED
-    }
-    for name, equals, value in (item.partition("=") for item in items):
-        if equals and variables.setdefault(name, value) != value:
-            variables[name] = unknown.mark(f"whether Slurm's --export wins over the shell's {name}")
-    return variables
-
-
-def of_batch_script(text: str, given: Mapping[str, str]) -> dict[str, str]:
-    """The environment that a script starts in, after the `#SBATCH` lines at its top."""
-    option = None
-    for line in text.splitlines():
-        if line.strip() and not line.lstrip().startswith("#"):
-            break
-        if not (line.startswith("#SBATCH") and "--export" in line):
-            continue
-        try:
-            words = " ".join(shlex.split(line[1:], comments=True))
-        except ValueError as error:
-            raise CannotCheck(f"{line[:80]!a}: {error}") from None
-        if "--export-file" in words:
-            raise CannotCheck("what #SBATCH --export-file does to the environment is not followed")
-        if found := re.search(r"--export[= ](\S+)", words):
-            option = found[1]
-    return {**_exported(option, given), _SLURM_EXPORT: option} if option else dict(given)
+        if unknown.cause(name):
+            raise _unlisted_option(starter.name, name)
+        if unsets:
+            variables.pop(name, None)
+        elif equals or name in outside:
+            variables[name] = value if equals else outside[name]
 
 
 def of_ray_node(words: Sequence[str], given: Mapping[str, str]) -> dict[str, str] | None:
-    """The watched variables of the Ray node that a command starts, if it starts one."""
-    line = " ".join(words)
-    if not re.search(r"(?<![\w-])ray\s+start\b", line):
+    """The environment of the Ray node that a command starts, if it is a `ray start`."""
+    if "ray" not in words:
         return None
-    if words[0] == "ssh":
-        doubt = unknown.mark("the command that ssh runs")
-        return {name: doubt for name in environment.WATCHED if name in line}
-    at = next((at for at, word in enumerate(words) if Path(word).name == "ray"), len(words))
-    variables = passed_on_or_unknown(words[:at], given)
-    return {name: value for name, value in variables.items() if name in environment.WATCHED}
+    at = words.index("ray")
+    if list(words[at + 1 : at + 2]) != ["start"]:
+        return None
+    try:
+        return passed_on(list(parse(words[:at], "ray")), given)
+    except CannotCheck:
+        return None
 
 
 def on_ray(variables: Mapping[str, str], nodes: Sequence[Mapping[str, str]]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from maskcheck.config import unknown, verdict
 from maskcheck.config.engine import Engine, NotLaunched, NotUnderstood, OtherEngine
 from maskcheck.config.question import Release
-from maskcheck.config.sources import Found, Reading
+from maskcheck.config.scripts import Found, Reading
 from maskcheck.config.verdict import Outcome, Verdict
 from maskcheck.errors import CannotCheck, printable
 
@@ -25,6 +25,7 @@ class _Entry:
     name: str
     line: str
     verdict: Verdict
+    advice: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -37,6 +38,7 @@ class _Entry:
             lines = [f"{heading}: {first}."]
         else:
             lines = [heading, first if outcome in _JUDGED else f"  Reason: {first}.", *rest]
+        lines += [f"  {line}" for line in self.advice]
         return "\n".join(printable(unknown.shown(line)) for line in lines)
 
 
@@ -49,7 +51,9 @@ def show(found: list[Found], vllm: Release, *, merged: bool) -> int:
     if not is_judged:
         launched = [each for each in entries if each.verdict.outcome is not Outcome.NOT_LAUNCHED]
         reasons = dict.fromkeys(map(_reason, launched or entries))
-        raise CannotCheck(unknown.shown("\n".join(reasons)))
+        advice = dict.fromkeys(each.advice for each in entries)
+        lines = [*reasons, *(line for each in advice for line in each)]
+        raise CannotCheck(unknown.shown("\n".join(lines)))
     if Outcome.FAILS in outcomes:
         return 1
     return 2 if Outcome.NOT_UNDERSTOOD in outcomes else 0
@@ -72,7 +76,8 @@ def _entries(found: Found, vllm: Release, merged: bool) -> Iterator[_Entry]:
         # verl keeps the reward model's older keys beside the new ones, and nearly always unset.
         is_noise = name == "reward_model.rollout" and agreed.outcome is Outcome.NOT_LAUNCHED
         if not is_noise or len(verdicts[0]) == 1:
-            yield _Entry(name, found.line, agreed)
+            is_in_doubt = agreed.outcome is Outcome.NOT_UNDERSTOOD
+            yield _Entry(name, found.line, agreed, found.advice if is_in_doubt else ())
 
 
 def _verdict(engine: Engine, vllm: Release, merged: bool) -> Verdict:

@@ -8,16 +8,26 @@ read.
 import re
 
 _MARK = re.compile(r"__unknown_((?:[0-9a-f]{2})+)__")
+_SEVERAL_WORDS = "\0"
+"""Put before the cause of text that may hold spaces."""
 
 
-def mark(cause: str) -> str:
-    return f"__unknown_{cause.encode(errors='replace').hex()}__"
+def mark(cause: str, *, several_words: bool = False) -> str:
+    """`several_words` is for text that a shell may split, such as the contents of a file."""
+    spelt = _SEVERAL_WORDS + cause if several_words else cause
+    return f"__unknown_{spelt.encode(errors='replace').hex()}__"
+
+
+def may_be_several_words(text: str) -> bool:
+    return f"__unknown_{_SEVERAL_WORDS.encode().hex()}" in text
 
 
 def cause(value: object) -> str | None:
     """Why a value is not known, or None if it is."""
     found = _MARK.search(value) if isinstance(value, str) else None
-    return bytes.fromhex(found[1]).decode(errors="replace") if found else None
+    if not found:
+        return None
+    return bytes.fromhex(found[1]).decode(errors="replace").removeprefix(_SEVERAL_WORDS)
 
 
 def known_start(text: str) -> str:

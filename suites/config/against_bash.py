@@ -53,10 +53,8 @@ def assert_read_as_bash_and_hydra_do(path, folder, config_folder):
     words, variables, shell = run_in_bash(path, folder)
     theirs = compose_with_hydra(words, config_folder)
 
-    first_way = next(
-        script.ways_through(path.read_text(), script.first_shell(str(path), [], shell))
-    )
-    (command,) = [each for each in first_way.commands if commands.recognise(each.words)]
+    first_way = next(script.ways_through(path.read_text(), str(path), [], shell))
+    ((_, command),) = first_way.launches
     launch = commands.recognise(command.words)
     folders = Folders(Path.cwd(), config_folder)
     ours = overrides.of_command(launch.program, launch.arguments, folders, command.environment).tree

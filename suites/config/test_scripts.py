@@ -1,12 +1,16 @@
 """Launch scripts are read as bash reads them, and are never run."""
 
+import contextlib
 import io
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from maskcheck.config import unknown
+from maskcheck.config import starters, unknown
+from maskcheck.config.shell import programs, syntax
 from maskcheck.config.shell import script as shell
 from maskcheck.errors import CannotCheck
 from suites.config.against_bash import assert_read_as_bash_and_hydra_do
@@ -25,8 +29,8 @@ SERVE = "export TORCHINDUCTOR_DETERMINISTIC=1\nvllm serve m"
 """Does not start on vLLM 0.30. It needs no Hydra, which keeps the tests of the shell quick."""
 
 
-def test_there_are_twenty_scripts():
-    assert len(SCRIPTS) == 20
+def test_the_sample_scripts_are_found():
+    assert len(SCRIPTS) == 18
 
 
 @pytest.mark.slow
@@ -37,7 +41,7 @@ def test_settings_equal_those_of_bash_and_hydra(path, tmp_path, monkeypatch):
     assert_read_as_bash_and_hydra_do(path, tmp_path, TRAINER_CONFIG)
 
 
-STARTING = {"arithmetic", "dotted_options", "functions", "json_string", "ray_job", "slurm_loop"}
+STARTING = {"arithmetic", "dotted_options", "json_string", "ray_job", "slurm_job"}
 
 
 @pytest.mark.slow
@@ -47,37 +51,48 @@ def test_verdict_on_each_script(judge, path):
     assert judge(path, *WITH_VERL)[0] == (0 if path.stem in STARTING else 1)
 
 
-SETUP = (
-    """e=; s=' a  b '; p=/x/y.tar.gz; n=7; a=(one "t wo" ''); none=(); unset u; set -- 1 '2 3'\n"""
-)
+SETUP = """e=; s=' a  b '; p=/x/y.tar.gz; n=7; a=(one "t wo" ''); none=(); unset u\n"""
+ARGUMENTS = ["1", "2 3"]
 WORDS = r"""
 $e "$e" ''$e $s "$s" x${s}y "${a[@]}" ${a[@]} "${a[*]}" "<${a[@]}>" "${none[@]}" "${none[*]}"
-$a ${a[1]} "${a[-2]}" ${#a[@]} ${#p} "${a[@]:1}" "$@" "$*" $# "${@:2}" "${@:1:1}" ${2} "$3"
+$a ${a[0]} "$@" "$*" $# ${2} "$3" "${u[@]}"
 ${u:-x y} "${u:-x y}" ${u:-"x y"} "${u:-'x'}" ${u-x} ${e-x} ${e:-x} ${e+x} ${e:+x}
-"${u:+x}" ${n:+-n $n} ${e:+-e $e}
-${u:-{"a":1}} "${u:-}" ${u:=z} $u "${none[@]:-d}" ${none[@]+"${none[@]}"} "${none[@]+"${none[@]}"}"
-${p#*/} ${p##*/} ${p%.*} ${p%%.*} ${p/./_} ${p//./_} ${p:3} ${p:1:3} ${p^^} "${p#"/x"}" ${p//\//_}
-a\ b \$n "\$n \a \\ \"" '\$n' $'a\tb' a#b ~ ~/x "~" a.b=~/x [a,b] {a} "{a,b}" a\\b
-$((n/2)) $((-n/2)) $((-n%4)) $((2+n*(1-3))) $((n>3&&n<9)) $(($n-1-2)) $((!n))
-$(echo a  b) "$(echo "$s")" $(dirname $p) $(basename $p) $(dirname y) `echo $n`
+"${u:+x}" ${n:+-n $n} ${e:+-e $e} ${n:?is needed}
+${u:-{"a":1}} "${u:-}" "${none[@]:-d}" ${none[@]+"${none[@]}"} "${none[@]+"${none[@]}"}"
+a\ b \$n "\$n \a \\ \"" '\$n' a#b ~ ~/x "~" a.b=~/x a=[a,b] '*' {a} "{a,b}" a\\b
+$((n/2)) $((n%4)) $((2+n*(1-3))) $((n>3)) $(($n-1-2))
+$(echo a  b) "$(echo "$s")" $(dirname $p) $(dirname y) `echo $n` $(echo a >&2) $(cd / && pwd)
 """
 
 
 @pytest.mark.parametrize("words", WORDS.strip().splitlines())
 def test_words_expand_as_in_bash(words):
     home = {"HOME": "/home/me"}
-    program = f"{SETUP}printf '%s\\0' {words}"
-    real = subprocess.run(["/bin/bash", "-c", program], env=home, capture_output=True, text=True)
-    (way,) = shell.ways_through(program, shell.first_shell("", [], home))
-    ours = [unknown.cause(word) or word for word in way.commands[-1].words[2:]]
+    in_bash = ["/bin/bash", "-c", f"{SETUP}printf '%s\\0' {words}", "bash", *ARGUMENTS]
+    real = subprocess.run(in_bash, env=home, capture_output=True, text=True)
+    (way,) = shell.ways_through(f"{SETUP}vllm serve {words}", "", ARGUMENTS, home)
+    ((_, command),) = way.launches
+    ours = [unknown.cause(word) or word for word in command.words[2:]]
     assert ours == real.stdout.split("\0")[:-1]
 
 
-def test_nothing_is_run(script, tmp_path):
-    (tmp_path / "other.sh").write_text("touch ran-1\n")
-    text = f"touch ran-2; x=$(touch ran-3); echo > ran-4; . other.sh; eval touch ran-5\n{SERVE}"
-    assert script(text)[0] == 1
-    assert not list(tmp_path.glob("ran-*"))
+@pytest.mark.parametrize(
+    "line", ["touch ran", "x=$(mkdir ran)", "echo > ran", ". ./other.sh", "eval touch ran"]
+)
+def test_nothing_is_run(script, tmp_path, line):
+    (tmp_path / "other.sh").write_text("mkdir ran\n")
+    with contextlib.suppress(CannotCheck):
+        script(f"{line}\n{SERVE}")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_only_a_script_needs_shfmt(script, judge, check, monkeypatch):
+    monkeypatch.setattr("sys.path", [])  # No distribution is found any more.
+    syntax._shfmt.cache_clear()
+    with pytest.raises(CannotCheck, match="needs shfmt: pip install shfmt-py"):
+        script(SERVE)
+    assert judge("--", "TORCHINDUCTOR_DETERMINISTIC=1", "vllm", "serve", "m")[0] == 1
+    assert check({"enforce_eager": True})[0] == 0
 
 
 def test_overrides_that_settle_the_verdict_need_no_verl(script):
@@ -96,15 +111,15 @@ def test_overrides_that_settle_the_verdict_need_no_verl(script):
 def test_unknown_values_matter_only_where_the_verdict_hangs_on_them(script):
     unknowns = "data.train_files=$DATA/a trainer.experiment_name=$(date) data.$KEY=1"
     assert script(f"{FAILING} {unknowns}")[0] == 1
-    assert script(f"{FAILING} {EAGER}=$(probe)", engine="vllm==0.35.0")[0] == 0
-    assert script(f"{SERVE} --port $PORT --max-model-len=$(probe) -tp $N")[0] == 1
+    assert script(f"{FAILING} {EAGER}=$(nproc)", engine="vllm==0.35.0")[0] == 0
+    assert script(f"{SERVE} --port $PORT --max-model-len=$(nproc) -tp $N")[0] == 1
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         (f"{FAILING} {EAGER}=$MY_EAGER", "$MY_EAGER, which neither the script nor this shell sets"),
-        (f"{FAILING} {EAGER}=$(probe)", "`$(probe)` on line 1"),
+        (f"{FAILING} {EAGER}=$(nproc)", "`nproc` on line 1"),
         (f"{FAILING} $MY_EXTRA", "the overrides depend on $MY_EXTRA"),
         (f"{FAILING} {ROLLOUT}.$MY_KEY=1", "the overrides depend on $MY_KEY"),
         (f"{FAILING} {ROLLOUT}.name=$1", "give the script's arguments"),
@@ -121,43 +136,38 @@ def test_unknown_values_matter_only_where_the_verdict_hangs_on_them(script):
         (f"{SERVE} \\\n # a remark\n --enforce-eager", "would run as a command of its own"),
         (f"{SERVE} \\\n\n --enforce-eager", "would run as a command of its own"),
         (f"{SERVE} --trust-remote-code $MY_FLAGS", "the flags depend on $MY_FLAGS"),
-        (
-            f"if probe; then f=--enforce-eager; else f=; fi\n{SERVE} $f",
-            "depends on `probe` on line 1",
-        ),
+        (f"if ls x; then f=-O0; else f=; fi\n{SERVE} $f", "depends on `ls x` on line 1"),
         (f"f=; [ -e x ] && f=-O0\n{SERVE} $f", "depends on `[ -e x ]` on line 1"),
-        (f"f=; while read x; do f=-O0; done <y\n{SERVE} $f", "depend on `while read x"),
-        (f"read f\n{SERVE} $f", "depend on `read f`"),
-        (f"declare -A m=([a]=-O0)\n{SERVE} ${{m[a]}}", "depend on `declare -A"),
-        (f"IFS=,; f=a,-O0\n{SERVE} $f", "how IFS splits"),
-        ("export TORCHINDUCTOR_DETERMINISTIC=$(probe)\nvllm serve m", "hangs on TORCHINDUCTOR_DET"),
+        (f"if [ -e x ]; then\n{SERVE}\nfi", "depends on `[ -e x ]` on line 1"),
+        (f"{SERVE} --port $(cat port)", "the flags depend on `cat port`"),
+        (f"f=--x; {SERVE} ${{f/x/enforce-eager}}", "the flags depend on `${f/x/enforce-eager}`"),
+        (f"{SERVE} *", "the files that `*` on line 2 matches"),
+        ("export TORCHINDUCTOR_DETERMINISTIC=$(nproc)\nvllm serve m", "hangs on TORCHINDUCTOR_DET"),
         (f"source absent.env\n{SERVE}", "may set anything, and there is no file"),
-        (f'eval "$(probe)"\n{SERVE}', "runs depends on `$(probe)`"),
-        (f"export $(cat .env)\n{SERVE}", "the variables that export sets depend on"),
-        (f"echo > a.yaml\n{SERVE} --config a.yaml", "the script writes a.yaml itself"),
+        (f"{SERVE} --config a.yaml &\ncp b.yaml a.yaml", "`cp b.yaml a.yaml` on line 3 may change"),
+        (f"{SERVE} --config a.yaml | tee a.yaml", "`tee a.yaml` on line 2 writes a file"),
+        (f"hf download x --local-dir d\n{SERVE} --config d/a.yaml", "that the script downloads"),
+        (f"cd absent\n{FAILING}", "which verl it runs depends on `cd absent` on line 1"),
+        ("docker run vllm/vllm-openai --config a.yaml", "a.yaml is a file in the container"),
         ("ssh node vllm serve m", "what 'ssh' starts is not followed"),
         ("tmux new 'vllm serve m'", "what 'tmux' starts is not followed"),
         (
             "docker run --env-file x vllm/vllm-openai --model m",
             "--env-file does to the environment",
         ),
-        ("set TORCH_COMPILE_DISABLE=1", "sets no variable in bash"),
-        ("setenv TORCH_COMPILE_DISABLE 1", "it sets no variable"),
-        ("export\xa0TORCH_COMPILE_DISABLE=1", "it sets no variable"),
-        ("export TORCH_COMPILE_DISABLE = 1", "'=' is not a variable's name"),
         ("$MY_VLLM serve m", "the command depends on $MY_VLLM"),
         ("sbatch other.sh", "what 'sbatch' starts is not followed"),
-        ("ssh node <<E\nvllm serve m\nE", "the here-document or input of ssh is not followed"),
-        ("bash absent.sh", "it runs another script"),
+        ("ssh node <<E\nvllm serve m\nE", "what 'ssh' starts is not followed"),
+        ("bash other.sh", "what 'bash' starts is not followed"),
+        ("make serve", "unless `make serve` on line 1 does"),
         (f"[ $# -ge 1 ] || exit 2\n{SERVE}", "stops at `exit 2` on line 1"),
         ("echo vllm serve m; pkill -f 'vllm serve'", "no command that starts verl"),
         (f'a=1\n{SERVE} "b', "line 3: not valid bash"),
-        ("f() { f; }; f", "nested deeper than the limit"),
-        (". run.sh", "nested deeper than the limit"),
+        (". ./run.sh", "`. ./run.sh` on line 1 of ./run.sh is not among"),
         ("x=ab\n" + "x=$x$x\n" * 40, "grows past the limit"),
         ("( " * 20_000 + "a" + " )" * 20_000, "nested too deeply"),
-        ("for a in 1 2 3 4 5 6 7 8; do " * 8 + ":" + "; done" * 8, "20,000 steps"),
-        ("".join(f"probe {n} && x={n}\n" for n in range(12)), "more than 256 ways"),
+        ("[ -e x ] || :\n" * 8 + ":\n" * 100, "20,000 steps"),
+        ("[ -e x ] || :\n" * 12, "more than 256 ways"),
         ("".join(f"vllm serve m{n}\n" for n in range(40)), "limit of 32 launches"),
     ],
     ids=lambda value: value[-40:],
@@ -168,21 +178,94 @@ def test_script_that_cannot_be_judged_says_why(script, text, cause):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        "sed -i.bak s/a/b/ serve.yaml",
+        "cp conf/serve.yaml .",
+        "python make_config.py",
+        "pip install vllm==0.29.0",
+        "conda activate mine",
+        "echo > serve.yaml",
+        "echo > $MY_FILE",
+        "echo >> run.sh",
+        "for f in -O0 ''; do :; done",
+        "while read f; do :; done",
+        "f() { :; }",
+        "eval f=",
+        "trap f= DEBUG",
+        "alias vllm=true",
+        "declare -x A=1",
+        "export $(cat .env)",
+        "export TORCH_COMPILE_DISABLE = 1",
+        "setenv TORCH_COMPILE_DISABLE 1",
+        "set TORCH_COMPILE_DISABLE=1",
+        "set -f",
+        "IFS=,",
+        "#!/bin/zsh",
+        "#!/bin/bash -l",
+        "#PBS -l nodes=2",
+        "#SBATCH --chdir=/elsewhere",
+        "#SBATCH --export-file=x",
+    ],
+)
+def test_an_unlisted_line_is_named_with_the_command_to_run(script, line):
+    with pytest.raises(CannotCheck) as error:
+        script(f"{line}\nA=1 vllm serve m -O0", "--merged")
+    assert f"vllm serve (line 2): `{line}` on line 1 " in str(error.value)
+    assert str(error.value).endswith(
+        "run the script with line 2 changed to:\n"
+        "  A=1 maskcheck config --engine vllm==0.30.0 --merged -- vllm serve m -O0"
+    )
+
+
+@pytest.mark.parametrize("top", ["#SBATCH --nodes=2", "# sbatch --nodes=2 run.sh"])
+def test_a_schedulers_variable_does_not_take_its_default(script, monkeypatch, top):
+    text = f"{top}\nf=-O0\nif [ ${{SLURM_NNODES:-1}} -gt 1 ]; then f=; fi\n{SERVE} $f"
+    with pytest.raises(CannotCheck, match=r"depends on `\[ \$\{SLURM_NNODES:-1\} -gt 1 \]`"):
+        script(text)
+    assert script(f"{top}\n{SERVE} --nnodes ${{SLURM_NNODES:-1}}")[0] == 1
+    monkeypatch.setenv("SLURM_NNODES", "1")  # A new job does not get this job's value.
+    if top.startswith("#SBATCH"):
+        with pytest.raises(CannotCheck, match="SLURM_NNODES"):
+            script(text)
+    else:
+        assert script(text)[0] == 0
+
+
+def test_the_manual_lists_every_program_and_starter():
+    manual = (Path(__file__).parents[2] / "docs/config.md").read_text()
+    names = (programs.LISTED | starters.FIRST_WORDS) - {"$"}
+    assert [name for name in names if f"`{name}" not in manual] == []
+
+
+def test_a_verdict_says_what_it_left_out(script):
+    status, text = script(f"{SERVE} -O${{MY_LEVEL:-0}} &\nuntil curl x; do sleep 1; done")
+    assert status == 0
+    assert "This shell does not set MY_LEVEL" in text
+    assert "read only as far as `until curl x; do sleep 1; done` on line 3" in text
+
+
+def test_verl_is_looked_for_on_the_launchs_pythonpath(script, tmp_path):
+    shutil.copytree(TRAINER_CONFIG, tmp_path / "fork/verl/trainer/config")
+    assert "fork/verl/trainer/config" in script(f"export PYTHONPATH=fork\n{LAUNCH}")[1]
+
+
+@pytest.mark.parametrize(
     ("text", "status"),
     [
-        (f"if probe; then p=1; else p=2; fi\n{SERVE} --port $p", 1),
-        (f"[ $D = a ] && f=x\n[ $D = a ] || f=-O0\n[ $D != a ] || f=-O0\n{SERVE} $f", 0),
-        (f"until curl x; do sleep 1; done; while true; do probe && break; done\n{SERVE}", 1),
-        (f'env; source ~/.bashrc; eval "$(conda shell.bash hook)"\n{SERVE}', 1),
-        (f"f=-O0; (f=); f= | cat; g() {{ local f=; }}; g\n{SERVE} $f", 0),
-        (f"e=true; cat > a.yaml <<E\nenforce-eager: $e\nE\n{SERVE} --config a.yaml", 0),
+        (f"if ls x; then p=1; else p=2; fi\n{SERVE} --port $p", 1),
+        (f'{SERVE} --port "$(cat port)" --served-model-name ${{HOME##*/}}', 1),
+        (f"f=-O0; (f=); f= | cat\n{SERVE} $f", 0),
+        (f"false && sed -i s/a/b/ a.yaml\nhf download m --local-dir m\n{SERVE}", 1),
+        (f"set -e\n{SERVE} -O0\nfalse\nvllm serve m", 0),
+        (f"{FAILING} 2>&1 | tee log\npython convert.py --from $MY_FOLDER", 1),
         (f"{SERVE} -O0\nexit\nvllm serve m", 0),
-        (f"{SERVE} -O0\nunused() {{ vllm serve m; }}\ncat <<E\nvllm serve m\nE", 0),
+        (f"{SERVE} -O0\ncat <<E\nvllm serve m\nE", 0),
         ("TORCHINDUCTOR_DETERMINISTIC=1\nvllm serve m", 0),
         ("export V=1; unset V; V=1; vllm serve m".replace("V", "TORCHINDUCTOR_DETERMINISTIC"), 0),
         ("$ vllm serve m", 0),
-        ("TORCHINDUCTOR_DETERMINISTIC=1 true\nvllm serve m", 0),
-        ("TORCHINDUCTOR_DETERMINISTIC=1 srun bash -c 'uv run vllm serve m'", 1),
+        ("TORCHINDUCTOR_DETERMINISTIC=1 echo\nvllm serve m", 0),
+        ("TORCHINDUCTOR_DETERMINISTIC=1 srun uv run vllm serve m", 1),
         ("export TORCHINDUCTOR_DETERMINISTIC=1\ndocker run vllm/vllm-openai --model m", 0),
         ("docker run -e TORCHINDUCTOR_DETERMINISTIC=1 vllm/vllm-openai:latest --model m", 1),
         ("TORCHINDUCTOR_DETERMINISTIC=1 $PY -m vllm.entrypoints.openai.api_server --model m", 1),
@@ -193,19 +276,20 @@ def test_what_reaches_the_engine(script, text, status):
 
 
 def test_each_launch_has_its_own_verdict_and_the_rest_are_named(script, tmp_path):
-    (tmp_path / "inner.sh").write_text('vllm serve m "$@"\n')
-    status, text = script(f"{SERVE} -O0 &\nbash inner.sh\npython -m sglang.launch_server\n")
+    (tmp_path / "inner.sh").write_text("vllm serve m\n")
+    status, text = script(f"{SERVE} -O0 &\n. ./inner.sh\npython -m sglang.launch_server\n")
     assert status == 1
     assert re.findall("^(?:WILL|NOT).*", text, re.MULTILINE) == [
         "WILL START vllm serve (line 2)",
-        "WILL NOT START vllm serve (line 1 of inner.sh)",
+        "WILL NOT START vllm serve (line 1 of ./inner.sh)",
         "NOT JUDGED SGLang's server (line 4)",
     ]
     assert script(f"{SERVE} -O0\nvllm serve m $MY_FLAGS")[0] == 2
 
 
-def test_arguments_and_variables_reach_the_script(script, monkeypatch):
+def test_arguments_and_variables_reach_the_script(script, judge, monkeypatch):
     assert script(f'{FAILING} "$@"', f"{EAGER}=True")[0] == 0
+    assert judge("--", "bash", "run.sh", f"{EAGER}=True")[0] == 0
     assert "does not pass on its argument" in script(FAILING, f"{EAGER}=True")[1]
     monkeypatch.setenv("MY_LEVEL", "0")
     assert script(f"{SERVE} -O${{MY_LEVEL:-2}}")[0] == 0

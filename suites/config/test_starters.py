@@ -20,23 +20,25 @@ VERL = (
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (f"env $(cat .env) {SERVE}", "env sets depend on `$(cat .env)`"),
-        (f"env $(cat .env | xargs) {VERL}", "env sets depend on `$(cat .env | xargs)`"),
-        (f"env $MY_VARS {SERVE}", "env sets depend on $MY_VARS"),
+        (f"env $(cat .env) {SERVE}", "env sets depend on `cat .env`"),
+        (f"env $(cat .env | xargs) {VERL}", "`xargs` on line 1"),
+        (f"env $MY_VARS {SERVE}", "depends on $MY_VARS"),
         (f"timeout 5 env $MY_NAME=1 {SERVE}", "env sets depend on $MY_NAME"),
-        (f"docker run --rm $MY_ENV {IMAGE}:latest --model m", "docker sets depend on $MY_ENV"),
-        (f"docker run -e $MY_ENV mine {SERVE}", "docker sets depend on $MY_ENV"),
-        (f"srun $MY_FLAGS {SERVE}", "srun sets depend on $MY_FLAGS"),
-        (f"srun $MY_FLAGS bash -c '{SERVE}'", "depends on $MY_FLAGS"),
+        (f"docker run --rm $MY_ENV {IMAGE}:latest --model m", "docker run sets depend on $MY_ENV"),
+        (f"docker run -e $MY_ENV mine {SERVE}", "docker run sets depend on $MY_ENV"),
+        (f"srun $MY_FLAGS {SERVE}", "depends on $MY_FLAGS"),
+        (f"srun bash -c '{SERVE}'", "what 'srun' starts"),
+        (f"srun ./wrapper {SERVE}", "what './wrapper' starts"),
+        (f"uv run --directory other {SERVE}", "uv run --directory does"),
+        (f"srun --task-prolog=x {SERVE}", "srun --task-prolog=x does"),
         (f"srun env -i {SERVE}", "env -i does to the environment"),
         (f"timeout 5 ssh node {SERVE}", "what 'ssh' starts"),
-        (f"ray job submit $MY_FLAGS -- {VERL}", "ray sets depend on $MY_FLAGS"),
-        (f"#SBATCH --export-file=x\n{SERVE}", "--export-file does"),
+        (f"ray job submit $MY_FLAGS -- {VERL}", "depends on $MY_FLAGS"),
         (f"#SBATCH --export=ALL,{ON}\nexport {NAME}=0\nsrun {SERVE}", "whether Slurm's --export"),
         (f"{ON} ray start --head\n{VERL}", f"`ray start` and the launch differ on {NAME}"),
         (f"srun env {ON} ray start --head &\n{VERL}", "`ray start` and the launch differ"),
         (f"ray start --head\nexport {ON}\n{VERL}", "`ray start` and the launch differ"),
-        (f"ssh node '{ON} ray start'\n{VERL}", "the command that ssh runs"),
+        (f"ssh node '{ON} ray start'\n{VERL}", "on line 1 may change the files or variables"),
         (f"{ON} ray start --head\nray job submit -- {VERL}", "the Ray cluster was started with"),
     ],
 )
@@ -53,11 +55,10 @@ def test_an_unknown_environment_is_named(script, text, cause):
         (f"##SBATCH --export={ON}\ntrue\n#SBATCH --export={ON}\n{SERVE}", 0),
         (f"#SBATCH --export=NONE\nexport {ON}\nsrun {SERVE}", 0),
         (f"#SBATCH --export=NONE\nexport {ON}\nsrun --export=ALL {SERVE}", 1),
-        (f"srun --export=ALL,{ON} bash -c '{SERVE}'", 1),
+        (f"srun --export=ALL,{ON} {SERVE}", 1),
         (f"#!/bin/bash -a\n{ON}\n{SERVE}", 1),
         (f"#!/usr/bin/env -S bash -eo allexport\n{ON}\n{SERVE}", 1),
         (f"#!/bin/bash -eux\n{ON}\n{SERVE}", 0),
-        (f"bash -a -c '{ON}; {SERVE}'", 1),
         (f"export {ON}\nray start --head\n{VERL}", 1),
         (f"{ON} ray start --head\nray stop\n{VERL}", 0),
         (f"{ON} ray start --head\n{SERVE}", 0),
@@ -81,6 +82,9 @@ def test_a_known_environment_is_followed(script, text, status):
         ("bash < job", 2),
         ("cat job | sudo bash", 2),
         ("sbatch job.slurm", 2),
+        (f"for n in 1 2; do {SERVE}; done", 2),
+        ("make; nohup $MY_COMMAND", 2),
+        ("make; python -m $MY_MODULE", 2),
         ("trl vllm-serve --model b", 2),
         ("python -m trl.scripts.vllm_serve", 2),
         ("python -m vllm.entrypoints.openai.run_batch", 2),
@@ -99,14 +103,12 @@ def test_a_second_engine_is_judged_or_named(script, text, status):
 
 def test_commands_that_start_no_engine_leave_the_status_alone(script):
     others = (
-        "curl -s example.invalid/install | sh",
         "docker ps | grep vllm | xargs docker stop",
         "echo vllm is up | tee log",
-        "tar c . | ssh node tar x",
         "vllm bench serve --backend vllm",
         "python -m pip show vllm",
     )
-    assert script("\n".join((*others, SERVE)))[0] == 0
+    assert script("\n".join((SERVE, *others)))[0] == 0
 
 
 def test_the_release_is_that_of_the_image_unless_one_is_given(script):

@@ -1,1 +1,5 @@
-"""Works out the commands that a bash script would run, without running anything."""
+"""Finds the launches of a bash script, without running anything.
+
+Only the constructs and commands that docs/config.md lists are read. At the first other one, the
+reader raises `syntax.Unlisted` and stops, and no launch after it is judged.
+"""

@@ -1,98 +1,85 @@
-"""What a shell knows at one point of a script, and the commands that come out of it."""
+"""A shell's variables and options, and the builtins that change them."""
 
-import copy
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import os
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from maskcheck.config.shell.syntax import Node
+from maskcheck.config import unknown
+from maskcheck.config.shell.syntax import Node, Unlisted, describe
 
 Value = str | list[str]
+Status = bool | None
+"""Whether a command succeeds. None means that only running it would tell."""
 
+OWN_VARIABLES = re.compile(
+    r"BASH\w*|COMP_\w+|EPOCH\w+|(HOST|MACH|OS)TYPE|HOSTNAME|S?RANDOM|SECONDS|LINENO|E?UID|GROUPS"
+    r"|PPID|SHLVL|SHELLOPTS|PIPESTATUS|FUNCNAME|DIRSTACK|HISTCMD|OLDPWD|OPT(IND|ERR)|PS4|IFS"
+    r"|GLOBIGNORE|POSIXLY_CORRECT|_"
+)
+"""Bash sets these by itself, or acts on them. Their values are unknown, and none may be set."""
 
-@dataclass(frozen=True)
-class Doubt:
-    """The outcome of a condition that only running the script would tell."""
-
-    question: tuple[str, ...]
-    """Equal for two conditions that must come out alike."""
-    description: str
-    negated: bool = False
-
-
-Status = bool | Doubt
-
-
-def negate(status: Status) -> Status:
-    if isinstance(status, Doubt):
-        return Doubt(status.question, status.description, not status.negated)
-    return not status
-
-
-@dataclass(frozen=True)
-class Command:
-    """A program that the script starts."""
-
-    words: tuple[str, ...]
-    environment: Mapping[str, str]
-    folder: Path
-    line: str = ""
-    guesses: tuple[tuple[str, bool], ...] = ()
-    """The doubtful conditions on the way here, and how each was taken to come out."""
-    written: Mapping[Path, str | None] = field(default_factory=dict)
-    """The files that the script has written by then, with their text if it is known."""
-    ray_nodes: tuple[Mapping[str, str], ...] = ()
-    """The variables of each `ray start` before it."""
+_SHORT_OPTIONS = {"a": "allexport", "e": "errexit", "u": "nounset", "v": "verbose", "x": "xtrace"}
+_OPTIONS = {*_SHORT_OPTIONS.values(), "pipefail"}
 
 
 @dataclass
 class State:
     script: str
     """`$0`."""
+    arguments: list[str] | None
+    """None if the user gave none, so that `$1` is a value that they left out."""
     folder: Path
-    arguments: list[str]
     variables: dict[str, Value | None]
     """None stands for a variable that the script has unset."""
     exported: set[str]
-    arguments_known: bool = True
-    """False if the user gave none, so that `$1` is a value that they left out."""
-    export_all: bool = False
-    current_file: str = ""
-    functions: dict[str, Node] = field(default_factory=dict)
-    shadowed: list[dict[str, tuple[bool, Value | None, bool]]] = field(default_factory=list)
-    """For each open scope, its variables as they were: whether set, the value, whether exported."""
+    options: set[str] = field(default_factory=set)
+    sourced_file: str | None = None
 
-    def set(self, name: str, value: Value) -> None:
-        self.variables[name] = value
-        if self.export_all:
-            self.exported.add(name)
-
-    def shadow(self, name: str) -> None:
-        """Makes a variable last only until the innermost scope is closed."""
-        before = (name in self.variables, self.variables.get(name), name in self.exported)
-        self.shadowed[-1].setdefault(name, before)
-
-    def close_scope(self) -> None:
-        for name, (existed, value, was_exported) in self.shadowed.pop().items():
-            self.variables[name] = value
-            if not existed:
-                del self.variables[name]
-            if not was_exported:
-                self.exported.discard(name)
+    def copy(self) -> "State":
+        variables, exported, options = dict(self.variables), {*self.exported}, {*self.options}
+        return replace(self, variables=variables, exported=exported, options=options)
 
     def environment(self) -> dict[str, str]:
         values = {name: self.variables.get(name) for name in self.exported}
         return {name: value for name, value in values.items() if isinstance(value, str)}
 
-    def for_subshell(self) -> "State":
-        child = copy.copy(self)
-        child.variables, child.exported = dict(self.variables), {*self.exported}
-        child.functions, child.shadowed = dict(self.functions), [{}] if self.shadowed else []
-        return child
+    def assign(self, name: str, value: Value | None, node: Node) -> None:
+        changes_first_item = isinstance(value, str) and isinstance(self.variables.get(name), list)
+        if not name.isidentifier() or OWN_VARIABLES.fullmatch(name) or changes_first_item:
+            raise Unlisted(node)
+        self.variables[name] = value
+        if value is None:
+            self.exported.discard(name)
+        elif "allexport" in self.options:
+            self.exported.add(name)
 
+    def set_options(self, words: list[str]) -> bool:
+        """Takes the words of `set -eo pipefail`. Returns whether all are listed options."""
+        rest = list(words)
+        while rest:
+            word = rest.pop(0)
+            if not re.fullmatch(r"[-+][a-z]+", word):
+                return False
+            for letter in word[1:]:
+                name = rest.pop(0) if letter == "o" and rest else _SHORT_OPTIONS.get(letter, "")
+                if name not in _OPTIONS:
+                    return False
+                self.options = self.options | {name} if word[0] == "-" else self.options - {name}
+        return True
 
-def new_shell(
-    script: str, arguments: list[str], environment: Mapping[str, str], folder: Path
-) -> State:
-    variables: dict[str, Value | None] = {**environment, "PWD": str(folder)}
-    return State(script, folder, arguments, variables, set(environment), current_file=script)
+    def change_folder(self, target: str, node: Node) -> Status:
+        folder = os.path.normpath(self.folder / target)
+        # A folder that is not here may be there when the script runs, or `cd` may fail.
+        is_known = os.path.isdir(folder) and not unknown.cause(f"{self.folder}{target}")
+        if self.variables.get("CDPATH") and not target.startswith(("/", "./", "../")):
+            is_known = False
+        self.folder = Path(folder) if is_known else Path("/", unknown.mark(describe(node)))
+        self.variables["PWD"] = str(self.folder)
+        return True if is_known else None
+
+    def shift(self, count: int) -> Status:
+        if self.arguments is None or count > len(self.arguments):
+            return None  # The user may have left the arguments out.
+        self.arguments = self.arguments[count:]
+        return True

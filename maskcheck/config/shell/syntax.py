@@ -3,22 +3,29 @@
 import functools
 import importlib.metadata
 import json
+import os
 import re
 import resource
 import subprocess
 from collections.abc import Iterator
 from typing import Any
 
-from maskcheck.errors import CannotCheck
+from maskcheck.config import unknown
+from maskcheck.errors import CannotCheck, Unavailable
 
 Node = dict[str, Any]
-
-MAX_DEPTH = 64
-"""Of commands within commands. Each `&&`, `|`, function call and sourced file is one level."""
 
 # shfmt indents its JSON, so the output grows with the square of the depth.
 _MAX_MEMORY = 256 * 1024 * 1024
 _MAX_TREE_BYTES = 16 * 1024 * 1024
+
+
+class Unlisted(Exception):
+    """The script has something that is not read, so what it does from there on is not known."""
+
+    def __init__(self, node: Node, problem: str = "is not among what maskcheck reads") -> None:
+        self.where = describe(node)
+        super().__init__(f"{self.where} {problem}")
 
 
 def parse(text: str, name: str = "") -> list[Node]:
@@ -58,8 +65,17 @@ def _tree(source: bytearray, name: str) -> Node:
 @functools.cache
 def _shfmt() -> str:
     """The package's own program, which is on the PATH only in an activated environment."""
-    files = importlib.metadata.files("shfmt-py") or []
-    return str(next(file for file in files if file.name == "shfmt").locate())
+    try:
+        files = importlib.metadata.files("shfmt-py") or []
+    except importlib.metadata.PackageNotFoundError:
+        files = []
+    for file in files:
+        if file.name == "shfmt" and os.path.isfile(program := str(file.locate())):
+            return program
+    raise Unavailable(
+        "reading a script needs shfmt: pip install shfmt-py. Or give the launch itself, with "
+        "maskcheck config -- COMMAND"
+    )
 
 
 def _place(name: str, line: object) -> str:
@@ -78,10 +94,27 @@ def describe(node: Node) -> str:
     return f"`{first_line[:60]}{'...' if len(first_line) > 60 else ''}` on {line_of(node)}"
 
 
+def line_with(inserted: str, node: Node) -> str:
+    """The line on which a node starts, with some text put in front of the node."""
+    source, offset = node["Source"][1], node["Pos"]["Offset"]
+    before = source[:offset].rpartition(b"\n")[2].decode(errors="replace")
+    after = source[offset:].partition(b"\n")[0].decode(errors="replace")
+    return f"{before}{inserted}{after}".strip().replace("\t", " ")
+
+
 def literal(word: Node) -> str | None:
     """A word's text, if it has no quotes or expansions."""
     parts = word.get("Parts", [])
     return parts[0]["Value"] if len(parts) == 1 and parts[0]["Type"] == "Lit" else None
+
+
+def outline(word: Node) -> str:
+    """A word's text without its quotes, with every expansion left unknown."""
+    if word.get("Type") in ("Lit", "SglQuoted"):
+        return str(word.get("Value", ""))
+    if word.get("Type") in (None, "Word", "DblQuoted"):
+        return "".join(map(outline, word.get("Parts", [])))
+    return unknown.mark(describe(word))
 
 
 def descendants(tree: Node | list[Node]) -> Iterator[Node]:

@@ -1,38 +1,21 @@
 """Bash's expansion of words. Whatever is not worked out exactly becomes unknown text."""
 
-import fnmatch
 import glob
-import operator
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from maskcheck.config import unknown
-from maskcheck.config.shell.state import State, Value
-from maskcheck.config.shell.syntax import Node, descendants, describe, literal
+from maskcheck.config import schedulers, unknown
+from maskcheck.config.shell import arithmetic
+from maskcheck.config.shell.state import OWN_VARIABLES, State, Value
+from maskcheck.config.shell.syntax import Node, Unlisted, descendants, describe, literal
 from maskcheck.errors import CannotCheck
 
 MAX_TEXT = 256 * 1024
 """Of one word or one array. A variable that doubles on each line soon passes any size."""
-_MAX_TRIMMED = 1024
-_INTEGER = re.compile(r"-?(0|[1-9]\d{0,17})")
-_ARITHMETIC: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    # Bash rounds towards zero, where Python rounds down.
-    "/": lambda a, b: abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1),
-    "%": lambda a, b: abs(a) % abs(b) * (-1 if a < 0 else 1),
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "&&": lambda a, b: bool(a and b),
-    "||": lambda a, b: bool(a or b),
-}
-_ASSIGNING = re.compile(r"\+\+|--|([-+*/%&|^]|<<|>>)?=")
+
+# No file is named like `trainer.logger=[console]`, so bash leaves a pattern after `=` alone.
+_FILE_PATTERN = re.compile(r"[^=]*[*?[]")
 
 
 @dataclass(frozen=True)
@@ -45,247 +28,187 @@ class _Piece:
     """It is a later item of `"${array[@]}"`."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Expander:
     state: State
     output_of: Callable[[Node], str]
     """What a command substitution prints."""
+    defaulted: list[str]
+    """Collects the variables that took their default because nothing sets them."""
 
     def fields(self, words: list[Node]) -> list[str]:
         """The arguments that these words become."""
-        fields = [field for word in words for field in self._split(word)]
-        check_size(fields)
+        fields = []
+        for word in words:
+            fields += self._fields_of(word)
+            check_size(fields)
         return fields
 
     def text(self, word: Node | None) -> str:
         """A word where bash does not split it, as in an assignment."""
-        pieces = self._word(word or {}, quoted=False)
-        text = "".join(" " * piece.starts_word + piece.text for piece in pieces)
+        text = "".join(" " * piece.starts_word + piece.text for piece in self._pieces(word or {}))
         check_size(text)
         return text
 
-    def pattern(self, word: Node | None, escape: Callable[[str], str] = glob.escape) -> str:
+    def pattern(self, word: Node) -> str:
         """A word in which only what is not quoted is special."""
-        pieces = self._word(word or {}, quoted=False)
-        return "".join(escape(piece.text) if piece.quoted else piece.text for piece in pieces)
+        return "".join(glob.escape(p.text) if p.quoted else p.text for p in self._pieces(word))
 
-    def _split(self, word: Node) -> list[str]:
-        fields: list[str | None] = [None]  # None is a word that has not begun.
-        for piece in self._word(word, quoted=False):
-            if piece.starts_word:
-                fields.append(None)
-            first, *rest = self._chunks(piece, word)
-            if first or piece.quoted:
-                fields[-1] = (fields[-1] or "") + first
-            fields += [chunk or None for chunk in rest]
-        found = [field for field in fields if field is not None]
-        bare = "".join(part["Value"] if part["Type"] == "Lit" else "_" for part in word["Parts"])
-        if found and _has_brace_list(bare):
+    def number(self, expression: Node) -> int | None:
+        return arithmetic.value(expression, self._operand)
+
+    def _operand(self, word: Node) -> Value:
+        text = self.text(word)
+        return self._value_or_unknown(text, word) if literal(word) and text.isidentifier() else text
+
+    def _fields_of(self, word: Node) -> list[str]:
+        pieces = list(self._pieces(word))
+        bare = "".join(re.sub("[^=]", "_", p.text) if p.quoted else p.text for p in pieces)
+        fields = _split(pieces)
+        if _has_brace_list(word):
             cause = f"the braces in {describe(word)}, which bash expands unless they are quoted"
-            return [found[0].partition("{")[0] + unknown.mark(cause)]
-        return found
+            return ["".join(fields[:1]).partition("{")[0] + unknown.mark(cause)]
+        if bare != "[" and any(map(_FILE_PATTERN.match, bare.split())):
+            return [unknown.mark(f"the files that {describe(word)} matches", several_words=True)]
+        return fields
 
-    def _chunks(self, piece: _Piece, word: Node) -> list[str]:
-        if not piece.splits:
-            return [piece.text]
-        separators = self.state.variables.get("IFS")
-        if separators is None:
-            separators = " \t\n"
-        if not isinstance(separators, str) or separators.strip(" \t\n"):
-            return [unknown.mark(f"how IFS splits {describe(word)}")]
-        return re.split(f"[{separators}]+", piece.text) if separators else [piece.text]
-
-    def _word(self, word: Node, *, quoted: bool) -> Iterator[_Piece]:
+    def _pieces(self, word: Node, *, quoted: bool = False) -> Iterator[_Piece]:
         for index, part in enumerate(word.get("Parts", [])):
+            text = part.get("Value", "")
             match part["Type"]:
                 case "Lit" if quoted:
-                    yield _Piece(re.sub(r'\\([$`"\\])', r"\1", part["Value"]), quoted=True)
+                    yield _Piece(re.sub(r'\\([$`"\\])', r"\1", text), quoted=True)
                 case "Lit":
-                    yield from self._bare(part["Value"], is_first=index == 0)
-                case "SglQuoted" if quoted:  # As in "${x:-'a'}", where the quotes stay.
-                    text = part.get("Value", "")
-                    is_plain = not re.search(r'[$`"\\]', text) and not part.get("Dollar")
-                    yield _Piece(f"'{text}'" if is_plain else _unknown(part), quoted=True)
-                case "SglQuoted" if part.get("Dollar"):
-                    text = part.get("Value", "").replace("\\n", "\n").replace("\\t", "\t")
-                    yield _Piece(_unknown(part) if "\\" in text else text, quoted=True)
-                case "SglQuoted":
-                    yield _Piece(part.get("Value", ""), quoted=True)
+                    if index == 0 and (text == "~" or text.startswith("~/")):
+                        yield _Piece(str(self._value_or_unknown("HOME", part)), quoted=True)
+                        text = text[1:]
+                    for at, chunk in enumerate(re.split(r"\\(.)", text, flags=re.DOTALL)):
+                        yield _Piece(chunk, quoted=at % 2 == 1)  # The odd ones were escaped.
+                case "SglQuoted" if not quoted and not part.get("Dollar"):
+                    yield _Piece(text, quoted=True)
+                case "SglQuoted" if not part.get("Dollar") and not re.search(r'[$`"\\]', text):
+                    yield _Piece(f"'{text}'", quoted=True)  # In "${x:-'a'}", the quotes stay.
                 case "DblQuoted" if not part.get("Parts"):
                     yield _Piece("", quoted=True)
                 case "DblQuoted":
-                    yield from self._word(part, quoted=True)
+                    yield from self._pieces(part, quoted=True)
                 case "ParamExp":
                     yield from self._parameter(part, quoted)
                 case "CmdSubst":
                     yield _Piece(self.output_of(part), quoted, splits=not quoted)
-                case "ArithmExp":
-                    number = self.number(part.get("X"))
-                    yield _Piece(_unknown(part) if number is None else str(number), quoted)
+                case "ArithmExp" if "X" in part:
+                    number = self.number(part["X"])
+                    yield _Piece(unknown.mark(describe(part)) if number is None else str(number))
                 case _:
-                    yield _Piece(_unknown(part), quoted)
-
-    def _bare(self, text: str, *, is_first: bool) -> Iterator[_Piece]:
-        if is_first and (text == "~" or text.startswith("~/")):
-            home = self.state.variables.get("HOME")
-            yield _Piece(home if isinstance(home, str) else unknown.mark("~"), quoted=True)
-            text = text[1:]
-        for index, chunk in enumerate(re.split(r"\\(.)", text, flags=re.DOTALL)):
-            yield _Piece(chunk, quoted=index % 2 == 1)
+                    raise Unlisted(part)
 
     def _parameter(self, node: Node, quoted: bool) -> Iterator[_Piece]:
-        name = node.get("Param", {}).get("Value", "")
-        value = _unknown(node) if node.get("Excl") else self._look_up(name, node)
-        action, word = node.get("Exp", {}).get("Op", ""), node.get("Exp", {}).get("Word", {})
-        kind = action.removeprefix(":")
-        if kind in ("-", "=", "+"):
-            absent = value in (None, []) or (action != kind and value in ("", [""]))
-            if kind == "+" and unknown.cause(value) and not unknown.known_start(str(value)):
-                pass  # It may be empty, so the result is as unknown as it is.
-            elif absent != (kind == "+"):
-                pieces = list(self._word(word, quoted=quoted))
-                if kind == "=":
-                    self.state.set(name, "".join(piece.text for piece in pieces))
-                for piece in pieces or [_Piece("", quoted)]:
-                    yield _Piece(piece.text, piece.quoted, not piece.quoted, piece.starts_word)
-                return
-            elif kind == "+":
-                value = [] if isinstance(value, list) else ""
-        elif value is None:
-            value = self._unset(name)
-        if value is not None and kind not in ("-", "=", "+", "?"):
-            value = self._transformed(value, name, node)
-        if isinstance(value, list) and "*" in (name, literal(node.get("Index", {}))):
-            joins_with_space = self.state.variables.get("IFS") is None
-            value = " ".join(value) if joins_with_space else _unknown(node)
-        for index, item in enumerate(value if isinstance(value, list) else [value or ""]):
-            yield _Piece(item, quoted, splits=not quoted, starts_word=index > 0)
+        name, action = node.get("Param", {}).get("Value", ""), node.get("Exp", {}).get("Op", "")
+        index = literal(node["Index"]) if "Index" in node else "0"
+        is_plain = index in ("0", "@", "*") and not node.keys() & {"Length", "Slice", "Repl"}
+        if node.get("Excl") or action in ("=", ":="):
+            raise Unlisted(node)
+        has_alternative = is_plain and action in ("-", ":-", "+", ":+")
+        pieces = self._alternative(name, action, node, quoted) if has_alternative else None
+        if pieces is not None:
+            yield from pieces
+            return
+        value = self._value_or_unknown(name, node)
+        if not is_plain or action not in ("", "?", ":?", "-", ":-"):
+            value = _edited(value, node)
+        elif isinstance(value, list) and "*" in (name, index):
+            value = " ".join(value)
+        elif isinstance(value, list) and "@" not in (name, index):
+            value = "".join(value[:1])
+        for at, item in enumerate([value] if isinstance(value, str) else value):
+            yield _Piece(item, quoted, splits=not quoted, starts_word=at > 0)
 
-    def _look_up(self, name: str, node: Node) -> Value | None:
-        state = self.state
+    def _alternative(self, name: str, action: str, node: Node, quoted: bool) -> list[_Piece] | None:
+        """The result of `${name:-word}` or `${name:+word}`, or None if it is the variable."""
+        value, word = self._value(name, node), node["Exp"].get("Word", {})
+        is_whole_array = name == "@" or literal(node.get("Index", {})) == "@"
+        if isinstance(value, list) and not is_whole_array:
+            raise Unlisted(node)
+        if isinstance(value, str) and value and not unknown.known_start(value):
+            # It is unknown and may be empty, so either may be the result.
+            either = value + self.text(word)
+            result = unknown.mark(str(unknown.cause(value)), several_words=_may_split(either))
+            return [_Piece(result, quoted, splits=not quoted)]
+        is_absent = value in (None, []) or (action.startswith(":") and value in ("", [""]))
+        if action.endswith("+") and is_absent:
+            return [] if value == [] else [_Piece("", quoted)]
+        if action.endswith("-") and not is_absent:
+            return None
+        if name.isidentifier() and name not in self.state.variables:
+            self.defaulted.append(name)
+        pieces = [*self._pieces(word, quoted=quoted)] or [_Piece("", quoted)]
+        return [replace(piece, splits=not piece.quoted) for piece in pieces]
+
+    def _value(self, name: str, node: Node) -> Value | None:
+        """None is a variable that is not set."""
+        state, arguments = self.state, self.state.arguments or []
         if name in ("@", "*"):
-            return state.arguments
+            return arguments
+        if name == "#":
+            return str(len(arguments))
         if name.isdecimal():
-            return dict(enumerate([state.script, *state.arguments])).get(int(name[:9]))
-        special = {"#": str(len(state.arguments)), "BASH_SOURCE": state.current_file}
-        if name in special:
-            return special[name]
-        if not name.isidentifier() or name in ("RANDOM", "SECONDS", "HOSTNAME", "UID", "EUID"):
-            return state.variables.get(name) or _unknown(node)
-        value = state.variables.get(name)
-        if unknown.cause(value):
-            return value
-        items = [value] if isinstance(value, str) else value or []
-        if literal(node.get("Index", {})) in ("@", "*"):
-            return items if name in state.variables else None
-        position = self.number(node["Index"]) if "Index" in node else 0
-        if position is None:
-            return _unknown(node)
-        return items[position] if -len(items) <= position < len(items) else None
+            return dict(enumerate([state.script, *arguments])).get(int(name[:9]))
+        if name == "BASH_SOURCE":
+            return state.sourced_file or state.script
+        if not name.isidentifier() or OWN_VARIABLES.fullmatch(name):
+            return unknown.mark(describe(node))
+        if name not in state.variables and schedulers.sets(name):
+            return schedulers.unknown_value(name)
+        return state.variables.get(name)
 
-    def _unset(self, name: str) -> Value:
+    def _value_or_unknown(self, name: str, node: Node) -> Value:
         """A variable that nothing here sets is probably set where the script is launched."""
-        if name.isdecimal():
-            missing = f"${name}; give the script's arguments after its name"
-            return "" if self.state.arguments_known else unknown.mark(missing)
-        if name in self.state.variables:
-            return ""
+        value = self._value(name, node)
+        if value is not None:
+            return value
+        if name.isdecimal() and self.state.arguments is None:
+            return unknown.mark(f"${name}; give the script's arguments after its name")
+        if name.isdecimal() or name in self.state.variables:
+            return [] if literal(node.get("Index", {})) == "@" else ""
         return unknown.mark(f"${name}, which neither the script nor this shell sets")
 
-    def _transformed(self, value: Value, name: str, node: Node) -> Value:
-        """The value after `${#x}`, `${x:1:2}`, `${x%suffix}` and the like."""
-        if not node.keys() & {"Length", "Slice", "Repl", "Exp"} or unknown.cause(value):
-            return value
-        if isinstance(value, list) and any(_may_be_several(item) for item in value):
-            return _unknown(node)
-        if node.get("Length"):
-            return str(len(value))
-        if "Slice" in node:
-            if name in ("@", "*"):
-                value = [self.state.script, *value]
-            start = self.number(node["Slice"].get("Offset"))
-            length = node["Slice"].get("Length")
-            count = self.number(length) if length else len(value)
-            if start is None or count is None or start < 0 or count < 0:
-                return _unknown(node)
-            return value[start : start + count]
-        if isinstance(value, list) or len(value) > _MAX_TRIMMED:
-            return _unknown(node)
-        edited = self._replaced(value, node) if "Repl" in node else self._trimmed(value, node)
-        return _unknown(node) if edited is None else edited
 
-    def _replaced(self, value: str, node: Node) -> str | None:
-        old, new = self.pattern(node["Repl"].get("Orig")), self.text(node["Repl"].get("With"))
-        if not old or re.search(r"^[#%]|[*?[]", old) or "&" in new or unknown.cause(old):
-            return None
-        return value.replace(old, new, -1 if node["Repl"].get("All") else 1)
-
-    def _trimmed(self, value: str, node: Node) -> str | None:
-        action, pattern = node["Exp"]["Op"], self.pattern(node["Exp"].get("Word"))
-        if action in (",,", "^^") and not pattern:
-            return value.lower() if action == ",," else value.upper()
-        if action not in ("#", "##", "%", "%%") or not is_plain_pattern(pattern):
-            return None
-        cuts = range(len(value) + 1)
-        for cut in cuts if action in ("#", "%%") else reversed(cuts):
-            head, tail = value[:cut], value[cut:]
-            removed, kept = (head, tail) if action[0] == "#" else (tail, head)
-            if fnmatch.fnmatchcase(removed, pattern):
-                return kept
-        return value
-
-    def number(self, node: Node | None) -> int | None:
-        """The value of an arithmetic expression, or None if it is not known."""
-        node = node or {}
-        action = node.get("Op", "")
-        if node.get("Type") == "Word":
-            text: Value | None = self.text(node).strip()
-            if isinstance(text, str) and text.isidentifier():
-                text = self.state.variables.get(text)
-            return int(text) if isinstance(text, str) and _INTEGER.fullmatch(text) else None
-        if node.get("Type") == "ParenArithm":
-            return self.number(node["X"])
-        if node.get("Type") == "UnaryArithm" and action in ("-", "!"):
-            inner = self.number(node["X"])
-            return None if inner is None else -inner if action == "-" else int(not inner)
-        if action in _ARITHMETIC and "Y" in node and not any(assigned_by_arithmetic(node)):
-            left, right = self.number(node["X"]), self.number(node["Y"])
-            if left is None or right is None or (action in ("/", "%") and right == 0):
-                return None
-            return int(_ARITHMETIC[action](left, right))
-        for name in assigned_by_arithmetic(node):
-            self.state.set(name, _unknown(node))
-        return None
+def _split(pieces: list[_Piece]) -> list[str]:
+    fields: list[str | None] = [None]  # None is a word that has not begun.
+    for piece in pieces:
+        if piece.starts_word:
+            fields.append(None)
+        first, *rest = re.split("[ \t\n]+", piece.text) if piece.splits else [piece.text]
+        if piece.splits and unknown.may_be_several_words(piece.text):
+            rest.append(unknown.mark(str(unknown.cause(piece.text)), several_words=True))
+        if first or piece.quoted:
+            fields[-1] = (fields[-1] or "") + first
+        fields += [chunk or None for chunk in rest]
+    return [field for field in fields if field is not None]
 
 
-def assigned_by_arithmetic(tree: Node) -> Iterator[str]:
-    for node in descendants(tree):
-        is_arithmetic = node.get("Type") in ("UnaryArithm", "BinaryArithm")
-        if is_arithmetic and _ASSIGNING.fullmatch(node["Op"]) and (name := literal(node["X"])):
-            yield name
+def _edited(value: Value, node: Node) -> str:
+    """`${x%suffix}`, `${x/a/b}`, `${x[1]}` and the like, which are left unknown."""
+    inner = [each for each in descendants(node) if each is not node]
+    if any(each.get("Type") not in (None, "Word", "Lit") for each in inner):
+        raise Unlisted(node)  # It may run a command, or set a variable.
+    sources = [str(value), *(each.get("Value", "") for each in inner)]
+    may_split = isinstance(value, list) or any(map(_may_split, sources))
+    return unknown.mark(describe(node), several_words=may_split)
 
 
-def is_plain_pattern(pattern: str) -> bool:
-    """Whether `fnmatch` reads it as bash does."""
-    return not unknown.cause(pattern) and not re.search(r"\[[:^]|\\", pattern)
+def _may_split(text: str) -> bool:
+    return bool(re.search(r"\s", text)) or unknown.may_be_several_words(text)
+
+
+def _has_brace_list(word: Node) -> bool:
+    """Whether the unquoted text of a word holds `{a,b}` or `{1..3}`."""
+    bare = "".join(part["Value"] if part["Type"] == "Lit" else "_" for part in word["Parts"])
+    inside = re.sub(r"\\.", "_", bare).partition("{")[2].rpartition("}")[0]
+    return "," in inside or ".." in inside
 
 
 def check_size(value: Value) -> None:
     size = len(value) if isinstance(value, str) else sum(len(item) + 1 for item in value)
     if size > MAX_TEXT:
         raise CannotCheck(f"a value in the script grows past the limit of {MAX_TEXT // 1024} KiB")
-
-
-def _may_be_several(item: str) -> bool:
-    return bool(unknown.cause(item)) and not unknown.known_start(item)
-
-
-def _has_brace_list(bare: str) -> bool:
-    """Whether the unquoted text of a word holds `{a,b}` or `{1..3}`."""
-    bare = re.sub(r"\\.", "_", bare)
-    inside = bare.partition("{")[2].rpartition("}")[0]
-    return "," in inside or ".." in inside
-
-
-def _unknown(node: Node) -> str:
-    return unknown.mark(describe(node))

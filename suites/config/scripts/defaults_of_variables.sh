@@ -2,7 +2,7 @@
 set -xeuo pipefail
 ENGINE=${1:-vllm}
 EAGER=${EAGER:-False}
-: "${DETERMINISTIC:=True}"
+DETERMINISTIC="${DETERMINISTIC-True}"
 LOGGER=${LOGGER:-'["console"]'}
 
 python3 -m verl.trainer.main_ppo \

@@ -4,4 +4,4 @@ common="actor_rollout_ref.rollout.name=vllm \
 common+=" actor_rollout_ref.rollout.enforce_eager=True"
 command="python3 -m verl.trainer.main_ppo $common"
 
-eval "$command trainer.experiment_name='one-word' actor_rollout_ref.rollout.enforce_eager=False"
+$command trainer.experiment_name='one-word' actor_rollout_ref.rollout.enforce_eager=False
