@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from maskcheck.kit._effects import Effects
+from maskcheck.kit._imports import Import, imports_among
 from maskcheck.kit._nodes import DEFINITIONS, at_import, bound, is_star_import
 
 _DATACLASS_MARKS = {"ClassVar", "InitVar", "KW_ONLY", "typing", "dataclasses"}
@@ -29,14 +30,14 @@ class Statements:
         self.star_imports = list(filter(is_star_import, at_import(tree)))
         effects = Effects(tree)
         self._alterable = effects.alterable
-        self._all: list[Statement] = []
+        self.all: list[Statement] = []
         self.changing: dict[str, list[Statement]] = defaultdict(list)
         for position, node in enumerate(nodes):
             effect = effects.of(node)
             changes = frozenset((*bound(node), *effect.altered))
-            self._all.append(Statement(position, node, changes, _read(node), effect.is_opaque))
+            self.all.append(Statement(position, node, changes, _read(node), effect.is_opaque))
             for name in changes:
-                self.changing[name].append(self._all[-1])
+                self.changing[name].append(self.all[-1])
             self._add_star_imports(position, node)
 
     def _add_star_imports(self, position: int, node: ast.stmt) -> None:
@@ -75,14 +76,26 @@ class Statements:
                     yield node.module or "", node.level, used if one.name == "*" else {one.name}
                     yield f"{node.module or ''}.{one.name}".lstrip("."), node.level, attributes
 
+    @property
+    def imports(self) -> set[Statement]:
+        return {one for one in self.all if any(imports_among(at_import(one.node)))}
+
+    def making(self, imports: set[Import]) -> list[Statement]:
+        """The statements that make one of these imports as the file is loaded. With them come
+        the assignments above them, which must not see what the imports do."""
+        made = ((one, imports_among(at_import(one.node))) for one in self.all)
+        making = [one for one, found in made if any(each in imports for each, _ in found)]
+        above = self.all[: making[-1].position] if making else []
+        return making + [one for one in above if isinstance(one.node, ast.Assign | ast.AnnAssign)]
+
     def doubtful_lines(self, reached: set[Statement]) -> list[int]:
         """Where a statement is that lifting leaves out, though it may matter."""
-        left_out = (one for one in self._all if one.may_do_more and one not in reached)
+        left_out = (one for one in self.all if one.may_do_more and one not in reached)
         return sorted({statement.node.lineno for statement in left_out})
 
-    def needed_for(self, name: str) -> list[Statement]:
+    def needed_for(self, name: str, also: Iterable[Statement] = ()) -> list[Statement]:
         """The statements that give a global the value that an import would, in the file's order."""
-        needed: set[Statement] = set()
+        needed = set(also)
         seen, waiting = set(), [name]
         while waiting:
             name = waiting.pop()
@@ -99,7 +112,7 @@ class Statements:
         if name not in self._alterable:
             return []
         first, last = self.changing[name][0], self.changing[name][-1]
-        between = self._all[first.position : last.position]
+        between = self.all[first.position : last.position]
         return [one for one in between if name in one.reads and one.changes]
 
 

@@ -1,4 +1,4 @@
-"""Tells which statements lifting skips that may matter to a target. Nothing here runs any."""
+"""Tells which statements lifting skips that may matter to a target."""
 
 import contextlib
 import functools
@@ -16,16 +16,27 @@ def notes_on(target: object) -> Iterator[str]:
     """Names the skipped statements that may matter to a lifted target, or to one that it wraps."""
     held = _held_by(target) if LIFTED else {}
     waiting = deque((home, {name}) for found, home, name in LIFTED if id(found) in held)
+    packages = dict.fromkeys(home.package for home, _ in waiting)
     wanted: dict[Path, set[str]] = defaultdict(set)
     lines: dict[Path, list[int]] = {}
+    beside: dict[Path, list[int]] = {}
     while waiting and len(lines) < _MAX_FILES_SEARCHED:
         home, names = waiting.popleft()
         if not names <= wanted[home.path]:
             wanted[home.path] |= names
+            home.run_effects()  # Only now is it known whether they can run.
             reached = home.statements.reached_from(wanted[home.path])
-            lines[home.path] = home.statements.doubtful_lines(reached)
+            lines[home.path] = home.left_out(reached)
+            # What the file imports for its other functions may register something too.
+            for other, _ in home.imported_by(home.statements.imports, set()):
+                beside[other.path] = other.left_out(set())
             waiting += home.imported_by(reached, wanted[home.path])
-    places = [f"{_short(path)}:{','.join(map(str, at))}" for path, at in lines.items() if at]
+    places = [
+        f"{_short(path)}:{','.join(map(str, at))}" for path, at in (beside | lines).items() if at
+    ]
+    if failed := [told for package in packages for told in package.failed_imports]:
+        listed = "; ".join(dict.fromkeys(failed))
+        yield f"it was checked without these imports, which may choose the code that runs: {listed}"
     if places:
         yield f"lifting left out statements that may alter what it sees: {'; '.join(places)}"
     if any(home.path not in lines for home, _ in waiting):

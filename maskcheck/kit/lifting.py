@@ -18,11 +18,13 @@ import sys
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 from maskcheck.errors import CannotCheck, Unavailable, explain
+from maskcheck.kit._imports import Import, unused_imports
 from maskcheck.kit._nodes import is_star_import
 from maskcheck.kit._statements import Statement, Statements, names_for_decorators
 
@@ -31,6 +33,7 @@ _missed_in_calls: list[_Missing] = []
 """The globals that running code asked for in vain, even if it then caught the error."""
 LIFTED: list[tuple[object, _Builtins, str]] = []
 """What `lift` has returned, each with its file and its global there."""
+_for_an_adapter = ContextVar("for_an_adapter", default=False)
 
 
 class _Missing(Unavailable, ImportError):
@@ -48,8 +51,12 @@ def lift(target: str, replacing: Mapping[str, Any] | None = None) -> Any:
     path = (Path(place) if place.endswith(".py") else _locate(place)).resolve()
     if not path.is_file():
         raise CannotCheck(f"there is no file {place}")
-    module = _Package(path).module(path)
+    package = _Package(path)
+    module = package.module(path)
     vars(module)["__builtins__"].replace(replacing or {})
+    for folder in reversed(path.parents):  # An import would run these first.
+        if package.runs_effects and (folder / "__init__.py").is_file():
+            package.home(folder / "__init__.py").run_effects()
     try:
         found = functools.reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -58,6 +65,16 @@ def lift(target: str, replacing: Mapping[str, Any] | None = None) -> Any:
         raise Unavailable(f"{target} cannot be lifted: {error}") from None
     LIFTED.append((found, vars(module)["__builtins__"], name.partition(".")[0]))
     return found
+
+
+@contextlib.contextmanager
+def for_an_adapter() -> Iterator[None]:
+    """A bundled adapter sets up what its engine's function needs, so no import runs for effect."""
+    token = _for_an_adapter.set(True)
+    try:
+        yield
+    finally:
+        _for_an_adapter.reset(token)
 
 
 @contextlib.contextmanager
@@ -116,13 +133,19 @@ class _Package:
         # The outermost, since engines have folders with no __init__.py inside their packages.
         packages = [folder for folder in path.parents if (folder / "__init__.py").is_file()]
         self._top = packages[-1] if packages else None
-        self._path = path
+        self.path = path
         self._prefix = f"_lifted{next(_lift_numbers)}"
         self._modules: dict[Path, _Module] = {}
         self.running = 0
         """How many top-level statements are under way. With none, the target is being called."""
         self.later: deque[Callable[[], object]] = deque()
         """What has to wait until none is."""
+        self.runs_effects = not _for_an_adapter.get()
+        self.failed_imports: list[str] = []
+        """Those made for their effect, each with the cause."""
+
+    def home(self, path: Path) -> _Builtins:
+        return cast(_Builtins, vars(self.module(path))["__builtins__"])
 
     def module(self, path: Path) -> _Module:
         if path not in self._modules:
@@ -135,7 +158,7 @@ class _Package:
         """Where an absolute import starts, if it is of a file to be lifted."""
         if self._top and parts[0] == self._top.name:
             return self._top.parent
-        root = self._top.parent if self._top else self._path.parent
+        root = self._top.parent if self._top else self.path.parent
         for folder in (root, *root.parents):
             is_our_namespace = folder.name == parts[0] and len(parts) > 1
             if is_our_namespace and _file_of(folder.joinpath(*parts[1:])):
@@ -162,12 +185,19 @@ class _Module(ModuleType):
             return own.attribute(name)
         raise AttributeError(f"{own.path.name} does not define {name}", name=name, obj=self)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Another file patches it. The file's own definition must come first, and not later.
+        if not name.startswith("__"):
+            with contextlib.suppress(AttributeError, _Missing):
+                getattr(self, name)
+        super().__setattr__(name, value)
+
 
 class _Builtins(dict[str, Any]):
     """The builtins of one lifted module, which fill in its globals."""
 
     def __init__(self, namespace: dict[str, Any], path: Path, package: _Package) -> None:
-        self.path, self._globals, self._package = path, namespace, package
+        self.path, self._globals, self.package = path, namespace, package
         self._folder = path if path.is_dir() else path.parent
         try:
             tree = ast.parse(b"" if path.is_dir() else path.read_bytes(), path)
@@ -178,6 +208,9 @@ class _Builtins(dict[str, Any]):
         self._under_way: list[int] = []
         self._replaced: dict[str, Any] = {}
         self._failures: dict[str, str] = {}
+        self._errors: dict[Statement, str] = {}
+        self._unused = unused_imports(tree) if package.runs_effects else set()
+        self._runs_whole = False
         for name, value in vars(builtins).items():
             may_be_shadowed = name in self.statements.changing or self.statements.star_imports
             if name.startswith("__") or not may_be_shadowed:
@@ -190,7 +223,7 @@ class _Builtins(dict[str, Any]):
         except KeyError:
             return vars(builtins)[name]
         except _Missing as error:
-            if not self._package.running:
+            if not self.package.running:
                 _missed_in_calls.append(error)
             raise
 
@@ -207,22 +240,61 @@ class _Builtins(dict[str, Any]):
             return self._global(name)
         is_package = self.path.is_dir() or self.path.name == "__init__.py"
         if is_package and (file := _file_of(self._folder / name)):
-            return self._package.module(file)
+            return self.package.module(file)
         if not is_special and "__getattr__" in self.statements.changing:
             return self._global("__getattr__")(name)
         raise KeyError(name)
 
+    def _file_for(self, made: Import) -> Path | None:
+        """The lifted file that an import loads. None if it is of another package."""
+        parts = made.module.split(".") if made.module else []
+        start = self._start_of(parts, made.level)
+        submodule = start and made.name and _file_of(start.joinpath(*parts, made.name))
+        return submodule or (start and _file_of(start.joinpath(*parts)))
+
+    def _is_for_effect(self, made: Import) -> bool:
+        if made not in self._unused:
+            return False
+        if self.path.name != "__init__.py" or self._runs_whole or not made.name:
+            return True
+        # A package offers the names that it imports to others. Only a whole module counts there.
+        file = self._file_for(made)
+        return file is not None and made.name in (file.stem, file.parent.name)
+
+    @functools.cached_property
+    def _effects(self) -> list[Statement]:
+        return self.statements.making(set(filter(self._is_for_effect, self._unused)))
+
+    def run_effects(self) -> None:
+        with contextlib.suppress(KeyError):
+            self._global("")
+
+    def run_whole(self) -> None:
+        """As an import does, it stops at the first statement that fails."""
+        self._runs_whole = True
+        for statement in self.statements.all:
+            self._run(statement)
+            if statement in self._errors:
+                raise _Missing(self._errors[statement])
+
+    def left_out(self, reached: set[Statement]) -> list[int]:
+        """The lines of the statements that may matter, and have not run."""
+        return self.statements.doubtful_lines(reached | self._started)
+
     def _global(self, name: str) -> Any:
         if name in self._replaced:
             return self._replaced[name]
-        for statement in self.statements.needed_for(name):
+        # A file that runs whole comes to its imports in their turn.
+        for statement in self.statements.needed_for(
+            name, () if self._runs_whole else self._effects
+        ):
             # As in an import, a statement sees nothing of those below it.
             if self._under_way and statement.position > self._under_way[-1]:
-                self._package.later.append(functools.partial(self._run, statement))
+                self.package.later.append(functools.partial(self._run, statement))
             else:
                 self._run(statement)
-        while self._package.later and not self._package.running:
-            self._package.later.popleft()()
+        while self.package.later and not self.package.running:
+            self.package.later.popleft()()
         if name in self._globals:
             return self._globals[name]
         if name in self._failures:
@@ -248,7 +320,7 @@ class _Builtins(dict[str, Any]):
         flags = __future__.annotations.compiler_flag
         looked_for = names_for_decorators(statement.node)
         self._under_way.append(statement.position)
-        self._package.running += 1
+        self.package.running += 1
         try:
             if is_star_import(statement.node):
                 for name in statement.changes:
@@ -257,22 +329,23 @@ class _Builtins(dict[str, Any]):
                 return
             self._fetch(looked_for, set())
             exec(compile(ast.Module([statement.node], []), self.path, "exec", flags), self._globals)
-            self._package.later.append(lambda: self._fetch(looked_for, set()))
+            self.package.later.append(lambda: self._fetch(looked_for, set()))
         except (Exception, SystemExit) as error:
             self._note_failure(statement, error)
         finally:
-            self._package.running -= 1
+            self.package.running -= 1
             self._under_way.pop()
             self._globals.update(self._replaced)  # An import of several names may have set one.
 
     def _note_failure(self, statement: Statement, error: BaseException) -> None:
         link = "needs" if isinstance(error, _Missing) else "fails with"
+        self._errors[statement] = f"{self.path.name}:{statement.node.lineno} {link} {_cause(error)}"
         for name in statement.changes:
             place = f"{name} ({self.path.name}:{statement.node.lineno})"
             self._failures.setdefault(name, f"{place} {link} {_cause(error)}")
             # Half a table would give false findings. But `import a.b` does not spoil `import a`.
             if not isinstance(statement.node, ast.Import):
-                self._package.later.append(functools.partial(self._globals.pop, name, None))
+                self.package.later.append(functools.partial(self._globals.pop, name, None))
 
     def _fetch(self, names: Iterable[str], seen: set[CodeType]) -> None:
         """Compilers such as Triton and TorchScript read a function's globals without running it."""
@@ -292,6 +365,13 @@ class _Builtins(dict[str, Any]):
         fromlist: Sequence[str] | None = (),
         level: int = 0,
     ) -> ModuleType:
+        imports = [Import(level, name, one) for one in fromlist or ("",)]
+        for made in filter(self._is_for_effect, imports):
+            try:
+                self._import_for_effect(made)
+            except (Exception, SystemExit):
+                if all(map(self._is_for_effect, imports)):  # Otherwise the rest can still be had.
+                    raise
         parts = name.split(".") if name else []
         start = self._start_of(parts, level)
         if start is None:
@@ -300,12 +380,34 @@ class _Builtins(dict[str, Any]):
         if file is None:
             raise ImportError(f"there is no Python file for {'.' * level}{name}")
         # `import a.b` binds a.
-        return self._package.module(file if fromlist else _file_of(start / parts[0]) or file)
+        return self.package.module(file if fromlist else _file_of(start / parts[0]) or file)
+
+    def _import_for_effect(self, made: Import) -> None:
+        failed_before = len(self.package.failed_imports)
+        try:
+            file = self._file_for(made)
+            if file is None and made.level:
+                raise ImportError(f"there is no Python file for {'.' * made.level}{made.module}")
+            if file is None:
+                builtins.__import__(made.module, None, None, (made.name,) if made.name else ())
+            elif not self._is_around_the_target(file):
+                self.package.home(file).run_whole()
+        except (Exception, SystemExit) as error:
+            told = f"`{made}` in {self.path.name} ({_cause(error)})"
+            self.package.failed_imports[failed_before:] = [told]  # It holds their cause.
+            if not self.package.running:
+                _missed_in_calls.append(_Missing(told))
+            raise
+
+    def _is_around_the_target(self, file: Path) -> bool:
+        """The target's file is lifted because it cannot run whole, and so are its packages."""
+        target = self.package.path
+        return file == target or (file.name == "__init__.py" and file.parent in target.parents)
 
     def _start_of(self, parts: Sequence[str], level: int) -> Path | None:
         if level:
             return (self._folder, *self._folder.parents)[level - 1]
-        return self._package.folder_holding(parts)
+        return self.package.folder_holding(parts)
 
     def imported_by(
         self, reached: set[Statement], wanted: set[str]
@@ -316,4 +418,4 @@ class _Builtins(dict[str, Any]):
             with contextlib.suppress(CannotCheck, IndexError):  # It fails if it is ever used.
                 start = self._start_of(parts, level)
                 if start and (file := _file_of(start.joinpath(*parts))):
-                    yield vars(self._package.module(file))["__builtins__"], names
+                    yield self.package.home(file), names

@@ -20,7 +20,7 @@ from maskcheck.runner.targets import ResolvedTarget
 def load(target: ResolvedTarget) -> Target:
     if target.adapter is None:
         return load_path(target.name, target.lift)
-    with _import_errors(target.name):
+    with _import_errors(target.name), lifting.for_an_adapter():
         return target.adapter.load()
 
 
