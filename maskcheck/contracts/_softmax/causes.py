@@ -145,7 +145,7 @@ def cause(expected: Expected, run: Run, row: int, ranks: int) -> Cause | None:
     worst = np.nan_to_num(np.max(misses, axis=0), nan=np.inf)
     if worst.min() <= 1:
         with np.errstate(all="ignore"):
-            return list(_mistakes(case, row % case.distinct, ranks))[worst.argmin()][0]
+            return list(_mistakes(case, row % case.distinct, ranks))[int(worst.argmin())][0]
     # No one step explains it. Half precision does if it allows the errors, and float32 ends them.
     is_allowed = not Expected(case, "input").wrong_values(run.values, run.dtype)[row]
     if is_allowed and all(is_right_on_similar(run, one, "input") for one in (dtype, "float32")):
