@@ -29,6 +29,8 @@ def check(
     *,
     conventions: Mapping[str, str] | None = None,
     domain: Mapping[str, object] | None = None,
+    keywords: Mapping[str, str] | None = None,
+    unrelated: str | Iterable[str] = (),
     properties: str | Iterable[str] = (),
     examples: int | None = None,
     seed: int | None = None,
@@ -102,6 +104,7 @@ def _options(given: Mapping[str, Any]) -> Options:
             key: ",".join(str(one).removeprefix("torch.") for one in several(value))
             for key, value in keys.items()
         },
+        "unrelated": several,
         "properties": several,
         "known": lambda paths: list(map(Path, several(paths))),
         "corpus": lambda paths: list(map(Path, several(paths))),

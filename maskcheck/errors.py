@@ -4,6 +4,8 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
+_PACKAGE = Path(__file__).parent
+
 
 class CannotCheck(Exception):
     """Nothing was learned about the target. The message says why; the CLI exits with 2."""
@@ -19,6 +21,21 @@ class Unavailable(CannotCheck):
 
 class NoRoom(Unavailable):
     """The machine cannot hold one case. A search then leaves it out, with a note."""
+
+
+class OwnError(CannotCheck):
+    """maskcheck's own code raised an exception, which says nothing about the target."""
+
+    @classmethod
+    def of(cls, error: BaseException, part: str = "its code") -> "OwnError":
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [frame for frame in frames if Path(frame.filename).is_relative_to(_PACKAGE)]
+        last = (ours or frames)[-1]
+        file = last.filename.removeprefix(f"{_PACKAGE}/")
+        return cls(
+            "this is an error in maskcheck, and no finding about the target: "
+            f"{part} raised {explain(error)} ({file}:{last.lineno})"
+        )
 
 
 class Violation(AssertionError):
@@ -41,8 +58,7 @@ def explain(error: BaseException) -> str:
 
 def origin(error: BaseException) -> str:
     """Where an exception left the target's own code, as " (file:line)"."""
-    package = Path(__file__).parent
-    checker = ("<", *(str(package / folder) for folder in ("runner", "contracts", "kit")))
+    checker = ("<", *(str(_PACKAGE / folder) for folder in ("runner", "contracts", "kit")))
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

@@ -19,20 +19,25 @@ from maskcheck.errors import CannotCheck
 if TYPE_CHECKING:
     from maskcheck.runner.results import Result
 
-_sessions: list[_Gatherer | None] = []
+_sessions: list[_Session] = []
 """One for each pytest session under way, since a test may start another."""
 
 
 def record(result: Result) -> None:
     """Called with the result of each check."""
-    if _sessions and _sessions[-1]:
-        from maskcheck.cases import codec
+    if not _sessions:
+        return
+    from maskcheck.cases import codec
+    from maskcheck.report import text
 
-        _sessions[-1].unsent.append(json.dumps(codec.encode(result)))
+    _sessions[-1].unsent += map(text.printable, text.untested_lines(result))
+    if gatherer := _sessions[-1].gatherer:
+        gatherer.unsent.append(json.dumps(codec.encode(result)))
 
 
 def report_folder() -> Path | None:
-    return _sessions[-1].folder if _sessions and _sessions[-1] else None
+    gatherer = _sessions[-1].gatherer if _sessions else None
+    return gatherer.folder if gatherer else None
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -56,8 +61,10 @@ def pytest_configure(config: pytest.Config) -> None:
             from maskcheck.report.files import mark_unfinished
 
             mark_unfinished(folder)
-    _sessions.append(gatherer)
-    config.add_cleanup(functools.partial(_sessions.remove, gatherer))
+    session = _Session(gatherer)
+    config.pluginmanager.register(session)
+    _sessions.append(session)
+    config.add_cleanup(functools.partial(_sessions.remove, session))
 
 
 def _writes_the_report(config: pytest.Config) -> bool:
@@ -65,7 +72,32 @@ def _writes_the_report(config: pytest.Config) -> bool:
     return not hasattr(config, "workerinput") and not config.getoption("collectonly")
 
 
+class _Session:
+    """pytest hides the output of a test that passes, so this repeats what each pass left out."""
+
+    def __init__(self, gatherer: _Gatherer | None) -> None:
+        self.gatherer = gatherer
+        self.unsent: list[str] = []
+        self.received: set[str] = set()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, Any, Any]:
+        report = yield
+        if self.unsent:
+            report.maskcheck_untested, self.unsent = self.unsent, []
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.received.update(getattr(report, "maskcheck_untested", ()))
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for line in sorted(self.received):
+            terminalreporter.write_line(f"maskcheck: {line}")
+
+
 class _Gatherer:
+    """Writes the report that `--maskcheck-report` asks for."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.unsent: list[str] = []

@@ -193,3 +193,18 @@ def test_a_run_that_never_finishes_leaves_no_earlier_report(run, pytester):
             assert "has not finished" in Path("out/junit.xml").read_text()
     """
     run(source, "--maskcheck-report=out").assert_outcomes(passed=1)
+
+
+def test_the_summary_says_once_what_a_pass_left_out(run):
+    source = """
+import maskcheck, maskcheck.fast
+
+def valid(row, vocab_size, eps=0):
+    return maskcheck.fast.row_has_valid_token(row, vocab_size, backend="torch")
+
+@maskcheck.parametrize("bitmask-valid", valid, examples=5)
+def test_each(check):
+    check()
+"""
+    (line,) = (line for line in run(source).outlines if line.startswith("maskcheck: "))
+    assert line.endswith(":valid: not tested: eps (left at the default)")

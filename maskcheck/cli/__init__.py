@@ -10,7 +10,7 @@ from pathlib import Path
 
 from maskcheck.cli import output
 from maskcheck.cli.arguments import build_parser, report_folder_in
-from maskcheck.errors import CannotCheck
+from maskcheck.errors import CannotCheck, OwnError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -68,6 +68,8 @@ def _run(args: argparse.Namespace) -> int:
         output.complain(str(error))
     except KeyboardInterrupt:
         output.complain("interrupted")
+    except Exception as error:  # Python would exit with 1, which stands for a finding.
+        output.complain(str(OwnError.of(error)))
     return 2
 
 

@@ -64,6 +64,10 @@ _OPTIONS = {
     "report": _one("DIR", Path, "write reports there, and each finding's case to DIR/cases"),
     "convention": _many("conventions", "KEY=VALUE", _pair, "pin a convention"),
     "domain": _many("domain", "KEY=VALUE", _pair, "declare the input that the target supports"),
+    "keyword": _many(
+        "keywords", "KEYWORD=NAME", _pair, "pass a keyword under your name, as in temperature=temp"
+    ),
+    "unrelated": _many("unrelated", "NAME", str, "this parameter is none of the keywords"),
     "property": _many("properties", "ID", str, "check only this property, even a strict one"),
     "known": _many("known", "FILE", Path, "excuse the known findings in this file"),
     "corpus": _many("corpus", "PATH", Path, "run these stored cases before the search"),
@@ -81,6 +85,7 @@ _OPTIONS = {
     ),
 }
 _EVERY = ("device", "world-size", "timeout", "report")
+_LOADING = ("lift", "keyword", "unrelated")
 _SEARCH = ("examples", "seed", "profile", "budget")
 _STORED = ("known", "corpus", "no-corpus")
 _RECORDED = ("logits", "tensor", "at")
@@ -117,7 +122,7 @@ def build_parser() -> argparse.ArgumentParser:
         text = f"only this {what}; may be repeated"
         run.add_argument(flag, metavar="NAME", action="append", default=[], help=text)
 
-    judged = ("lift", "convention", "domain", "property")
+    judged = (*_LOADING, "convention", "domain", "property")
     brought = (*_STORED, *_RECORDED, "schema", "tokenizer")
     check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *brought)
     check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
@@ -135,7 +140,7 @@ def build_parser() -> argparse.ArgumentParser:
         sub.add_argument("-v", "--verbose", action="store_true", help=text)
 
     text = "find the smallest input on which two targets differ"
-    diff = command("diff", text, "lift", "domain", *_SEARCH, *_EVERY, *_RECORDED)
+    diff = command("diff", text, *_LOADING, "domain", *_SEARCH, *_EVERY, *_RECORDED)
     diff.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     diff.add_argument("targets", metavar="TARGET", nargs=2, help=_TARGET)
     diff.add_argument("--exact", action="store_true", help="exit 1 for ties and rounding too")

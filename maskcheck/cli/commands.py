@@ -1,6 +1,7 @@
 """What each command does. Each returns its exit status."""
 
 import dataclasses
+import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
 
@@ -12,6 +13,7 @@ from maskcheck.report import diffs, terminal, text
 from maskcheck.report import files as report_files
 from maskcheck.report.listing import listing
 from maskcheck.runner.check import run_check
+from maskcheck.runner.commands import flags
 from maskcheck.runner.diff import run_diff
 from maskcheck.runner.matrix import run_matrix
 from maskcheck.runner.options import DEFAULT_REPORT, Options
@@ -26,6 +28,11 @@ def _options(args: Namespace) -> Options:
         for key, value in pairs:
             if given[name][key] != value:
                 raise CannotCheck(f"{key} is given twice: as {value} and as {given[name][key]}")
+    if "keywords" in given:
+        names: dict[str, list[str]] = {}
+        for keyword, own in given["keywords"]:
+            names.setdefault(keyword, []).append(own)
+        given["keywords"] = {keyword: ",".join(owns) for keyword, owns in names.items()}
     return Options(**{"report": DEFAULT_REPORT, **given})
 
 
@@ -90,7 +97,18 @@ def _diff(args: Namespace) -> int:
         # Of two limits on one figure, the tighter is the one that counts.
         limits = dict(sorted(getattr(args, "limits", []), reverse=True))
         diff = run_diff(args.contract, first, second, _options(args), progress, limits)
-    return _conclude([diffs.as_result(diff, exact=args.exact)], diffs.diff_text(diff), args)
+    again = _diff_again(args, diff.hints.domain, limits) if diff.hints.domain else ""
+    result = dataclasses.replace(diffs.as_result(diff, exact=args.exact), next_command=again)
+    return _conclude([result], diffs.diff_text(diff, again), args)
+
+
+def _diff_again(args: Namespace, domain: Mapping[str, str], limits: Mapping[str, float]) -> str:
+    """The same command, with these domain keys too."""
+    options = _options(args)
+    words = ["maskcheck", "diff", args.contract, *args.targets]
+    words += flags(dataclasses.replace(options, domain={**options.domain, **domain}))
+    words += [f"--limit={name}={most}" for name, most in limits.items()]
+    return shlex.join([*words, "--exact"] if args.exact else words)
 
 
 def _list(args: Namespace) -> int:

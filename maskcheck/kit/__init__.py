@@ -6,6 +6,7 @@ adapters, `impact` the usual impacts of a fault, and `frequencies` tests for a r
 """
 
 from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
+from maskcheck.kit.blame import as_target
 from maskcheck.kit.comparison import Comparison, DifferenceKind, Measure, Readings
 from maskcheck.kit.contract import (
     Cases,
@@ -75,6 +76,7 @@ __all__ = [
     "Target",
     "Tested",
     "Unavailable",
+    "as_target",
     "explain",
     "is_refusal",
     "lift",

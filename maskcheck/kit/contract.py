@@ -36,7 +36,7 @@ class Contract(Generic[Case, Outcome]):
     cases: Cases[Case]
     call: Callable[[Target, Case, Scope, str], Outcome]
     """Runs beside the target, given a torch device name. The outcome is picklable data with no
-    tensors. An exception that escapes fails `runs`, but `CannotCheck` ends the check."""
+    tensors. An exception of the target's fails `runs`, but `CannotCheck` ends the check."""
     judge: Callable[[Case, Outcome, Scope, Mapping[str, str]], Iterable[Fault | Tested]]
     """Judges an outcome under one value of each convention, and says what it tested."""
 
@@ -76,6 +76,8 @@ class Signature:
     """Of each group of keywords, the target must take at least one."""
     uses_device: bool = True
     """False if no argument is ever on a GPU. It then runs on the CPU, whatever `--device` says."""
+    builds_object: bool = False
+    """The target returns an object, whose methods are under test too."""
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,8 @@ class Domain(Generic[Case]):
     """The keys that a correct target may need."""
     recognise: Callable[[Ask, Scope], Recognised] = lambda ask, scope: Recognised()
     """Settles the keys that are at `AUTO`: the form of a user's target."""
+    forms: tuple[str, ...] = ("shape", "arrays", "input", "answer", "masking")
+    """The keys that say only how a target is called and read. An adapter has settled those."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,9 @@ class Property:
     if_untested: str = ""
     """Why no case would have tested it, where the report can say more than that none did."""
 
+    def can_run(self, keywords: frozenset[str]) -> bool:
+        return not self.needs or not keywords.isdisjoint(self.needs)
+
 
 RUNS = Property("runs", "The target returns: no exception, crash or hang.", impact=CRASH)
 """The first property of every contract. The runner judges it."""

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from maskcheck.errors import Unavailable, explain, origin
+from maskcheck.kit.blame import raise_if_ours
 from maskcheck.kit.lifting import lacks_a_name
 
 # A part of each builder's path, with the tools that it runs.
@@ -26,7 +27,8 @@ _TOOLS = {"ninja", "nvcc", "hipcc", "cmake", "make", "cc", "c++", "gcc", "g++", 
 
 
 def raise_if_unavailable(error: BaseException, device: str) -> None:
-    """Raises `Unavailable` if a missing package or tool explains a target's exception.
+    """Raises `Unavailable` if a missing package or tool explains a target's exception, and
+    `CannotCheck` if the exception is maskcheck's own.
 
     The runner does this for an exception that leaves a contract's `call`. A contract that catches
     the target's exceptions should do it too.
@@ -40,6 +42,7 @@ def raise_if_unavailable(error: BaseException, device: str) -> None:
         raise Unavailable(f"the target needs a package that is missing: {what}") from None
     if tool := missing_tool(error, device):
         raise Unavailable(f"the target needs {tool}, which is not installed: {what}") from None
+    raise_if_ours(error)
 
 
 def lacks_package(error: BaseException) -> bool:

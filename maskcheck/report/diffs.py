@@ -9,7 +9,7 @@ from maskcheck.runner.results import Distance, Finding, Measurement, PropertyRes
 from maskcheck.runner.surveys import Survey
 
 
-def diff_text(diff: Diff) -> str:
+def diff_text(diff: Diff, next_command: str = "") -> str:
     sides = []
     for side in diff.sides:
         sides += [f"{side.target}  ({place(side)})", *convention_lines(side)]
@@ -22,7 +22,12 @@ def diff_text(diff: Diff) -> str:
     if measurements := _measurements(diff):
         blocks += [table(figures.rows(measurements)), block(figures.legend(measurements))]
     over = [f"OVER THE LIMIT  {sentence}" for sentence in _exceeded(diff)]
-    return "\n\n".join([*blocks, block([*_not_compared(diff), *over, _verdict(diff)])])
+    untested = [f"not tested: {words}" for words in _untested(diff)]
+    blocks.append(block([*_not_compared(diff), *untested, *over, _verdict(diff)]))
+    if next_command:
+        hints = [f"HINT {hint}" for hint in diff.hints.sentences]
+        blocks.append(block([*hints, "If it is meant to be so, compare them with:", next_command]))
+    return "\n\n".join(blocks)
 
 
 def as_result(diff: Diff, *, exact: bool) -> Result:
@@ -63,7 +68,9 @@ def as_result(diff: Diff, *, exact: bool) -> Result:
         cases=diff.cases,
         properties=tuple(statuses),
         findings=findings,
+        untested=_untested(diff),
         notes=(_verdict(diff),),
+        hints=diff.hints.sentences,
         problems=tuple(f"--limit {limit.name}: nothing was measured" for limit in unmeasured),
         interrupted=diff.interrupted,
         distance=Distance(diff.surveyed, measurements, causes) if measurements else None,
@@ -98,11 +105,22 @@ def _not_compared(diff: Diff) -> list[str]:
     return [f"not compared: {', '.join(names)} ({why})" for why, names in by_reason.items()]
 
 
+def _untested(diff: Diff) -> tuple[str, ...]:
+    by_target = {side.target: side.untested for side in diff.sides if side.untested}
+    return tuple(f"in {target}, {'; '.join(words)}" for target, words in by_target.items())
+
+
+def _is_with_itself(diff: Diff) -> bool:
+    return diff.sides[0].target == diff.sides[1].target
+
+
 def _verdict(diff: Diff) -> str:
     kinds = dict.fromkeys(difference.kind.name for difference in diff.differences)
-    if kinds:
+    if FAULT.name in kinds and _is_with_itself(diff):
+        verdict = "Both are the same target, and it has a fault"
+    elif kinds:
         verdict = f"They differ by: {', '.join(kinds)}"
-    elif diff.not_compared:
+    elif diff.not_compared or _untested(diff):
         verdict = "No difference found in what was compared"
     else:
         verdict = "No difference found"
@@ -117,6 +135,8 @@ def _verdict(diff: Diff) -> str:
 
 def _headline(diff: Diff, difference: Difference) -> str:
     about = difference.about
+    if difference.kind == FAULT and _is_with_itself(diff):
+        return f"FAULT in {about} ({difference.finding.property})"
     if difference.kind == FAULT:
         return f"DIFFER by a fault in {about} ({difference.finding.property})"
     if difference.kind == CONVENTION:

@@ -49,6 +49,7 @@ def _suite(root: Element, result: Result) -> None:
         "cases": str(result.cases),
         "search": content.search(result),
         "conventions": ", ".join(content.conventions(result)),
+        **({"not tested": "; ".join(result.untested)} if result.untested else {}),
         **result.environment,
     }.items():
         _add(facts, "property", name=name, value=value)

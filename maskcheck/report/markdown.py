@@ -118,7 +118,7 @@ def _known(report: Report) -> Iterator[str]:
 
 def _how(result: Result) -> tuple[str, ...]:
     notes = [*(f"substituted: {what}" for what in result.substitutions), *result.notes]
-    notes += result.conclusion
+    notes += [*result.conclusion, *(f"not tested: {what}" for what in result.untested)]
     return (
         _prose(result.contract),
         f"{_code_cell([result.target])} ({_prose(content.setting(result))})",

@@ -7,6 +7,7 @@ from maskcheck.errors import printable as printable
 from maskcheck.runner.findings import worst_first
 from maskcheck.runner.matrix import why_left_to_nightly
 from maskcheck.runner.results import Finding, KnownResult, Result
+from maskcheck.runner.targets import is_import_path
 
 _WORDS = {"pass": "PASS", "fail": "FAIL", "known": "KNOWN", "not-run": "NOT RUN"}
 
@@ -114,6 +115,7 @@ def summary(result: Result, *, verbose: bool = False) -> str:
         lines += convention_lines(result)
     for label, items in {
         "not run": _not_run(result),
+        "not tested": result.untested,
         "substituted": result.substitutions,
         "note": notes,
     }.items():
@@ -126,6 +128,13 @@ def summary(result: Result, *, verbose: bool = False) -> str:
     if not result.findings:
         lines += _pins(result)
     return block(lines)
+
+
+def untested_lines(result: Result) -> list[str]:
+    """What a pass left out, for a place where its summary is not shown."""
+    if result.findings or not result.untested:
+        return []
+    return [f"{result.contract} {result.target}: not tested: {'; '.join(result.untested)}"]
 
 
 def hints_text(result: Result) -> str:
@@ -156,7 +165,9 @@ def overview(results: Sequence[Result], *, verbose: bool = False) -> str:
     if verbose:
         return "\n\n".join([*blocks, *(full(result, verbose=True) for result in ran)])
     known = [_known_line(result, known) for result in ran for known in result.known]
-    blocks += [block(_absent(results)), block(known)]
+    # Each adapter takes what its engine does, so the matrix says this only of a user's target.
+    untested = [line for r in ran if is_import_path(r.target) for line in untested_lines(r)]
+    blocks += [block([*_absent(results), *dict.fromkeys(untested)]), block(known)]
     owners = {id(finding): result for result in ran for finding in result.findings}
     for finding in worst_first(finding for result in ran for finding in result.findings):
         blocks.append(finding_text(owners[id(finding)], finding))

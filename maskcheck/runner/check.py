@@ -18,6 +18,7 @@ from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import Drafts, from_counterexample, worst_first
 from maskcheck.runner.hints import Hints, Watched, find_hints
 from maskcheck.runner.inputs import with_inputs
+from maskcheck.runner.naming import check_all_used
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
 from maskcheck.runner.search import Search
@@ -46,6 +47,7 @@ def run_check(
     started, seed = time.monotonic(), options.pick_seed()
 
     with open_examiner(contract, resolved, options, excuses) as examiner:
+        check_all_used(options.naming, examiner.nameable)
         stored = _within_domain(examiner, [*own_cases, *shipped.values()])
         corpus_note = _unused_corpus(examiner, own_cases)
         probes = [(PROBE, probe) for probe in contract.conventions.probes]
@@ -182,7 +184,7 @@ def _unused_corpus(examiner: Examiner, corpus: list[files.Stored]) -> str:
 
 
 def _swallowed_keywords(examiner: Examiner, findings: tuple[Finding, ...]) -> str:
-    unnamed = examiner.host.loaded.unnamed
+    unnamed = examiner.host.loaded.match.unnamed
     if not findings or not unnamed:
         return ""
     return (

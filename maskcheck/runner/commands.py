@@ -10,13 +10,31 @@ from maskcheck.runner.options import DEFAULT_REPORT, Options
 from maskcheck.runner.targets import ResolvedTarget
 
 # Every other field of `Options` has a flag of its own name.
-_FLAGS = {"conventions": "convention", "properties": "property", "shipped": "no-corpus"}
+_FLAGS = {
+    "conventions": "convention",
+    "keywords": "keyword",
+    "properties": "property",
+    "shipped": "no-corpus",
+}
 _WITHOUT_A_FLAG = ("isolate", "stop_at_first")
 _WITHOUT_A_KEYWORD = ("shipped", "budget")
 
 
 def check_command(contract: str, target: ResolvedTarget, options: Options) -> str:
     """A shell command, or a Python call for a target that no command line can name."""
+    given = _given(options)
+    if target.spec is None:
+        given = {name: value for name, value in given.items() if name not in _WITHOUT_A_KEYWORD}
+        keywords = "".join(f", {name}={_plain(value)!r}" for name, value in given.items())
+        return f"maskcheck.check({contract!r}, target{keywords})"
+    return shlex.join(["maskcheck", "check", contract, target.spec, *flags(options)])
+
+
+def flags(options: Options) -> list[str]:
+    return [word for name, value in _given(options).items() for word in _words(name, value)]
+
+
+def _given(options: Options) -> dict[str, Any]:
     defaults = Options(report=DEFAULT_REPORT)
     given = {}
     for field in dataclasses.fields(options):
@@ -24,12 +42,7 @@ def check_command(contract: str, target: ResolvedTarget, options: Options) -> st
         is_empty = value is None or value in ([], (), {})
         if not is_empty and value != default and field.name not in _WITHOUT_A_FLAG:
             given[field.name] = value
-    if target.spec is None:
-        given = {name: value for name, value in given.items() if name not in _WITHOUT_A_KEYWORD}
-        keywords = "".join(f", {name}={_plain(value)!r}" for name, value in given.items())
-        return f"maskcheck.check({contract!r}, target{keywords})"
-    flags = [word for name, value in given.items() for word in _words(name, value)]
-    return shlex.join(["maskcheck", "check", contract, target.spec, *flags])
+    return given
 
 
 def as_argument(path: str) -> str:

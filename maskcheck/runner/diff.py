@@ -1,5 +1,6 @@
 """Two targets on the same cases: the smallest input on which they differ, and why."""
 
+import contextlib
 import dataclasses
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,18 +8,21 @@ from typing import Any
 
 from maskcheck import registry
 from maskcheck.errors import CannotCheck
-from maskcheck.kit import DifferenceKind, Fault, Scope, Target
+from maskcheck.kit import DifferenceKind, Fault, Recognised, Scope, Target
 from maskcheck.registry import AnyContract
 from maskcheck.runner import surveys, targets
 from maskcheck.runner.check import Progress
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import Drafts, from_counterexample
+from maskcheck.runner.hints import Hints, hints_afresh
 from maskcheck.runner.limits import Limit, read_limits
+from maskcheck.runner.naming import check_all_used
 from maskcheck.runner.options import Options, without_strict
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, Result
 from maskcheck.runner.search import Search
 from maskcheck.runner.shrinking import Counterexample
 from maskcheck.runner.surveys import Survey, Surveyor
+from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 
 # Every contract has these two kinds. It may add its own, for outcomes that are both right.
@@ -47,6 +51,8 @@ class Diff:
     limits: tuple[Limit, ...]
     notes: tuple[str, ...]
     interrupted: bool
+    hints: Hints
+    """The domain that a user's target, which is at fault, seems to be written for."""
 
 
 def run_diff(
@@ -62,11 +68,12 @@ def run_diff(
     bounds = read_limits(contract, limits or {})
     file = surveys.open_file(contract, options)
     with (
-        open_examiner(contract, both[0], options) as a,
-        open_examiner(contract, both[1], options) as b,
+        open_examiner(contract, both[0], _options_for(contract, both[0], options)) as a,
+        open_examiner(contract, both[1], _options_for(contract, both[1], options)) as b,
     ):
+        check_all_used(options.naming, (*a.nameable, *b.nameable))
         a, b = _as_it_is_right(a), _as_it_is_right(b)
-        pair, drafts = _Pair(a, b), Drafts()
+        pair, drafts = _Pair(a, b, options.domain), Drafts()
         examples, seed = min(a.examples, b.examples), options.pick_seed()
         surveyor = Surveyor(pair, file, options, examples, seed)
         planned = surveyor.cases + (examples if file is None else 0)
@@ -90,6 +97,11 @@ def run_diff(
         drafts.discard()
         if search.tally.judged_nothing and not differences and not interrupted:
             raise CannotCheck("nothing was compared: no case got an answer from both targets")
+        hints = Hints({}, ())
+        if not interrupted:
+            # The differences stand without hints, so an impatient Ctrl-C loses nothing.
+            with contextlib.suppress(KeyboardInterrupt, CannotCheck):
+                hints = _hints(pair, differences, examples, seed)
         return Diff(
             sides=(dataclasses.replace(a.blank_result(), seed=seed), b.blank_result()),
             cases=search.tally.cases,
@@ -100,7 +112,39 @@ def run_diff(
             limits=bounds,
             notes=tuple(filter(None, (*_forms(a, b), search.stopped, file.note if file else ""))),
             interrupted=interrupted,
+            hints=hints,
         )
+
+
+def _options_for(contract: AnyContract, target: ResolvedTarget, options: Options) -> Options:
+    """`--domain` chooses the cases for both. A bundled target still gets them in its own form, and
+    within the bounds that its adapter declares, or it would be blamed for the other's needs."""
+    if target.adapter is None:
+        return options
+    bounds = [key for key in target.adapter.domain if not contract.domain.options[key].widens]
+    options.full_domain(contract, target.adapter)  # It refuses an unknown value of any key.
+    settled = (*contract.domain.forms, *bounds)
+    domain = {key: value for key, value in options.domain.items() if key not in settled}
+    return dataclasses.replace(options, domain=domain)
+
+
+def _hints(pair: "_Pair", differences: list[Difference], examples: int, seed: int) -> Hints:
+    """Those of the first user's target at fault that would change the cases of this diff."""
+
+    def run_every_case(search: Search) -> None:
+        search.run_cases((PROBE, probe) for probe in pair.contract.conventions.probes)
+        search.run_generated(examples, seed)
+
+    at_fault = {one.about for one in differences if one.kind is FAULT}
+    for side in pair.sides:
+        if side.target.name in at_fault and not side.target.bundled:
+            # Its doubt has been settled already, by `_as_it_is_right`.
+            settled = dataclasses.replace(side, recognised=Recognised())
+            hints = hints_afresh(settled, run_every_case)
+            if not hints.domain.items() <= pair.scope.domain.items():
+                named = tuple(f"{side.target.name}: {words}" for words in hints.sentences)
+                return Hints(hints.domain, named)
+    return Hints({}, ())
 
 
 def _as_it_is_right(side: Examiner) -> Examiner:
@@ -119,9 +163,9 @@ def _forms(*sides: Examiner) -> Iterator[str]:
 class _Pair:
     """Examines a case on two targets. Its "faults" are the differences between them."""
 
-    def __init__(self, a: Examiner, b: Examiner) -> None:
+    def __init__(self, a: Examiner, b: Examiner, domain: Mapping[str, str]) -> None:
         self.contract = contract = a.contract
-        self.scope = _shared_scope(contract, a, b)
+        self.scope = _shared_scope(contract, a, b, domain)
         self.sides = [
             dataclasses.replace(side, scope=without_strict(contract, side.scope)) for side in (a, b)
         ]
@@ -213,14 +257,18 @@ def _by_convention(
             yield FaultId(kind=CONVENTION.name, about=key), fault
 
 
-def _shared_scope(contract: AnyContract, a: Examiner, b: Examiner) -> Scope:
-    """The narrower of the two domains, key by key. Each side then restates a case in its own."""
+def _shared_scope(
+    contract: AnyContract, a: Examiner, b: Examiner, given: Mapping[str, str]
+) -> Scope:
+    """For each key not `given`, the narrower value. Each side restates a case in its own domain."""
     names = a.target.name, b.target.name
     domain = {}
     for key, option in contract.domain.options.items():
         default, first, second = option.values[0], a.scope.domain[key], b.scope.domain[key]
         common = [value for value in first.split(",") if value in second.split(",")]
-        if option.widens and first != second:
+        if key in given:
+            domain[key] = given[key]
+        elif option.widens and first != second:
             domain[key] = default
         elif default in (first, second):
             domain[key] = second if first == default else first

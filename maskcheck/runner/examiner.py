@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from maskcheck.corpus.known import Known
+from maskcheck.errors import OwnError
 from maskcheck.kit import Fault, Recognised, Scope
 from maskcheck.registry import AnyContract
 from maskcheck.runner import judging
+from maskcheck.runner.naming import check_keywords
 from maskcheck.runner.options import OpenConventions, Options, left_out, without_strict
 from maskcheck.runner.results import NOT_EXERCISED, Finding, PropertyResult, Result
 from maskcheck.runner.targets import ResolvedTarget
@@ -77,7 +79,10 @@ class Examiner:
         def ask(case: Any, scope: Scope) -> Any:
             if self.restarts > restarts:  # Every further try might cost a crash, or a hang.
                 return None
-            outcome = self.host.call(case, without_strict(self.contract, scope))
+            try:
+                outcome = self.host.call(case, without_strict(self.contract, scope))
+            except OwnError:  # In a form that is not its own, its answer may be past reading.
+                return None
             return None if isinstance(outcome, Fault) else outcome
 
         found = self.contract.domain.recognise(ask, self.scope)
@@ -87,9 +92,22 @@ class Examiner:
     @property
     def form_notes(self) -> tuple[str, ...]:
         """Each way in which the target is not called, or read, as the contract states."""
-        names = [f"{own} as {keyword}" for keyword, own in self.host.loaded.renamed.items()]
+        own_names = self.host.loaded.match.renamed
+        names = [f"{own} as {keyword}" for keyword, own in own_names.items()]
         renamed = [f"read its {', '.join(names)}"] if names else []
         return (*self.host.loaded.lifting_notes, *renamed, *self.recognised.sentences)
+
+    @property
+    def nameable(self) -> tuple[str, ...]:
+        """The parameters that `--keyword` and `--unrelated` may name."""
+        return () if self.target.bundled else self.host.loaded.match.parameters
+
+    @property
+    def untested(self) -> tuple[str, ...]:
+        """The keywords and the parameters about which no case will say anything."""
+        not_taken = [k for k in self.contract.signature.keywords if k not in self.scope.keywords]
+        groups = {"not taken": not_taken, "left at the default": self.host.loaded.match.at_default}
+        return tuple(f"{', '.join(names)} ({why})" for why, names in groups.items() if names)
 
     @property
     def restarts(self) -> float:
@@ -122,6 +140,7 @@ class Examiner:
             conventions=self.conventions,
             inferred=self.inferred,
             domain=self.scope.domain,
+            untested=self.untested,
         )
 
     def statuses(self, tally: Tally, findings: Iterable[Finding]) -> tuple[PropertyResult, ...]:
@@ -156,13 +175,15 @@ def open_examiner(
     domain = options.full_domain(contract, target.adapter)
     pinned = options.pinned(contract, target.adapter)
     named = options.named(contract)
+    check_keywords(options.naming, contract.signature.keywords)
     with open_host(contract, target, options) as host:
         loaded = host.loaded
-        reasons = left_out(contract, named, loaded.keywords, loaded.spellings, strict=target.ours)
+        keywords = frozenset(loaded.match.keywords)
+        reasons = left_out(contract, named, keywords, strict=target.ours)
         properties = frozenset(p.name for p in contract.properties if p.name not in reasons)
         if target.adapter and loaded.device == "cpu":
             domain = {**domain, **target.adapter.cpu_domain, **options.domain}
-        scope = Scope(domain, loaded.keywords, properties, options.profile, host.world_size)
+        scope = Scope(domain, keywords, properties, options.profile, host.world_size)
         scope = replace(scope, named=frozenset(named))
         examiner = Examiner(
             contract=contract,

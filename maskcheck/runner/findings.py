@@ -129,16 +129,18 @@ def picture_as_data(picture: Picture) -> dict[str, Any]:
 
 def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
     options, target = examiner.options, examiner.target
+    naming = options.naming.among(examiner.nameable)
     if target.spec is None:  # No command line can name it.
         keywords = {
             "corpus": str(path),
             "world_size": options.world_size,
             "conventions": options.conventions,
             "domain": options.domain,
+            **naming.arguments,
         }
         given = ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)
         return f"maskcheck.check({examiner.contract.name!r}, target, {given})"
-    words = ["maskcheck", "replay", as_argument(str(path)), "--target", target.spec]
+    words = ["maskcheck", "replay", as_argument(str(path)), "--target", target.spec, *naming.flags]
     if options.lift:
         words.append("--lift")
     if target.bundled:  # Its own pins would win over the file's.

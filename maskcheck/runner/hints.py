@@ -103,6 +103,11 @@ def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hi
     return Hints(domain, tuple(sentences))
 
 
+def hints_afresh(examiner: Examiner, run_every_case: Callable[[Search], None]) -> Hints:
+    """For a target that has failed outside a check of its own."""
+    return find_hints(_watch_again(examiner, run_every_case), run_every_case)
+
+
 def _watch_again(examiner: Examiner, run_every_case: Callable[[Search], None]) -> Watched:
     watched = Watched(examiner, hide_faults=True)
     run_every_case(Search(watched, examiner.options, lambda done: None, lambda *found: None))

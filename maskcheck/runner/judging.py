@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from maskcheck.errors import CannotCheck, explain, origin, unknown
+from maskcheck.errors import CannotCheck, OwnError, unknown
 from maskcheck.kit import RUNS, Fault, Power, Scope
 from maskcheck.registry import AnyContract
 from maskcheck.runner.options import OpenConventions, without_strict
@@ -85,8 +85,7 @@ def _judge_under(
     except CannotCheck:
         raise
     except Exception as error:
-        cause = explain(error) + origin(error)
-        raise CannotCheck(f"the judge of {contract.name} raised {cause}") from error
+        raise OwnError.of(error, f"the judge of {contract.name}") from error
     for said in judgement:
         if not isinstance(said, Fault):
             tested.update(said.properties)

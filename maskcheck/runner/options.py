@@ -11,6 +11,7 @@ from maskcheck.corpus.files import MAX_WORLD_SIZE, check_conventions, check_doma
 from maskcheck.errors import CannotCheck, NotApplicable, unknown
 from maskcheck.kit import RUNS, Adapter, Profile, Scope
 from maskcheck.registry import AnyContract
+from maskcheck.runner.naming import Naming, read_naming
 
 DEFAULT_REPORT = Path("reports/latest")
 _NIGHTLY_FACTOR = 20
@@ -29,6 +30,10 @@ class Options:
     world_size: int | None = None
     conventions: Mapping[str, str] = field(default_factory=dict)
     domain: Mapping[str, str] = field(default_factory=dict)
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    """The target's own names for the contract's keywords."""
+    unrelated: Sequence[str] = ()
+    """Parameters of the target that are none of the contract's keywords."""
     properties: Sequence[str] = ()
     known: Sequence[Path] = ()
     corpus: Sequence[Path] = ()
@@ -73,6 +78,10 @@ class Options:
         if self.logits is None and self.tensor:
             raise CannotCheck("--tensor goes with --logits")
 
+    @property
+    def naming(self) -> Naming:
+        return read_naming(self.keywords, self.unrelated)
+
     def pick_seed(self) -> int:
         if self.seed is not None:
             return self.seed
@@ -109,23 +118,13 @@ class Options:
 
 
 def left_out(
-    contract: AnyContract,
-    named: set[str],
-    keywords: frozenset[str],
-    spellings: Mapping[str, str],
-    *,
-    strict: bool,
+    contract: AnyContract, named: set[str], keywords: frozenset[str], *, strict: bool
 ) -> dict[str, str]:
-    """The properties that will not run, each with the reason.
-
-    `spellings` holds the target's own names for keywords that it lacks.
-    """
+    """The properties that will not run, each with the reason."""
     reasons = {}
     for claim in contract.properties:
-        if claim.needs and keywords.isdisjoint(claim.needs):
+        if not claim.can_run(keywords):
             reasons[claim.name] = f"the target takes no {' or '.join(claim.needs)}"
-            for keyword in spellings.keys() & claim.needs:
-                reasons[claim.name] += f"; if its {spellings[keyword]} is that, rename or wrap it"
         elif named and claim.name not in named and claim is not RUNS:
             reasons[claim.name] = "not asked for"
         elif not named and claim.strict and not strict:
@@ -138,6 +137,7 @@ def left_out(
 
 
 def without_strict(contract: AnyContract, scope: Scope) -> Scope:
-    """The same scope, with every property that is not strict."""
-    names = frozenset(claim.name for claim in contract.properties if not claim.strict)
+    """The same scope, with every property that is not strict and whose keywords it has."""
+    usual = (claim for claim in contract.properties if not claim.strict)
+    names = frozenset(claim.name for claim in usual if claim.can_run(scope.keywords))
     return dataclasses.replace(scope, properties=names)

@@ -14,6 +14,7 @@ from maskcheck.runner import judging, targets
 from maskcheck.runner.check import what_was_not_judged
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import from_stored, worst_first
+from maskcheck.runner.naming import check_all_used
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import Finding, KnownResult, Result, not_run
 from maskcheck.runner.verdicts import Tally, Verdict
@@ -37,7 +38,7 @@ def run_replay(
     excuses = known.read_all([*options.known, *(() if target else registry.known_files())])
     names = sorted({stored.contract for stored in cases.values()})
     if len(names) > 1 and isinstance(target, str) and targets.is_import_path(target):
-        own_contract = identify(target, names, options.lift)
+        own_contract = identify(target, names, options)
         cases = {path: one for path, one in cases.items() if one.contract == own_contract}
     groups: dict[tuple[str, int], dict[Path, files.Stored]] = {}
     for path, stored in cases.items():
@@ -53,6 +54,7 @@ def run_replay(
             sized = dataclasses.replace(options, world_size=options.world_size or size)
             contract = registry.contract(name)
             with open_examiner(contract, resolved, sized, excuses, infer=False) as examiner:
+                check_all_used(options.naming, examiner.nameable)
                 result = _replay(examiner, group, named)
         except CannotCheck as error:
             if len(groups) == 1:
@@ -158,9 +160,8 @@ def _as_stored(examiner: Examiner, stored: files.Stored) -> Examiner:
     properties = set(scope.properties)
     # A case that broke a strict property asks for that property.
     for claim in contract.properties:
-        can_run = not claim.needs or not scope.keywords.isdisjoint(claim.needs)
         if (
-            can_run
+            claim.can_run(scope.keywords)
             and not options.properties
             and stored.property == contract.property_id(claim.name)
         ):

@@ -117,6 +117,9 @@ class Result:
     """The number of cases that reached each tag."""
     conclusion: tuple[str, ...] = ()
     """What the contract says of the user's input, such as the keywords that are enforced."""
+    untested: tuple[str, ...] = ()
+    """The contract's keywords that the target did not take, and its parameters that were left
+    at their default."""
     notes: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()
     """What the target seems not to support. Each was tried on it."""

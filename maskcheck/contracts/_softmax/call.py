@@ -16,7 +16,15 @@ from maskcheck.cases.sharded_keep_mask import members
 from maskcheck.contracts._softmax import causes
 from maskcheck.contracts._softmax.answers import Answer, Run, Similar
 from maskcheck.contracts._softmax.inputs import plainest
-from maskcheck.kit import Scope, Target, collectives, explain, origin, raise_if_unavailable
+from maskcheck.kit import (
+    Scope,
+    Target,
+    as_target,
+    collectives,
+    explain,
+    origin,
+    raise_if_unavailable,
+)
 from maskcheck.kit.tensors import Guarded, describe, to_numpy
 
 
@@ -164,7 +172,7 @@ def _run(
                 seen["dtype"] = str(result.dtype).removeprefix("torch.")
                 if leaf is not None and result.requires_grad:
                     seen["in_backward"] = True
-                    result.backward(torch.tensor(upstream).to(result).view(case.shape))
+                    as_target(result).backward(torch.tensor(upstream).to(result).view(case.shape))
         except (Exception, SystemExit) as error:
             if may_raise:
                 raise

@@ -106,7 +106,9 @@ def show(case: MatcherCase) -> Iterator[str]:
 CONTRACT: Contract[MatcherCase, Outcome] = Contract(
     name="grammar-matcher",
     summary="A matcher allows exactly the tokens that keep the text inside its grammar.",
-    signature=Signature(("grammar", "tokens", "stop_tokens", "vocab_size"), uses_device=False),
+    signature=Signature(
+        ("grammar", "tokens", "stop_tokens", "vocab_size"), uses_device=False, builds_object=True
+    ),
     properties=(
         RUNS,
         Property("mask", "A token is allowed exactly when the text can still become a sentence."),

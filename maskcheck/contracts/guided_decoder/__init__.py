@@ -114,7 +114,11 @@ _DOMAIN = {
 CONTRACT: Contract[Schedule, Outcome] = Contract(
     name="guided-decoder",
     summary="Each request of a batch gets its grammar's rows, and fails alone at a dead end.",
-    signature=Signature(("tokens", "stop_tokens", "vocab_size", "slots", "max_draft"), ("device",)),
+    signature=Signature(
+        ("tokens", "stop_tokens", "vocab_size", "slots", "max_draft"),
+        ("device",),
+        builds_object=True,
+    ),
     properties=(
         RUNS,
         Property("rows", "A guided row keeps exactly the tokens that the grammar allows."),

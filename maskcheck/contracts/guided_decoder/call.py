@@ -6,7 +6,7 @@ from typing import Any
 
 from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Finish, Schedule, Step, Turn
 from maskcheck.contracts.grammar_matcher.rows import tokens_of
-from maskcheck.kit import Scope, Target, is_refusal
+from maskcheck.kit import Scope, Target, as_target, is_refusal
 
 
 @dataclass(frozen=True)
@@ -182,11 +182,16 @@ class _Engine:
         return tokens
 
     def note(self, failures: Mapping[int, object] | None) -> None:
-        if not isinstance(failures, Mapping | None):
-            raise TypeError(f"mask and commit must return {{slot: reason}}, not {failures!r:.60}")
-        for slot, reason in (failures or {}).items():
+        for slot, reason in _reasons(failures).items():
             if slot in self.live and self.live[slot].failure is None:
                 self.live[slot].failure = str(reason or "")
+
+
+@as_target
+def _reasons(failures: Mapping[int, object] | None) -> Mapping[int, object]:
+    if not isinstance(failures, Mapping | None):
+        raise TypeError(f"mask and commit must return {{slot: reason}}, not {failures!r:.60}")
+    return failures or {}
 
 
 def _wanted(turn: Turn, position: int) -> int:

@@ -34,7 +34,9 @@ _DOMAIN = {
 CONTRACT = Contract(
     name="json-schema",
     summary="A matcher lets through the JSON that a schema allows, and nothing else.",
-    signature=Signature(("schema", "tokens", "stop_tokens", "vocab_size"), uses_device=False),
+    signature=Signature(
+        ("schema", "tokens", "stop_tokens", "vocab_size"), uses_device=False, builds_object=True
+    ),
     properties=(
         RUNS,
         Property(

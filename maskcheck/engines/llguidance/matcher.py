@@ -1,6 +1,6 @@
 """llguidance's matcher, as it comes."""
 
-from maskcheck.kit import Adapter, Target
+from maskcheck.kit import Adapter, Target, as_target
 
 
 def _load() -> Target:
@@ -18,7 +18,7 @@ def _load() -> Target:
             raise ValueError(built.get_error())
         return matchers.LlguidanceMatcher(built, stop_tokens)
 
-    return matcher
+    return as_target(matcher)
 
 
 ADAPTERS = (

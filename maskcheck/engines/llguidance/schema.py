@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from maskcheck.cases.json_schema import SchemaCase, parse_schema
-from maskcheck.kit import Adapter, Fault, Symptom, Target
+from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
 from maskcheck.oracle.json_schema import BOUNDS, every, parts_with
 
 
@@ -26,7 +26,7 @@ def _load() -> Target:
             raise ValueError(built.get_error())
         return matchers.LlguidanceMatcher(built, stop_tokens)
 
-    return matcher
+    return as_target(matcher)
 
 
 # It refuses what it does not support, so its domain is whole.

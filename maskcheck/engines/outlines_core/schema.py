@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from maskcheck.cases.json_schema import SchemaCase, parse_schema
-from maskcheck.kit import Adapter, Fault, Symptom, Target
+from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
 from maskcheck.oracle.json_schema import BOUNDS, LENGTH_BESIDE_PATTERN, parts_with, uses
 
 # What its list of supported features leaves out. It also documents a limit on recursion.
@@ -20,7 +20,7 @@ _MOST_ROLLBACK = 2**16
 
 class _Matcher:
     def __init__(self, guide: Any, stop_tokens: list[int]) -> None:
-        self._guide, self._stop_tokens = guide, stop_tokens
+        self._guide, self._stop_tokens = as_target(guide), stop_tokens
         self._stopped = False
 
     def accept(self, token: int) -> bool:
@@ -54,6 +54,7 @@ def _load() -> Target:
         return outlines_core.Vocabulary(stop_tokens[0], ids)
 
     @functools.lru_cache(maxsize=1)
+    @as_target
     def index(schema: str, tokens: tuple[bytes, ...], stop_tokens: tuple[int, ...]) -> Any:
         pattern = outlines_core.json_schema.build_regex_from_schema(schema)
         return outlines_core.Index(pattern, vocabulary(tokens, stop_tokens))

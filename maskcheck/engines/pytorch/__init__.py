@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from maskcheck.kit import Adapter, Engine, Target
+from maskcheck.kit import Adapter, Engine, Target, as_target
 
 
 def _multinomial() -> Target:
     import torch
 
     def sample(probs: torch.Tensor, *, generator: Any) -> torch.Tensor:
-        return torch.multinomial(probs, 1, generator=generator)
+        return as_target(torch.multinomial)(probs, 1, generator=generator)
 
     return sample
 

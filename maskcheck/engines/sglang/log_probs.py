@@ -6,6 +6,7 @@ from typing import Any
 
 from maskcheck.cases.log_probs_expected import Expected
 from maskcheck.kit import Adapter, Fault, Target, lift
+from maskcheck.kit.adapting import per_row
 
 _PROCESSOR = "sglang.srt.layers.logprob_processor"
 _SMALLEST_NORMAL_LOG = -87.3
@@ -32,7 +33,7 @@ def _sampler(deterministic: bool = False, on_policy: bool = False) -> Target:
         )
         info = SimpleNamespace(
             facts=SimpleNamespace(all_greedy=False, truncates=False),
-            temperatures=temperature[:, None],
+            temperatures=per_row(temperature, logits, 1.0)[:, None],
             sampling_mask_batch_indices=None,
             sampling_support_logprobs_capture_indices=None,
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from maskcheck.cases.speculative import Listed, SpeculativeCase
 from maskcheck.engines.transformers import masks
-from maskcheck.kit import Adapter, Ending, Fault, Target
+from maskcheck.kit import Adapter, Ending, Fault, Target, as_target
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -21,7 +21,8 @@ def _sample() -> Target:
         logits: Tensor, *, temperature: float, top_k: int, top_p: float, min_p: float
     ) -> Any:
         scores = warp(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
-        return scores.softmax(-1).multinomial(1)  # The last two lines of `generate`'s step.
+        # The last two lines of `generate`'s step.
+        return as_target(scores.softmax(-1)).multinomial(1)
 
     return sample
 

@@ -12,10 +12,13 @@ _HELPERS = "verl.utils.torch_functional"
 
 def _scaling() -> Target:
     """How the FSDP engine applies the temperature before it calls a helper."""
+    import torch
+
     scale = lift("verl.workers.engine.fsdp.transformer_impl:_scale_logits_by_temperature")
 
     def scaled(logits: Any, temperature: Any) -> Any:
-        return scale(logits, temperature[..., None], is_unit_temperature=False)
+        each_row = torch.as_tensor(temperature, device=logits.device).expand(logits.shape[:-1])
+        return scale(logits, each_row[..., None], is_unit_temperature=False)
 
     return scaled
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Target
-from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter
+from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter, per_row
 
 
 def _log_probs() -> Target:
@@ -18,7 +18,7 @@ def _log_probs() -> Target:
         # The sampler works on a float32 copy, in which its filters leave -inf.
         logits = logits.detach().to(torch.float32, copy=True)
         requests = torch.arange(len(logits), dtype=torch.int32, device=logits.device)
-        apply_temperature(logits, requests, temperature)
+        apply_temperature(logits, requests, per_row(temperature, logits, 1.0))
         if keep_mask is not None:
             logits.masked_fill_(~keep_mask, -torch.inf)
         return compute_token_logprobs(logits, tokens[:, None])[:, 0]

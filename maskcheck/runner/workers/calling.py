@@ -11,12 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck._version import __version__
-from maskcheck.errors import CannotCheck, explain, origin
-from maskcheck.kit import RUNS, Ending, Fault, Scope, Target, adapting, raise_if_unavailable
+from maskcheck.errors import CannotCheck, OwnError, explain, origin
+from maskcheck.kit import (
+    RUNS,
+    Ending,
+    Fault,
+    Scope,
+    Target,
+    adapting,
+    as_target,
+    raise_if_unavailable,
+)
 from maskcheck.kit.left_out import notes_on
 from maskcheck.kit.lifting import missing_is_not_run
 from maskcheck.registry import AnyContract, version_of
 from maskcheck.runner import signatures
+from maskcheck.runner.naming import Naming
 from maskcheck.runner.workers import devices
 
 
@@ -24,13 +34,7 @@ from maskcheck.runner.workers import devices
 class Loaded:
     """What is learned on loading a target."""
 
-    keywords: frozenset[str]
-    spellings: Mapping[str, str]
-    """Its own names for keywords that it lacks."""
-    renamed: Mapping[str, str]
-    """Its own names for keywords that it is given."""
-    unnamed: tuple[str, ...]
-    """The keywords that go to its `**kwargs`, where it may ignore them."""
+    match: signatures.Match
     device: str
     where: str
     environment: Mapping[str, str]
@@ -38,10 +42,23 @@ class Loaded:
 
 
 def prepare(
-    contract: AnyContract, target: Target, name: str, device: str, *, bundled: bool = False
-) -> Loaded:
+    contract: AnyContract,
+    target: Target,
+    name: str,
+    device: str,
+    naming: Naming,
+    *,
+    bundled: bool = False,
+) -> tuple[Target, Loaded]:
+    """The target as the contract is to call it, and what is known of it."""
     import torch
 
+    # An adapter has put its engine under the contract's names already.
+    match = signatures.match(contract, target, name, Naming() if bundled else naming)
+    called = signatures.under_the_contracts_names(target, match)
+    if not bundled:
+        signatures.refuse_lookalikes(match, name)
+        called = _answering_for_itself(contract, called)
     where = device.partition(":")[0]
     hardware = torch.cuda.get_device_name(device) if where == "cuda" else _processor()
     interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
@@ -60,17 +77,21 @@ def prepare(
         "maskcheck": __version__,
         **{package: version_of(package) for package in ("torch", "triton", "hypothesis")},
     }
-    return Loaded(
-        keywords=signatures.bind(contract, target, name),
-        spellings=signatures.other_spellings(contract, target),
-        renamed=target.own_names if isinstance(target, signatures.Renamed) else {},
-        unnamed=signatures.unnamed_keywords(contract, target),
+    return called, Loaded(
+        match=match,
         device=device,
         where=where,
         environment={key: value for key, value in environment.items() if value},
         # A bundled adapter states its own substitutions.
         lifting_notes=() if bundled else tuple(notes_on(target)),
     )
+
+
+def _answering_for_itself(contract: AnyContract, target: Target) -> Target:
+    """All that a user's target raises is its own, even where it is a part of torch."""
+    if not contract.signature.builds_object:
+        return as_target(target)
+    return as_target(lambda *arguments, **keywords: as_target(target(*arguments, **keywords)))
 
 
 def _processor() -> str:
@@ -83,20 +104,30 @@ def _processor() -> str:
 def call(contract: AnyContract, target: Target, case: Any, scope: Scope, device: str) -> Any:
     """The outcome of one case, or a fault of `runs` if the target raised or broke its device."""
     try:
+        outcome = _outcome(contract, target, case, scope, device)
+    except OwnError:
+        # A device assert is raised by the next line that uses the device, which may be ours.
+        if not devices.breakage(device):
+            raise
+        outcome = None
+    if breakage := devices.breakage(device):
+        # Every later call in this process would fail too, so this counts as a crash.
+        return Fault(RUNS.name, f"The target broke its device: {breakage}.", kind=Ending.CRASHED)
+    return outcome
+
+
+def _outcome(contract: AnyContract, target: Target, case: Any, scope: Scope, device: str) -> Any:
+    try:
         # Under `-W error`, a warning about an odd but valid case would read as a fault.
         with warnings.catch_warnings(), missing_is_not_run(), _as_current(device):
             warnings.simplefilter("ignore")
-            outcome = contract.call(target, case, scope, device)
+            return contract.call(target, case, scope, device)
     except CannotCheck:
         raise
     except (Exception, SystemExit) as error:
         raise_if_unavailable(error, device)
         sentence = f"The target raised {explain(error)}{origin(error)}."
-        outcome = Fault(RUNS.name, sentence, kind=Ending.RAISED)
-    if breakage := devices.breakage(device):
-        # Every later call in this process would fail too, so this counts as a crash.
-        return Fault(RUNS.name, f"The target broke its device: {breakage}.", kind=Ending.CRASHED)
-    return outcome
+        return Fault(RUNS.name, sentence, kind=Ending.RAISED)
 
 
 def _as_current(device: str) -> contextlib.AbstractContextManager[object]:

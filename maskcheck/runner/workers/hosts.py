@@ -26,8 +26,7 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
     device = options.device if contract.signature.uses_device else "cpu"
     # A lone rank gets a group too where it can, as it will when its case is replayed.
     needs_group = contract.ranked and (world_size > 1 or target.spec is not None)
-    timeout = options.call_limit(target.adapter)
-    isolate = functools.partial(_isolate, contract, target, device, world_size, timeout)
+    isolate = functools.partial(_isolate, contract, target, device, world_size, options)
     if target.function is not None and not needs_group and not options.isolate:
         import torch
 
@@ -35,7 +34,9 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
         breakage = devices.breakage(own_device)
         if not breakage:
             replacement = isolate if target.spec else None
-            host = InProcess(contract, target.function, target.name, own_device, replacement)
+            host = InProcess(
+                contract, target.function, target.name, own_device, options.naming, replacement
+            )
             with settings_restored(), contextlib.closing(host):
                 yield host
             return
@@ -46,7 +47,7 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
 
 
 def _isolate(
-    contract: AnyContract, target: ResolvedTarget, device: str, world_size: int, timeout: float
+    contract: AnyContract, target: ResolvedTarget, device: str, world_size: int, options: Options
 ) -> Isolated:
     if target.spec is None:
         raise CannotCheck(
@@ -58,7 +59,14 @@ def _isolate(
             f"importing {target.spec} starts a check; "
             "put that call under `if __name__ == '__main__':`"
         )
-    return Isolated(contract, target, device=device, world_size=world_size, timeout=timeout)
+    return Isolated(
+        contract,
+        target,
+        device=device,
+        world_size=world_size,
+        timeout=options.call_limit(target.adapter),
+        naming=options.naming,
+    )
 
 
 def _world_size(contract: AnyContract, options: Options) -> int:
@@ -70,10 +78,11 @@ def _world_size(contract: AnyContract, options: Options) -> int:
     return size
 
 
-def identify(spec: str, names: Sequence[str], lift: bool) -> str:
+def identify(spec: str, names: Sequence[str], options: Options) -> str:
     """Which of these contracts a user's target is written for."""
     with contextlib.closing(Processes({0: 0}, worker_environment(ranked=False))) as worker:
-        (reply,) = worker.ask(("identify", (spec, names, lift)), IMPORT_SECONDS)
+        arguments = (spec, names, options.lift, options.naming)
+        (reply,) = worker.ask(("identify", arguments), IMPORT_SECONDS)
     if isinstance(reply, Lost):
         raise CannotCheck(f"{spec} does not import: it {reply.died or 'hung'}")
     if isinstance(reply, CannotCheck):

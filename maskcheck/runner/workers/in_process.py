@@ -8,7 +8,7 @@ from typing import Any
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Ending, Fault, Scope, Target
 from maskcheck.registry import AnyContract
-from maskcheck.runner import signatures
+from maskcheck.runner.naming import Naming
 from maskcheck.runner.workers import calling
 from maskcheck.runner.workers.isolated import Isolated
 
@@ -28,14 +28,14 @@ class InProcess:
         function: Target,
         name: str,
         device: str,
+        naming: Naming,
         isolate: Callable[[], Isolated] | None,
     ) -> None:
-        function = signatures.callable_as(contract, function)
-        self._contract, self._function, self._isolate = contract, function, isolate
+        self._contract, self._isolate = contract, isolate
         self._worker: Isolated | None = None
         self._broken_by = ""
         """The case that broke the device, if one has."""
-        self.loaded = calling.prepare(contract, function, name, device)
+        self._function, self.loaded = calling.prepare(contract, function, name, device, naming)
 
     @property
     def restarts(self) -> float:

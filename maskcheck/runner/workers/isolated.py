@@ -10,9 +10,10 @@ import os
 import sys
 from typing import Any
 
-from maskcheck.errors import CannotCheck
+from maskcheck.errors import CannotCheck, OwnError
 from maskcheck.kit import RUNS, Ending, Fault, Scope
 from maskcheck.registry import AnyContract
+from maskcheck.runner.naming import Naming
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.workers import calling, devices, launcher
 from maskcheck.runner.workers.processes import Lost, Processes
@@ -42,8 +43,9 @@ class Isolated:
         device: str,
         world_size: int,
         timeout: float,
+        naming: Naming,
     ) -> None:
-        self._contract, self._target = contract, target
+        self._contract, self._target, self._naming = contract, target, naming
         self._asked_device, self._timeout = device, timeout
         self._group: Processes | launcher.Launched | None = None
         self._on_nccl = False
@@ -97,7 +99,7 @@ class Isolated:
     def _start(self) -> calling.Loaded:
         try:
             self._start_group()
-            arguments = (self._contract.name, self._target.spec, self._target.lift)
+            arguments = (self._contract.name, self._target.spec, self._target.lift, self._naming)
             loaded: calling.Loaded = self._prepare("load", *arguments)[0]
         except BaseException:  # Ctrl-C too.
             self.close()
@@ -145,8 +147,14 @@ class Isolated:
             replies = self._group.receive(timeout)
         else:
             replies = self._group.ask((method, arguments), timeout)
+        # Where one rank has died or raised, our own collectives fail on the others.
+        target_failed = any(
+            isinstance(reply, Fault) or (isinstance(reply, Lost) and reply.died)
+            for reply in replies
+        )
         for reply in replies:
-            if isinstance(reply, CannotCheck):
+            is_an_echo = target_failed and isinstance(reply, OwnError)
+            if isinstance(reply, CannotCheck) and not is_an_echo:
                 raise reply
         if any(isinstance(reply, Lost) and reply.building and not reply.died for reply in replies):
             raise CannotCheck(

@@ -18,6 +18,7 @@ from maskcheck import registry
 from maskcheck.errors import CannotCheck, explain
 from maskcheck.kit import Scope
 from maskcheck.runner import signatures, targets
+from maskcheck.runner.naming import Naming
 from maskcheck.runner.workers import build_locks, calling, importing
 from maskcheck.runner.workers.devices import Placement
 from maskcheck.runner.workers.spawning import die_with_parent
@@ -64,22 +65,22 @@ class Worker:
             torch.distributed.all_reduce(torch.zeros(1, device=self.device))
             torch.cuda.synchronize()
 
-    def identify(self, spec: str, names: Sequence[str], lift: bool) -> str:
+    def identify(self, spec: str, names: Sequence[str], lift: bool, naming: Naming) -> str:
         candidates = [registry.contract(name) for name in names]
-        return signatures.best_fit(candidates, importing.load_path(spec, lift), spec)
+        return signatures.best_fit(candidates, importing.load_path(spec, lift), spec, naming)
 
-    def load(self, contract: str, spec: str, lift: bool) -> calling.Loaded:
+    def load(self, contract: str, spec: str, lift: bool, naming: Naming) -> calling.Loaded:
         self.contract = registry.contract(contract)
         resolved = targets.resolve(contract, spec, lift)
         # An engine's import makes millions of objects that stay. Collecting meanwhile frees none.
         gc.disable()
-        loaded = importing.load(resolved)
+        target = importing.load(resolved)
         gc.freeze()
         gc.enable()
-        self.target = signatures.callable_as(self.contract, loaded)
-        return calling.prepare(
-            self.contract, self.target, spec, self.device, bundled=resolved.adapter is not None
+        self.target, loaded = calling.prepare(
+            self.contract, target, spec, self.device, naming, bundled=resolved.adapter is not None
         )
+        return loaded
 
     def call(self, case: Any, scope: Scope) -> Any:
         return calling.call(self.contract, self.target, case, scope, self.device)

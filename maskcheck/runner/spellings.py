@@ -1,0 +1,86 @@
+"""Says which keyword of a contract a parameter's name may stand for."""
+
+import difflib
+import re
+from collections.abc import Sequence
+
+# Other names in common use, in the singular. A * stands for any words that may come first.
+_OTHER_NAMES = {
+    "temperature": "t inv_t *temp *tau",
+    "top_k": "k",
+    "top_p": "p *nucleus nucleus_p cum_p cum_prob cumulative_prob",
+    "min_p": "min_prob p_min",
+    "keep_mask": "mask keep kept allowed support *sampling_mask *vocab_mask *logit_mask "
+    "*allowed_mask *support_mask *kept_mask *top_k_mask *top_p_mask token_mask",
+    "real_vocab_size": "*vocab *vocab_size *vocabulary_size vocab_len",
+    "vocab_size": "*vocab *vocabulary_size vocab_len",
+    "tp_group": "pg group *process_group *parallel_group",
+    "active_rows": "active active_mask row_mask",
+    "chunk_size": "chunk *row_chunk row_per_chunk",
+    "indices": "index idx row *row_index *row_idx row_id",
+    "seeds": "random_state",
+    "positions": "pos offset step",
+    "generator": "g gen rng",
+    "num_drafts": "n_draft n_draft_token *draft_len *draft_length *draft_count *num_spec_token",
+    "uniforms": "u rand *coin",
+    "greedy": "do_sample",
+    "prompt_tokens": "prompt prompt_id input_id",
+    "output_tokens": "output_id generated generated_id generated_token history",
+    "repetition_penalty": "*rep_penalty *repeat_penalty",
+    "frequency_penalty": "*freq_penalty alpha_frequency",
+    "presence_penalty": "*pres_penalty alpha_presence",
+    "logit_bias": "bias *token_bias",
+    "full_determinism": "*determinism *deterministic",
+}
+_EMPTY_ENDINGS = {"value", "val", "tensor", "list", "arr", "array", "scale", "factor", "threshold"}
+_SWITCHES = ("greedy", "full_determinism")
+
+
+def plainly_meant(parameter: str, keywords: Sequence[str]) -> str | None:
+    """Takes `p`, `topp` and `top_ps` for top_p, and `temp` for temperature."""
+    for keyword in keywords:
+        shortened = len(parameter) >= 4 and keyword.startswith(parameter)
+        if shortened or keyword == parameter or keyword.endswith(f"_{parameter}"):
+            return keyword
+    close = difflib.get_close_matches(parameter.lower(), keywords, n=1, cutoff=0.85)
+    return close[0] if close else None
+
+
+def perhaps_meant(parameter: str, default: object, keywords: Sequence[str]) -> str | None:
+    """A wider guess, which is good enough to ask the user about, but not to act on."""
+    if isinstance(default, bool):  # `return_keep_mask=False` is a switch, and no mask.
+        keywords = [keyword for keyword in keywords if keyword in _SWITCHES]
+    words = _words(parameter)
+    while len(words) > 1 and words[-1] in _EMPTY_ENDINGS:
+        words.pop()
+    for keyword in keywords:
+        other_names = _OTHER_NAMES.get(keyword, "").split()
+        if _holds(words, keyword) or any(_is(words, name) for name in other_names):
+            return keyword
+    return plainly_meant(parameter, keywords)
+
+
+def _words(name: str) -> list[str]:
+    """In lower case and the singular: `topKs` and `top_k` both give top and k."""
+    words = re.findall(r"[A-Z]{2,}(?![a-z])|[A-Z]?[a-z]+|[A-Z]", name)
+    return [_singular(word.lower()) for word in words]
+
+
+def _singular(word: str) -> str:
+    if word == "indices":
+        return "index"
+    return re.sub("ies$", "y", word).removesuffix("s") or word
+
+
+def _holds(words: list[str], keyword: str) -> bool:
+    """Whether some run of the words spells the keyword. `stop_prob` does not hold top_p."""
+    wanted = "".join(_words(keyword))
+    if wanted == "index":  # `ignore_index` and `token_indices` are other things.
+        return False
+    runs = (words[start:end] for end in range(len(words) + 1) for start in range(end))
+    return any("".join(run) == wanted for run in runs)
+
+
+def _is(words: list[str], name: str) -> bool:
+    wanted = _words(name)
+    return (words[-len(wanted) :] if name.startswith("*") else words) == wanted
