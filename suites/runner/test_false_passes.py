@@ -143,16 +143,16 @@ def test_a_matcher_that_refuses_what_it_may_passes_nothing_by_it():
     assert list(contract.judge(case, (), None, {"dead-end": "empty"})) == []
 
 
-def spelt_topp(logits, top_k=None, topp=None):
-    return sampling_keep_mask(logits, top_k=top_k, top_p=topp)
+def top_k_only(logits, top_k=None):
+    return sampling_keep_mask(logits, top_k=top_k)
 
 
 def test_a_diff_says_what_it_never_compared():
     options = Options(examples=20)
-    diff = run_diff("keep-mask", sampling_keep_mask, spelt_topp, options, lambda *progress: None)
+    diff = run_diff("keep-mask", sampling_keep_mask, top_k_only, options, lambda *progress: None)
     words = diff_text(diff)
     assert "not compared: top-p (" in words
-    assert "takes no top_p; if its topp is that" in words
+    assert "top_p, min_p (not taken)" in words
     assert "No difference found in what was compared" in words
 
 
@@ -168,7 +168,7 @@ def test_an_empty_corpus_is_refused(cli, tmp_path, command):
 def test_a_pass_says_that_its_corpus_did_not_run():
     def check(corpus, **options):
         options = Options(examples=1, corpus=[registry.contract(corpus).cases.shipped], **options)
-        return run_check("keep-mask", spelt_topp, options)
+        return run_check("keep-mask", top_k_only, options)
 
     assert check("bitmask-valid").notes == ("the corpus holds no keep-mask case",)
     assert "cases are outside the target's domain" in check("keep-mask").notes[0]
@@ -195,9 +195,9 @@ def test_stored_cases_that_cannot_run_give_no_pass(cli, tmp_path):
         content = {"format": "maskcheck-case", "version": 1, "id": name, "contract": "keep-mask"}
         (tmp_path / "corpus" / f"{name}.json").write_text(json.dumps({**content, "case": case}))
     with pytest.raises(maskcheck.CannotCheck, match="no keep-mask case of the corpus can run"):
-        maskcheck.check("keep-mask", spelt_topp, corpus="corpus/min_p.json")
+        maskcheck.check("keep-mask", top_k_only, corpus="corpus/min_p.json")
     run = cli(
-        "replay", "corpus/min_p.json", "corpus/top_k.json", "--target", f"{__name__}:spelt_topp"
+        "replay", "corpus/min_p.json", "corpus/top_k.json", "--target", f"{__name__}:top_k_only"
     )
     assert (run.status, run.out.split()[0]) == (2, "INCOMPLETE")
     assert "min_p did not run" in run.err
