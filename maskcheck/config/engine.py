@@ -2,9 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from maskcheck.config.environment import Environment
+
+
+class Launcher(Enum):
+    """What starts the engine, and so turns determinism on."""
+
+    NONE = auto()
+    """Nothing but its own command, which has no switch for determinism."""
+    VERL = auto()
+    """Its server sets Inductor's flag in a Ray actor's `__init__`, and builds vLLM's config in an
+    async method, which runs in another context."""
+    UNKNOWN = auto()
 
 
 @dataclass(frozen=True)
@@ -17,8 +29,7 @@ class Vllm:
     environment: Environment = field(default_factory=Environment)
     """As it stands before vLLM's own code changes it."""
     source: str = "the file"
-    on_its_own: bool = False
-    """Nothing but its command starts it, so there is no launcher to turn determinism on."""
+    launcher: Launcher = Launcher.UNKNOWN
     rejected: tuple[str, str] | None = None
     """Why the launcher fails before Inductor is reached, and the fix."""
     started_if: str | None = None
@@ -27,6 +38,10 @@ class Vllm:
     notes: tuple[str, ...] = ()
     release: str | None = None
     """The version of vLLM that the launch itself names, as in an image's tag."""
+    on_ascend: bool | str = False
+    """Whether it runs on an Ascend NPU, and not on a GPU. A string is unknown text."""
+    lacking: tuple[str, ...] = ()
+    """The settings that the launcher needs for a run that can be reproduced, and does not get."""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ CONFIG = "compilation_config"
 EAGER = "enforce_eager"
 DETERMINISM = "full_determinism"
 LEVEL = "optimization_level"
+DEVICE = "trainer.device"
 ARGUMENTS = "engine_kwargs"
 DECISIVE = (CONFIG, SECTION, ARGUMENTS, EAGER, DETERMINISM, LEVEL)
 

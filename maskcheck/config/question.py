@@ -1,15 +1,16 @@
 """The question that the oracle is asked about one vLLM engine."""
 
 import importlib.metadata
+import itertools
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from maskcheck.config import compilation, unknown
-from maskcheck.config.engine import Vllm
+from maskcheck.config.engine import Launcher, Vllm
 from maskcheck.config.environment import BATCH_INVARIANT
-from maskcheck.config.keys import DETERMINISM, EAGER
+from maskcheck.config.keys import DETERMINISM, DEVICE, EAGER
 from maskcheck.errors import CannotCheck
 from maskcheck.oracle import startup
 from maskcheck.oracle.determinism import SECTION, section
@@ -20,6 +21,9 @@ _DECISIVE_VARIABLES = (
     *startup.NO_COMPILE_VARIABLES,
     *(name for option, name in VARIABLE_OF.items() if option not in startup.SILENCED),
 )
+HIDDEN_FLAG = "the launcher"
+"""As a guess: the launcher builds vLLM's config where Inductor's flag is off."""
+ASCEND_COMPILER = "vllm-ascend's own compiler"
 _INTEGER_VARIABLES = (BATCH_INVARIANT, VARIABLE_OF["triton.multi_kernel"])
 
 
@@ -63,7 +67,32 @@ class Question:
         """The switches and variables that could change the verdict, and what each depends on."""
         variables = self.engine.environment.values
         given = {**self.engine.switches, **{n: variables.get(n) for n in _DECISIVE_VARIABLES}}
-        return {name: cause for name, value in given.items() if (cause := unknown.cause(value))}
+        given[DEVICE] = self.engine.on_ascend
+        causes = {name: cause for name, value in given.items() if (cause := unknown.cause(value))}
+        if self.engine.launcher is Launcher.UNKNOWN:
+            causes[HIDDEN_FLAG] = "where it turns determinism on"
+        return causes
+
+    @property
+    def worst_guesses(self) -> dict[str, bool]:
+        """The values of the unknowns that come nearest to failing."""
+        harmless = (EAGER, DEVICE, *startup.NO_COMPILE_VARIABLES)
+        return {name: name not in harmless for name in self.unknowns}
+
+    def deciding_unknown(self) -> str | None:
+        """An unknown on which the verdict hangs. None if every guess gives the same verdict."""
+        worst = self.worst_guesses
+        starts = self.starts(worst)
+        for count in range(1, len(worst) + 1):
+            for flipped in itertools.combinations(worst, count):
+                if self.starts(worst | {name: not worst[name] for name in flipped}) != starts:
+                    return flipped[0]
+        return None
+
+    def with_determinism(self) -> "Question":
+        """The same launch, with determinism turned on."""
+        switches = {**self.engine.switches, DETERMINISM: True}
+        return replace(self, engine=replace(self.engine, switches=switches))
 
     def state(self, guesses: Mapping[str, bool]) -> startup.Startup:
         """The oracle's answer, with some switches or variables taken to be on or off."""
@@ -73,18 +102,23 @@ class Question:
             for name, text in self.engine.environment.values.items()
             if not unknown.cause(text) and (name not in _INTEGER_VARIABLES or is_integer(text))
         }
-        for name in guesses.keys() - {DETERMINISM, EAGER}:
+        for name in guesses.keys() & _DECISIVE_VARIABLES:
             variables.pop(name, None)
             if guesses[name]:
                 variables[name] = "pad_mm" if "AUTOHEURISTIC" in name else "1"
-        return startup.resolve(
+        state = startup.resolve(
             self.engine.config,
             vllm=self.vllm.version,
             full_determinism=bool(switches[DETERMINISM]),
             enforce_eager=bool(switches[EAGER]),
             merged=self.merged,
             environment=variables,
+            flag_is_hidden=guesses.get(HIDDEN_FLAG, self.engine.launcher is Launcher.VERL),
         )
+        if guesses.get(DEVICE, self.engine.on_ascend is True):
+            # It takes Inductor's pattern matcher, and never reaches the parts that benchmark.
+            return replace(state, not_compiled=ASCEND_COMPILER, conflicts=(), silenced=())
+        return state
 
     def starts(self, guesses: Mapping[str, bool]) -> bool:
         state = self.state(guesses)
@@ -117,6 +151,14 @@ def rejection(question: Question, state: startup.Startup) -> tuple[str, str] | N
             reason = f"In mode {mode}, torch.compile does not accept {json.dumps(value)} for {name}"
             return reason, "write true or false"
     return None
+
+
+def is_unknown_on_ascend(question: Question) -> bool:
+    """Whether the engine may run on Ascend, and goes round vllm-ascend's own compiler."""
+    engine, config = question.engine, question.engine.config
+    if not engine.on_ascend or startup.not_compiled(config, engine.switches.get(EAGER) is True):
+        return False
+    return config.get("backend") == "inductor" or startup.mode(config) in (1, 2)
 
 
 def strange_key(question: Question) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from maskcheck.config import compilation, environment, keys, unknown
-from maskcheck.config.engine import OtherEngine, Vllm
+from maskcheck.config.engine import Launcher, OtherEngine, Vllm
 from maskcheck.config.environment import Environment
 from maskcheck.config.keys import CONFIG, DETERMINISM, EAGER, LEVEL
 from maskcheck.errors import CannotCheck
@@ -120,7 +120,7 @@ def _served(name: str, settings: Mapping[Any, Any], variables: Environment, sour
         rejected = f"vLLM does not accept a number for {CONFIG}", "write -cc.mode=NUMBER"
     config, notes = _compilation(settings)
     switches = {EAGER: keys.switch(settings.get(EAGER), (EAGER,)), DETERMINISM: False}
-    return Vllm(name, config, switches, variables, source, True, rejected, notes=(*notes,))
+    return Vllm(name, config, switches, variables, source, Launcher.NONE, rejected, notes=(*notes,))
 
 
 def settings_of(words: Sequence[str], read: ReadFile) -> dict[Any, Any]:

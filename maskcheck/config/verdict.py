@@ -1,22 +1,23 @@
 """Asks the oracle about one vLLM engine, and puts its answer into words."""
 
-import itertools
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from maskcheck.config import environment
-from maskcheck.config.engine import Vllm
+from maskcheck.config.engine import Launcher, Vllm
 from maskcheck.config.environment import BATCH_INVARIANT, INDUCTOR_DETERMINISTIC, Environment
-from maskcheck.config.keys import DETERMINISM, EAGER
+from maskcheck.config.keys import DETERMINISM, DEVICE, EAGER
 from maskcheck.config.question import (
     FIXED_IN,
+    HIDDEN_FLAG,
     VARIABLE_OF,
     Question,
     Release,
     fields_are_known,
     is_integer,
+    is_unknown_on_ascend,
     rejection,
     release_for,
     strange_key,
@@ -30,6 +31,7 @@ _ORIGINS = {
     "full_determinism": "full_determinism",
     "inductor": "Inductor's default",
 }
+_NO_BENCHMARK = json.dumps({COMBO: True, BENCHMARK: False})[1:-1]
 
 
 class Outcome(Enum):
@@ -49,17 +51,11 @@ class Verdict:
 
 def explain(engine: Vllm, vllm: Release, *, merged: bool) -> Verdict:
     question = Question(engine, release_for(engine, vllm), merged)
-    unknowns = question.unknowns
-    # What is shown is the case that comes nearest to failing.
-    worst = {name: name not in (EAGER, *startup.NO_COMPILE_VARIABLES) for name in unknowns}
+    if doubt := _doubt(question):
+        return _not_understood(doubt)
+    # Every guess gives this verdict. What is shown is the one that comes nearest to failing.
+    worst = question.worst_guesses
     starts = question.starts(worst)
-    for count in range(1, len(unknowns) + 1):
-        for flipped in itertools.combinations(unknowns, count):
-            if question.starts(worst | {name: not worst[name] for name in flipped}) != starts:
-                name = flipped[0]
-                return _not_understood(
-                    f"the verdict hangs on {name}, which depends on {unknowns[name]}"
-                )
     if not starts and engine.started_if:
         return _not_understood(
             f"it would not start, but whether it is launched depends on {engine.started_if}"
@@ -70,6 +66,20 @@ def explain(engine: Vllm, vllm: Release, *, merged: bool) -> Verdict:
         )
     lines = _report(question, question.state(worst))
     return Verdict(Outcome.STARTS if starts else Outcome.FAILS, lines)
+
+
+def _doubt(question: Question) -> str | None:
+    """Why the question has no one answer, if it has none."""
+    if is_unknown_on_ascend(question):
+        return "on Ascend, only vllm-ascend's own compiler is known; leave backend and mode unset"
+    name = question.deciding_unknown()
+    if name == HIDDEN_FLAG:
+        return (
+            f"the verdict hangs on the launcher. From {FIXED_IN}, vLLM stops benchmarking only if "
+            "determinism is on in the thread or task that builds its config, and under verl it is "
+            f"not. To start under any launcher, set {_NO_BENCHMARK} in {SECTION}"
+        )
+    return name and f"the verdict hangs on {name}, which depends on {question.unknowns[name]}"
 
 
 def _not_understood(reason: str) -> Verdict:
@@ -83,6 +93,9 @@ def _report(question: Question, state: startup.Startup) -> list[str]:
     lines += table("Settings", _settings(question))
     if engine.rejected:
         return lines
+    lines += paragraph("verl also requires, for runs that can be reproduced", engine.lacking)
+    if engine.on_ascend is True:  # The options and variables below are those of a GPU.
+        return lines + paragraph("Notes", [*engine.notes, *_notes(question, state)])
     options = [
         (name, json.dumps(each.value), _origin(engine, name, each))
         for name, each in state.values.items()
@@ -122,11 +135,13 @@ def _settings(question: Question) -> Iterator[tuple[str, str, str]]:
         value = engine.switches.get(name, assumed)
         if isinstance(value, str):
             yield name, "not known", f"the verdict is the same; shown for {json.dumps(assumed)}"
-        elif not (engine.on_its_own and name == DETERMINISM):
+        elif not (engine.launcher is Launcher.NONE and name == DETERMINISM):
             yield name, json.dumps(value), engine.source if name in engine.switches else "assumed"
+    if engine.on_ascend is True:
+        yield DEVICE, "npu", engine.source
     if question.merged:
         yield "merge", "applied", "--merged"
-    elif not engine.on_its_own:
+    elif engine.launcher is not Launcher.NONE:
         yield "merge", "not applied", "assumed; if it is: --merged"
 
 
@@ -137,13 +152,28 @@ def _reasons(question: Question, state: startup.Startup) -> Iterator[str]:
             yield "Warning: it would not start when compiled."
     elif not state.values[OVERRIDE].value:
         yield "Inductor is not deterministic, so it may benchmark."
-        if question.state({DETERMINISM: True}).conflicts:
-            switch = f"{INDUCTOR_DETERMINISTIC}=1" if question.engine.on_its_own else DETERMINISM
-            yield f"Warning: it would not start with {switch}."
     elif not state.conflicts:
         yield "No option asks deterministic Inductor to benchmark."
     for conflict in state.conflicts:
         yield from _conflict(question.engine, state, conflict)
+    if question.engine.switches.get(DETERMINISM) is False and not state.values[OVERRIDE].value:
+        yield from _if_deterministic(question.with_determinism())
+
+
+def _if_deterministic(question: Question) -> Iterator[str]:
+    """What would happen if a launch that has determinism off turned it on."""
+    engine = question.engine
+    switch = f"{INDUCTOR_DETERMINISTIC}=1" if engine.launcher is Launcher.NONE else DETERMINISM
+    state = question.state(question.worst_guesses)
+    if doubt := _doubt(question):
+        yield f"With {switch}, {doubt}."
+    elif state.starts:
+        unless = ", but not when compiled" if state.conflicts else ""
+        yield f"It would also start with {switch}{unless}."
+    else:
+        yield f"Warning: it would not start with {switch}."
+        for conflict in state.conflicts:
+            yield from (f"  {line}" for line in _conflict(engine, state, conflict))
 
 
 def _conflict(engine: Vllm, state: startup.Startup, conflict: startup.Conflict) -> Iterator[str]:
@@ -158,13 +188,27 @@ def _conflict(engine: Vllm, state: startup.Startup, conflict: startup.Conflict) 
     fix = {COMBO: True} if by_default else {}
     fix[last] = startup.INDUCTOR_DEFAULTS[last]
     yield f"Fix: in {SECTION}, set {json.dumps(fix)[1:-1]}."
-    if by_default and engine.switches.get(DETERMINISM, True):
-        yield f"Or use vLLM {FIXED_IN} or later, or apply the merge:"
-        yield "maskcheck.fast.apply_deterministic_inductor_defaults(compilation_config)"
-    elif by_default:
-        yield f"Or use vLLM {FIXED_IN} or later."
-    elif last == BENCHMARK and not engine.on_its_own:
+    if by_default:
+        yield from _other_fixes(engine, state)
+    elif last == BENCHMARK and engine.launcher is not Launcher.NONE:
         yield "The merge does not help: it keeps what the user set."
+
+
+def _other_fixes(engine: Vllm, state: startup.Startup) -> Iterator[str]:
+    """Other ways round vLLM's default, which benchmarks combo kernels."""
+    is_by_launcher = engine.launcher is not Launcher.NONE and engine.switches.get(DETERMINISM, True)
+    if is_by_launcher:
+        yield "Or apply the merge:"
+        yield "maskcheck.fast.apply_deterministic_inductor_defaults(compilation_config)"
+    # A later vLLM always sees the option and the variable, but may not see a launcher's flag.
+    has_variable = engine.environment.values.get(INDUCTOR_DETERMINISTIC) == "1"
+    if not is_by_launcher or has_variable or state.values[OVERRIDE].origin == "user":
+        yield f"Or use vLLM {FIXED_IN} or later."
+    elif engine.launcher is Launcher.VERL:
+        yield (
+            f"vLLM {FIXED_IN} and later do not help: "
+            "verl's server builds vLLM's config where Inductor's flag is off."
+        )
 
 
 def _warnings(engine: Vllm, state: startup.Startup) -> Iterator[str]:
@@ -193,8 +237,12 @@ def _notes(question: Question, state: startup.Startup) -> Iterator[str]:
         yield f"Whether this engine is launched depends on {engine.started_if}."
     if (strange := strange_key(question)) and not fields_are_known(question.vllm):
         yield f"{strange!a} is no field of vLLM 0.29 to 0.35. A release without it fails."
+    if engine.on_ascend is True:
+        yield f"verl replaces {DEVICE} with the accelerator that it finds. This is for Ascend."
     if state.not_compiled:
         return
+    if state.conflicts and engine.launcher is Launcher.VERL:
+        yield f"This is for a GPU. If the launch is for Ascend, say so with {DEVICE}=npu."
     if state.conflicts and "VLLM_USE_BREAKABLE_CUDAGRAPH" not in engine.environment.values:
         by_mode = _is_batch_invariant(engine.environment) and question.vllm.version >= (0, 31)
         others = ", and in batch-invariant mode others on some GPUs" if by_mode else ""

@@ -5,10 +5,19 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from maskcheck.config import compilation, environment, keys, serve, unknown
-from maskcheck.config.engine import Engine, NotLaunched, NotUnderstood, OtherEngine, Vllm
+from maskcheck.config import compilation, environment, keys, reproducible, serve, unknown
+from maskcheck.config.engine import Engine, Launcher, NotLaunched, NotUnderstood, OtherEngine, Vllm
 from maskcheck.config.environment import VERL, Environment
-from maskcheck.config.keys import ARGUMENTS, CONFIG, DETERMINISM, EAGER, LEVEL, Place, dotted
+from maskcheck.config.keys import (
+    ARGUMENTS,
+    CONFIG,
+    DETERMINISM,
+    DEVICE,
+    EAGER,
+    LEVEL,
+    Place,
+    dotted,
+)
 from maskcheck.errors import CannotCheck
 
 ROLLOUT = ("actor_rollout_ref", "rollout")
@@ -73,7 +82,11 @@ def engines(document: dict[Any, Any], origin: Origin) -> list[Engine]:
     _check_switch_placement(config, [section.place for section in sections])
     keys.check_placement(config, [(*each.place, ARGUMENTS, "vllm", CONFIG) for each in sections])
     origin = replace(origin, environment=_actor_environment(config, origin.environment))
-    found = [_engine(config, section, origin) for section in sections]
+    # An interpolation that refers to `trainer` makes it a spare key, which `config` lacks.
+    device = _lenient(document, ("trainer",)).get("device")
+    found = [_on_device(_engine(config, section, origin), device) for section in sections]
+    if isinstance(found[0], Vllm):
+        found[0] = replace(found[0], lacking=tuple(reproducible.lacking(document)))
     if isinstance(found[0], Vllm | OtherEngine):
         warnings = (*found[0].warnings, *_training_warnings(config, origin.environment))
         found[0] = replace(found[0], warnings=warnings)
@@ -194,6 +207,20 @@ def _engine(config: dict[Any, Any], section: _Section, origin: Origin) -> Engine
     return replace(engine, name=name)
 
 
+def _on_device(engine: Engine, device: Any) -> Engine:
+    # verl puts the accelerator that it finds in place of "cpu", without a word.
+    if not isinstance(engine, Vllm) or device in (None, "cuda", "cpu"):
+        return engine
+    if device == "npu":
+        return replace(engine, on_ascend=True)
+    if unknown.cause(device):
+        return replace(engine, on_ascend=device)
+    if isinstance(device, str) and "${" in device:
+        return replace(engine, on_ascend=unknown.mark(device[:80]))
+    advice = "; how vLLM compiles for another device is not known"
+    return NotUnderstood(engine.name, str(keys.should_be((DEVICE,), "cuda or npu", device, advice)))
+
+
 def _is_enabled(config: dict[Any, Any], section: _Section) -> bool | str | NotLaunched:
     if section.enabled_by is None:
         return True
@@ -256,6 +283,7 @@ def _vllm(table: dict[Any, Any], place: Place, origin: Origin) -> Vllm:
         switches=switches,
         environment=_server_environment(table, origin.environment),
         source="the launch" if origin.is_whole else "the file",
+        launcher=Launcher.VERL,
     )
     value = arguments.get(CONFIG)
     decoded = compilation.decode(value or {}, (*at, CONFIG))

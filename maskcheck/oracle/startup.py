@@ -171,16 +171,21 @@ def resolve(
     enforce_eager: bool = False,
     merged: bool = False,
     environment: Mapping[str, str] | None = None,
+    flag_is_hidden: bool = False,
 ) -> Startup:
-    """What becomes of `config`. `merged` says that the merge is applied to it first."""
+    """What becomes of `config`. `merged` says that the merge is applied to it first.
+
+    Inductor's flag is a ContextVar. `flag_is_hidden` says that the launcher turns it on where the
+    model is compiled, but not in the thread or task that builds vLLM's config.
+    """
     user, environment = section(config), environment or {}
     from_variables = options_from(environment)
-    deterministic = full_determinism or from_variables.get(OVERRIDE, False)
+    seen_by_vllm = (full_determinism and not flag_is_hidden) or from_variables.get(OVERRIDE, False)
     merge = additions(config, full_determinism) if merged else {}
     layers: list[tuple[Origin, Mapping[str, Any]]] = [
         ("user", user),
         ("merge", merge),
-        ("vllm", vllm_defaults({**user, **merge}, vllm, deterministic)),
+        ("vllm", vllm_defaults({**user, **merge}, vllm, seen_by_vllm)),
         ("full_determinism", {OVERRIDE: True} if full_determinism else {}),
         ("environment", from_variables),
         ("inductor", INDUCTOR_DEFAULTS),

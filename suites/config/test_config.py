@@ -29,8 +29,8 @@ def test_original_failure_and_its_fix(check, engine):
 
 
 @pytest.mark.parametrize("engine", ["vllm==0.32.0", "vllm==0.100", "vllm==1.0"])
-def test_later_releases_need_no_merge(check, engine):
-    assert check({}, engine=engine)[0] == 0
+def test_later_releases_see_the_deterministic_option(check, engine):
+    assert check({SECTION: {"deterministic": True}}, engine=engine)[0] == 0
 
 
 def test_release_is_the_installed_one_or_an_old_one(check, monkeypatch, tmp_path):
@@ -39,7 +39,7 @@ def test_release_is_the_installed_one_or_an_old_one(check, monkeypatch, tmp_path
     (tmp_path / "new/vllm-0.33.0.dist-info").mkdir(parents=True)
     (tmp_path / "new/vllm-0.33.0.dist-info/METADATA").write_text("Name: vllm\nVersion: 0.33.0\n")
     monkeypatch.setattr("sys.path", [str(tmp_path / "new")])
-    assert "engine vLLM 0.33.0 (installed here)" in check({}, engine=None)[1]
+    assert "engine vLLM 0.33.0 (installed here)" in check(verl(None), engine=None)[1]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The rules of `maskcheck config`, against the real torch, vLLM, SGLang and verl."""
 
 import ast
+import contextvars
 import dataclasses
 import importlib.metadata
 import importlib.util
@@ -20,6 +21,7 @@ from maskcheck.oracle import startup
 from suites.config.against_bash import assert_read_as_bash_and_hydra_do
 from suites.config.samples import FAILING, LAUNCH, ROLLOUT, SCRIPTS, SECTION
 from suites.config.test_serve import FATAL_FILE, FLAGS
+from suites.config.test_verdicts import lacking
 
 pytestmark = pytest.mark.slow
 
@@ -85,6 +87,22 @@ def test_dynamo_turns_off_a_flag_that_only_inductor_has(torch_2_13):
     with inductor.patch(deterministic=True):
         torch_2_13.compile(lambda x: x + 1, backend=backend)(torch_2_13.ones(1))
         assert [*seen, inductor.deterministic] == [True, False]
+
+
+def test_vllm_does_not_see_a_flag_that_was_set_in_another_context(torch_2_13):
+    """Ray runs an actor's `__init__` and each async method in contexts of their own."""
+    installed("vllm", "")
+    from vllm.config import CompilationConfig
+
+    try:
+        contextvars.copy_context().run(torch_2_13.use_deterministic_algorithms, True)
+        assert torch_2_13.are_deterministic_algorithms_enabled()
+        real = CompilationConfig().inductor_compile_config["benchmark_combo_kernel"]
+    finally:
+        contextvars.copy_context().run(torch_2_13.use_deterministic_algorithms, False)
+    vllm = question.release(None).version
+    ours = startup.resolve({}, vllm=vllm, full_determinism=True, flag_is_hidden=True)
+    assert ours.values["benchmark_combo_kernel"].value is real is True
 
 
 @pytest.fixture(scope="module")
@@ -226,6 +244,15 @@ def test_verls_own_config(judge, script):
     assert "NOT LAUNCHED reward.reward_model.rollout" in text
     recipe = FAILING.replace("verl.trainer", "verl.experimental.one_step_off_policy")
     assert script(recipe)[0] == 1
+
+
+@pytest.mark.parametrize("engine", ["dp", "veomni", "torchtitan"])
+def test_verl_takes_the_settings_that_are_named_as_lacking(judge, engine):
+    installed("verl", "")
+    command = [*FAILING.split(), f"model_engine={engine}", "algorithm.use_kl_in_reward=true"]
+    named = lacking(judge("--", *command)[1])
+    assert len(named) == 3
+    assert lacking(judge("--", *command, *named)[1]) == []
 
 
 @pytest.mark.parametrize("path", SCRIPTS, ids=lambda path: path.stem)

@@ -111,7 +111,7 @@ def test_overrides_that_settle_the_verdict_need_no_verl(script):
 def test_unknown_values_matter_only_where_the_verdict_hangs_on_them(script):
     unknowns = "data.train_files=$DATA/a trainer.experiment_name=$(date) data.$KEY=1"
     assert script(f"{FAILING} {unknowns}")[0] == 1
-    assert script(f"{FAILING} {EAGER}=$(nproc)", engine="vllm==0.35.0")[0] == 0
+    assert script(f"{FAILING} {EAGER}=$(nproc)", "--merged")[0] == 0
     assert script(f"{SERVE} --port $PORT --max-model-len=$(nproc) -tp $N")[0] == 1
 
 

@@ -102,7 +102,7 @@ def test_this_shell_counts_for_a_file(check, monkeypatch):
 def test_who_wins_under_verl(script):
     exports = "export NCCL_ALGO=Tree NCCL_PROTO=simple VLLM_BATCH_INVARIANT=0"
     status, text = script(f"{exports} TORCHINDUCTOR_DETERMINISTIC=0\n{FAILING}", engine=NEW)
-    assert status == 0
+    assert status == 1
     assert (
         "NCCL_ALGO ring,tree;allreduce:tree (vLLM's batch-invariant mode, "
         "over Tree from the launch, over Ring from verl's full_determinism)"
