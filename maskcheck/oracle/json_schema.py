@@ -7,7 +7,7 @@ import copy
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 Schema = Any
@@ -41,7 +41,23 @@ KEYWORDS = ("type", "enum", "const", *itertools.chain(*OF_TYPE.values()), *_IN_P
 LENGTH_BESIDE_PATTERN, RECURSION = "length-beside-pattern", "recursion"
 FEATURES = (*KEYWORDS, LENGTH_BESIDE_PATTERN, RECURSION)
 
+FALSE = "false"
+"""Stands where a keyword would, for the schema `false`."""
+
 _MOST_READINGS = 64
+_CORE_KEYWORDS = {"type", "enum", "properties", "required", "additionalProperties", "items"}
+_MOST_IN_THE_CORE = 20
+"""Of parts, and of an enum's values. A target may set a limit on size."""
+
+
+class Place(NamedTuple):
+    """One keyword in one part of a schema."""
+
+    keyword: str
+    pointer: str
+
+    def __str__(self) -> str:
+        return f"{self.keyword} ({self.pointer})"
 
 
 @dataclass(frozen=True)
@@ -150,6 +166,31 @@ def parts_with(root: Schema, *keywords: str) -> list[Node]:
     return [node for _, node in nodes(root) if node.keys() >= set(keywords)]
 
 
+def is_plain_core(root: Schema) -> bool:
+    """Whether the schema is small, and has only what every engine for JSON Schema compiles."""
+    parts = [node for _, node in nodes(root)]
+    return len(parts) <= _MOST_IN_THE_CORE and all(map(_is_plain, parts))
+
+
+def _is_plain(node: Node) -> bool:
+    if node.keys() - _CORE_KEYWORDS - {"title", "description"}:
+        return False
+    kind, listed = node.get("type"), node.get("enum", [])
+    if "enum" in node and not (kind == "string" and 0 < len(listed) <= _MOST_IN_THE_CORE):
+        return False
+    declared = node.get("properties", {})
+    if not all(isinstance(word, str) and word.isidentifier() for word in (*listed, *declared)):
+        return False
+    if kind == "array":
+        return isinstance(node.get("items"), dict)
+    if kind == "object":
+        has_plain_members = all(isinstance(part, dict) for part in declared.values())
+        requires_declared = set(node.get("required", ())) <= declared.keys()
+        has_no_others = node.get("additionalProperties", False) is False
+        return bool(declared) and has_plain_members and requires_declared and has_no_others
+    return isinstance(kind, str)
+
+
 def without(root: Schema, features: Collection[str]) -> Schema:
     root = copy.deepcopy(root)
     for _, node in list(nodes(root)):
@@ -161,7 +202,7 @@ def without(root: Schema, features: Collection[str]) -> Schema:
     return root
 
 
-def readings(root: Schema, parts: Sequence[Schema]) -> list[list[Node]]:
+def readings(root: Schema, parts: Sequence[Schema], most: int = _MOST_READINGS) -> list[list[Node]]:
     """The ways to satisfy all of `parts`: for each choice of branches, the parts that then hold."""
 
     def expand(chosen: list[Node], todo: list[Schema]) -> Iterator[list[Node]]:
@@ -180,7 +221,7 @@ def readings(root: Schema, parts: Sequence[Schema]) -> list[list[Node]]:
             more = [*always, *node.get("allOf", ()), *itertools.chain(*branches)]
             yield from expand([*chosen, node], [*more, *rest])
 
-    return list(itertools.islice(expand([], list(parts)), _MOST_READINGS))
+    return list(itertools.islice(expand([], list(parts)), most))
 
 
 def every(reading: Sequence[Node], keyword: str) -> list[Any]:
@@ -198,6 +239,16 @@ def declared_types(reading: Sequence[Node]) -> list[str]:
 
 def implied_types(reading: Sequence[Node]) -> list[str]:
     return [name for name, words in OF_TYPE.items() if any(every(reading, w) for w in words)]
+
+
+def declared_names(reading: Sequence[Node]) -> list[str]:
+    return list(dict.fromkeys(itertools.chain(*every(reading, "properties"))))
+
+
+def dependents(reading: Sequence[Node]) -> list[tuple[str, Any]]:
+    """Each property that brings more with it: a list of further properties, or a schema."""
+    keywords = ("dependentRequired", "dependentSchemas", "dependencies")
+    return [pair for word in keywords for held in every(reading, word) for pair in held.items()]
 
 
 def tuple_length(reading: Sequence[Node]) -> int:

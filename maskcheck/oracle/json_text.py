@@ -21,6 +21,13 @@ class Number(Decimal):
         return str(self)
 
 
+class _WithoutExponent(Number):
+    """Decimal would write 0.0000001 as 1E-7."""
+
+    def __str__(self) -> str:
+        return format(self, "f")
+
+
 class Raw(bytes):
     """Text that `spell` writes as it is, in place of a value or a key. It need not be JSON."""
 
@@ -38,7 +45,9 @@ def number(digits: str) -> int | Number:
     _, _, exponent = digits.lower().partition("e")
     if len(digits) > _MOST_DIGITS or abs(int(exponent or 0)) > _MOST_DIGITS:
         raise Undecided(f"it has a number of more than {_MOST_DIGITS} digits")
-    return int(digits) if digits.lstrip("-").isdigit() else Number(digits)
+    if exponent:
+        return Number(digits)
+    return _WithoutExponent(digits) if "." in digits else int(digits)
 
 
 def not_a_number(word: str) -> NoReturn:
@@ -83,4 +92,4 @@ def plain_number(value: int | Decimal) -> int | Number:
     """`value` without a fraction of zeros, or zeros at the end of its fraction."""
     if value == int(value):
         return int(value)
-    return Number(format(value, "f").rstrip("0"))
+    return _WithoutExponent(format(value, "f").rstrip("0"))

@@ -151,6 +151,18 @@ def recursion_is_cut_off(node):
         node["maxItems"] = 0
 
 
+def crashes_on_a_length(schema, tokens, stop_tokens, vocab_size):
+    if "maxLength" in schema:
+        raise NameError("name 'longest' is not defined")
+    return careful(schema, tokens, stop_tokens, vocab_size)
+
+
+def compiles_only_booleans_and_null(schema, tokens, stop_tokens, vocab_size):
+    if json.loads(schema) not in ({"type": "boolean"}, {"type": "null"}):
+        raise ValueError("not supported")
+    return careful(schema, tokens, stop_tokens, vocab_size)
+
+
 def respelling(spelling_of):
     """A target that misreads some tokens."""
 
@@ -246,7 +258,7 @@ _FAULTS = {
         *(special_tokens_are_text, stops_after_an_inner_bracket),
     ),
     "live": (no_way_out_of_a_split_character, rejects_the_escape_that_it_allows),
-    "runs": (decodes_each_token_alone,),
+    "runs": (decodes_each_token_alone, crashes_on_a_length, compiles_only_booleans_and_null),
 }
 PLANTED = [
     Planted("json-schema", careful),

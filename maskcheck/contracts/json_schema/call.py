@@ -1,7 +1,9 @@
 """Builds the target's matcher for a schema, and records what its masks let through."""
 
-import functools
-from collections.abc import Iterator
+import contextlib
+import itertools
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +11,19 @@ from maskcheck.cases.grammar import Vocabulary
 from maskcheck.cases.json_schema import SchemaCase, parse_schema, write_schema
 from maskcheck.contracts.json_schema.driving import Attempt, Driver
 from maskcheck.contracts.json_schema.vocabulary import DEFAULT, index_of
-from maskcheck.kit import Scope, Target, explain, raise_if_unavailable
+from maskcheck.kit import Scope, Target, explain, is_refusal, raise_if_unavailable
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_text import spaced
+
+_SECONDS = 30.0
+"""Half the runner's default timeout. A slow target that still answers has not hung."""
+_BYTES_COMPILED_AGAIN = 100_000
+"""A rejected token or a dead end spends a matcher. Each is a fault already, so a large schema is
+not compiled again for every text that meets it."""
+
+
+class _NoMoreMatchers(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -23,10 +35,11 @@ class Outcome:
     """Why the target refused the case's schema, if it did."""
     refused: tuple[str, ...] = ()
     """For a user's schema: the keywords without which the target takes it."""
+    ran_out_of_time: bool = False
 
 
 def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome:
-    words = case.vocabulary or DEFAULT
+    words, deadline = case.vocabulary or DEFAULT, time.monotonic() + _SECONDS
     schema, refusal = case.schema, ""
     refused: tuple[str, ...] = ()
     matcher = _try_to_build(target, schema, words)
@@ -37,11 +50,26 @@ def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome
         schema = _without(schema, refused)
         if not refused or isinstance(matcher := _try_to_build(target, schema, words), Exception):
             return Outcome(case.schema, refusal=refusal)
-    driver = Driver(matcher, functools.partial(_build, target, schema, words), index_of(words))
-    attempts = [*_offers(driver, case.texts)]
-    for seed in case.walks:
-        attempts += driver.walk(seed)
-    return Outcome(schema, tuple(dict.fromkeys(attempts)), refusal, refused)
+    driver = Driver(matcher, _rebuilder(target, schema, words), index_of(words))
+    attempts: dict[Attempt, None] = {}
+    is_late = False
+    with contextlib.suppress(_NoMoreMatchers):
+        for attempt in itertools.chain(_offers(driver, case.texts), *map(driver.walk, case.walks)):
+            attempts[attempt] = None
+            if is_late := time.monotonic() > deadline:
+                break
+    return Outcome(schema, tuple(attempts), refusal, refused, is_late)
+
+
+def _rebuilder(target: Target, schema: str, words: Vocabulary) -> Callable[[], Any]:
+    builds = itertools.count(1)
+
+    def rebuild() -> Any:
+        if next(builds) * len(schema) > _BYTES_COMPILED_AGAIN:
+            raise _NoMoreMatchers
+        return _build(target, schema, words)
+
+    return rebuild
 
 
 def _build(target: Target, schema: str, words: Vocabulary) -> Any:
@@ -49,11 +77,13 @@ def _build(target: Target, schema: str, words: Vocabulary) -> Any:
 
 
 def _try_to_build(target: Target, schema: str, words: Vocabulary) -> Any:
-    """The matcher, or the exception by which the target refused."""
+    """The matcher, or the exception by which the target refused. A crash is raised."""
     try:
         return _build(target, schema, words)
     except Exception as error:
         raise_if_unavailable(error, "cpu")
+        if not is_refusal(error):
+            raise
         return error
 
 
@@ -65,7 +95,11 @@ def _keywords_refused(target: Target, schema: str) -> tuple[str, ...]:
     """Takes keywords out until the target accepts, and then puts back each that it can."""
 
     def is_taken(gone: tuple[str, ...]) -> bool:
-        return not isinstance(_try_to_build(target, _without(schema, gone), DEFAULT), Exception)
+        # A crash here is no finding, since this is not the user's schema.
+        with contextlib.suppress(Exception):
+            _build(target, _without(schema, gone), DEFAULT)
+            return True
+        return False
 
     # An outer keyword takes all that is inside it along, so those go last.
     outer = (

@@ -41,6 +41,7 @@ class Driver:
         self._bitmask = torch.from_numpy(self._words)
         self._is_spent = False
         self._listed: dict[int, Any] = {}
+        self._distinct_rows: dict[int, int] = {}
         self._history: list[int] = []
         self._rows = [self._look()]
         """The allowed tokens at the start, and after each token of the history."""
@@ -51,7 +52,8 @@ class Driver:
         passed_over = None
         while place < len(text):
             row = self._rows[depth]
-            yield from self._seen_at(text[:place], row)
+            if not row or row & (self._index.stops | self._index.special):
+                yield from self._seen_at(text[:place], row)
             spelling = list(self._index.spelling(text, place))
             if not spelling:  # This vocabulary cannot write the text.
                 return
@@ -159,4 +161,5 @@ class Driver:
                 self._matcher.rollback(1)
         # After a dead end, a matcher owes nothing.
         self._is_spent |= not row
-        return row
+        # Along a long text, a large vocabulary's row would otherwise be held many thousand times.
+        return self._distinct_rows.setdefault(row, row)

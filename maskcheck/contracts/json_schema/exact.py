@@ -13,11 +13,26 @@ from jsonschema import ValidationError
 
 from maskcheck.contracts.json_schema.patterns import Patterns
 from maskcheck.oracle import json_schema
-from maskcheck.oracle.json_schema import Breach, Node, Schema
+from maskcheck.oracle.json_schema import FALSE, Breach, Node, Place, Schema
 from maskcheck.oracle.json_text import Undecided, is_number
 
 _MOST_REFERENCES = 2000
 """For one value. Definitions that each name the next one twice would otherwise take for ever."""
+_TAKE_FALSE = (
+    *("additionalProperties", "unevaluatedProperties"),
+    *("items", "additionalItems", "unevaluatedItems"),
+)
+"""Under these, the package reports `false` as a breach of the keyword itself."""
+_UNEVALUATED = {"unevaluatedItems", "unevaluatedProperties"}
+_BRANCHING = ("$ref", "allOf", "anyOf", "oneOf", "if", "then", "else")
+_READ_BY_ANOTHER = {
+    "then": "if",
+    "else": "if",
+    "minContains": "contains",
+    "maxContains": "contains",
+}
+_BEFORE_2019 = (jsonschema.Draft4Validator, jsonschema.Draft6Validator, jsonschema.Draft7Validator)
+_NOTHING = object()
 
 
 def _is_integer(checker: Any, value: Any) -> bool:
@@ -27,10 +42,26 @@ def _is_integer(checker: Any, value: Any) -> bool:
 def _draft(root: Node) -> Any:
     named = root.get("$schema")
     known = {"$schema": named} if isinstance(named, str) else {}
-    draft = jsonschema.validators.validator_for(known, default=jsonschema.Draft202012Validator)
+    draft = jsonschema.validators.validator_for(known, default=_unnamed_draft(root))
     if draft is jsonschema.Draft3Validator:
         raise ValueError("draft 3 of JSON Schema cannot be judged")
     return draft
+
+
+def _unnamed_draft(root: Node) -> Any:
+    """For a schema without `$schema`. A list under `items` is a tuple as it was before 2020-12."""
+    parts = json_schema.parts_with(root)
+    has_old_tuple = any(isinstance(held, list) for held in json_schema.every(parts, "items"))
+    if has_old_tuple and not json_schema.every(parts, "prefixItems"):
+        return _with_dependencies(jsonschema.Draft201909Validator)
+    return _with_dependencies(jsonschema.Draft202012Validator)
+
+
+@functools.cache
+def _with_dependencies(draft: Any) -> Any:
+    """Whoever writes draft 7's `dependencies` and names no draft means it to hold."""
+    extend: Any = jsonschema.validators.extend
+    return extend(draft, {"dependencies": jsonschema.Draft7Validator.VALIDATORS["dependencies"]})
 
 
 @functools.cache
@@ -39,6 +70,7 @@ def _exact(draft: Any) -> Any:
     extend: Any = jsonschema.validators.extend
     keywords = {
         "multipleOf": _multiple_of,
+        FALSE: _false,
         "$ref": lambda *arguments: _running[-1].reference(*arguments),
         "pattern": lambda *arguments: _running[-1].pattern(*arguments),
         "patternProperties": lambda *arguments: _running[-1].pattern_properties(*arguments),
@@ -54,6 +86,20 @@ _running: list["Validator"] = []
 def _multiple_of(_: Any, step: int | Decimal, value: Any, node: Node) -> Iterator[ValidationError]:
     if is_number(value) and Fraction(value) % Fraction(step):
         yield ValidationError(f"{value} is not a multiple of {step}")
+
+
+def _false(_: Any, marker: Any, value: Any, node: Node) -> Iterator[ValidationError]:
+    if marker is _NOTHING:
+        yield ValidationError(f"False schema does not allow {value!r}")
+
+
+def _give_false_a_place(root: Node) -> None:
+    """Makes each `false` a part of its own. The package's error for one has no path."""
+    for node in json_schema.parts_with(root):
+        for keys, child in list(json_schema.children(node)):
+            if child is False and not (len(keys) == 1 and keys[0] in _TAKE_FALSE):
+                holder: Any = node if len(keys) == 1 else node[str(keys[0])]
+                holder[keys[-1]] = {FALSE: _NOTHING}
 
 
 def check_against_metaschema(root: Node) -> None:
@@ -73,8 +119,10 @@ class Validator:
     """Its methods raise `Undecided` for a value on which no verdict can be given."""
 
     def __init__(self, root: Node) -> None:
-        draft = _draft(root)
+        self._draft = draft = _draft(root)
         self.root = copy.deepcopy(root)
+        _give_false_a_place(self.root)
+        self._own: dict[int, Node] = {}
         self._pointers = {id(node): pointer for pointer, node in json_schema.nodes(self.root)}
         parts = [node for _, node in json_schema.nodes(self.root)]
         for node in parts:
@@ -90,16 +138,86 @@ class Validator:
         self._package = _exact(draft)(self.root, registry=referencing.Registry())
 
     def breaches(self, value: Any) -> list[Breach]:
-        return [
+        return self.examine(value)[0]
+
+    def examine(self, value: Any) -> tuple[list[Breach], set[Place]]:
+        """What the value breaks, and each place that alone keeps it from being valid."""
+        errors = self._errors(value, self.root)
+        decisive = self._decisive(errors)
+        breaches = [
             Breach(
-                str(error.validator or "false"),
-                self._pointers.get(id(error.schema), "#"),
+                *self._place(error),
                 f"{error.json_path}: {error.message}" if error.absolute_path else error.message,
                 tuple(error.absolute_path),
             )
-            for outer in self._errors(value, self.root)
+            for outer in errors
             for error in _causes(outer)
         ]
+        return breaches, decisive
+
+    def broken_in(self, value: Any, reading: Sequence[Node]) -> set[Place]:
+        """The places that the value breaks in these parts, whatever other branches allow."""
+        errors = (error for node in reading for error in self._errors(value, self.own(node)))
+        return set(map(self._place, errors))
+
+    def in_force(self, node: Node) -> list[str]:
+        """The part's keywords that mean something in this draft."""
+        is_old = self._draft in _BEFORE_2019
+        if is_old and "$ref" in node:
+            return ["$ref"]
+
+        def is_read(keyword: str) -> bool:
+            reader = _READ_BY_ANOTHER.get(keyword, keyword)
+            is_too_new = is_old and keyword in ("minContains", "maxContains")
+            return reader in self._draft.VALIDATORS and reader in node and not is_too_new
+
+        marked = [FALSE] if node.get(FALSE) is _NOTHING else []
+        return [word for word in node if word in json_schema.KEYWORDS and is_read(word)] + marked
+
+    def unread(self) -> list[Place]:
+        """The keywords that this draft passes over, such as those beside `$ref` in draft 7."""
+        return [
+            Place(keyword, pointer)
+            for pointer, node in json_schema.nodes(self.root)
+            for keyword in node
+            if keyword in json_schema.KEYWORDS
+            and keyword not in (*self.in_force(node), *self.own(node))
+        ]
+
+    def own(self, node: Node) -> Node:
+        """The part with only its keywords in force, and without its branches and reference."""
+        if id(node) not in self._own:
+            # What is unevaluated depends on the branches, so there they have to stay.
+            dropped = () if node.keys() & _UNEVALUATED else _BRANCHING
+            kept = {word: node[word] for word in self.in_force(node) if word not in dropped}
+            # In draft 4, the exclusive bounds are flags that the other two read.
+            if self._draft is jsonschema.Draft4Validator and "$ref" not in node:
+                kept |= {word: node[word] for word in json_schema.BOUNDS if word in node}
+            self._own[id(node)] = kept
+            self._pointers[id(kept)] = self.pointer(node)
+        return self._own[id(node)]
+
+    def holds(self, node: Node) -> bool:
+        return id(node) in self._pointers
+
+    def pointer(self, node: Schema) -> str:
+        return self._pointers.get(id(node), "#")
+
+    def _place(self, error: ValidationError) -> Place:
+        return Place(str(error.validator or FALSE), self.pointer(error.schema))
+
+    def _decisive(self, errors: Sequence[ValidationError]) -> set[Place]:
+        """The places of which any one, taken out, would leave none of `errors`."""
+        if not errors:
+            return set()
+        first = errors[0]
+        if not first.context and all(_says_the_same(first, other) for other in errors):
+            return set(map(self._place, errors))
+        return set.intersection(*(self._cures(error) for error in errors))
+
+    def _cures(self, error: ValidationError) -> set[Place]:
+        """One branch of a union is enough to satisfy it."""
+        return {self._place(error)}.union(*map(self._decisive, _by_branch(error)))
 
     def satisfies(self, value: Any, parts: Sequence[Schema]) -> bool:
         return not any(self._errors(value, part) for part in parts)
@@ -130,7 +248,8 @@ class Validator:
         self._references += 1
         if self._references > _MOST_REFERENCES:
             raise Undecided("it takes too many references")
-        yield from package.descend(value, json_schema.resolve(self.root, pointer))
+        named = json_schema.resolve(self.root, pointer)
+        yield from package.descend(value, {FALSE: _NOTHING} if named is False else named)
 
     def pattern(self, package: Any, pattern: str, value: Any, node: Node) -> Iterator[Any]:
         if isinstance(value, str) and not self.patterns.match(pattern, value):
@@ -158,19 +277,29 @@ def _causes(error: ValidationError) -> list[ValidationError]:
     """
     if "propertyNames" in list(error.relative_schema_path)[-2:-1]:
         error.validator = "propertyNames"
-    branches: dict[Any, list[ValidationError]] = {}
-    for inner in error.context or ():
-        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
-    near = [
-        errors
-        for errors in branches.values()
-        if not any(inner.validator == "type" and not inner.relative_path for inner in errors)
-    ]
+    near = [errors for errors in _by_branch(error) if not any(map(_is_another_type, errors))]
     if len(near) > 1:
         near = [errors for errors in near if not any(map(_is_another_tag, errors))]
     if len(near) != 1:
         return [error]
     return [cause for inner in near[0] for cause in _causes(inner)]
+
+
+def _by_branch(error: ValidationError) -> list[list[ValidationError]]:
+    branches: dict[Any, list[ValidationError]] = {}
+    for inner in error.context or ():
+        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+    return list(branches.values())
+
+
+def _says_the_same(one: ValidationError, other: ValidationError) -> bool:
+    """A constraint may be stated twice, as a type is beside a `$ref` that has it too."""
+    is_same_rule = (one.validator, one.validator_value) == (other.validator, other.validator_value)
+    return is_same_rule and one.absolute_path == other.absolute_path
+
+
+def _is_another_type(error: ValidationError) -> bool:
+    return error.validator in ("type", FALSE) and not error.relative_path
 
 
 def _is_another_tag(error: ValidationError) -> bool:

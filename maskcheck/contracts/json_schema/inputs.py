@@ -11,8 +11,9 @@ from maskcheck.cases.grammar import Vocabulary
 from maskcheck.cases.json_schema import SchemaCase, parse_schema, simpler_schemas, write_schema
 from maskcheck.contracts.json_schema import keywords
 from maskcheck.contracts.json_schema.instances import texts_for
-from maskcheck.contracts.json_schema.samples import SAMPLES
+from maskcheck.contracts.json_schema.samples import CORE, SAMPLES
 from maskcheck.contracts.json_schema.schema_file import read_schemas
+from maskcheck.contracts.json_schema.witnesses import plan_for
 from maskcheck.kit import CannotCheck, Cases, Scope, Stage, read_tokenizer
 from maskcheck.oracle import json_schema
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _WALKS = 6
 _WALKS_OF_A_GIVEN_SCHEMA = 40
 _TEXTS_IN_A_UNIT_OF_COST = 40
+_BYTES_IN_A_UNIT_OF_COST = 10_000
 _SCHEMA_SHOWN = 400
 
 
@@ -31,6 +33,11 @@ def case_for(
     count = _WALKS_OF_A_GIVEN_SCHEMA if given else _WALKS
     walks = tuple(range(seed * count, (seed + 1) * count))
     return SchemaCase(schema, texts_for(schema), walks, words, given)
+
+
+def _witness_cases(schema: str, words: Vocabulary | None) -> list[SchemaCase]:
+    """They have no walks, which is how `simpler` knows them."""
+    return [SchemaCase(schema, texts, (), words, given=True) for texts in plan_for(schema).batches]
 
 
 def _unsupported(scope: Scope) -> list[str]:
@@ -75,8 +82,10 @@ def _stages_of(cases: Sequence[SchemaCase], scope: Scope) -> list[Stage[SchemaCa
         walks = random.Random(seed).sample(range(2**32), len(case.walks))
         return replace(case, walks=tuple(walks)) if seed else case
 
+    seeds = st.integers(0, 2**32)
     return [
-        Stage("given", st.integers(0, 2**32).map(functools.partial(with_seed, case)), 1)
+        # A share of 0 is one example.
+        Stage("given", seeds.map(functools.partial(with_seed, case)), 1 if case.walks else 0)
         for case in cases
     ]
 
@@ -102,7 +111,10 @@ def simpler(case: SchemaCase) -> Iterator[SchemaCase]:
         # Engines have faults of their own on open objects, which the user's schema has ruled out.
         if case.given and _open_objects(schema) > open_objects:
             continue
-        yield replace(case, schema=schema, texts=texts_for(schema), walks=case.walks[:_WALKS])
+        if case.given and not case.walks:
+            yield from _witness_cases(schema, case.vocabulary)
+        else:
+            yield replace(case, schema=schema, texts=texts_for(schema), walks=case.walks[:_WALKS])
     if case.texts and case.walks:
         yield from (replace(case, walks=()), replace(case, texts=()))
     by_length = tuple(sorted(case.texts, key=len))
@@ -112,6 +124,7 @@ def simpler(case: SchemaCase) -> Iterator[SchemaCase]:
 
 def cost(case: SchemaCase) -> int:
     work = 1 + (len(case.texts) + 4 * len(case.walks)) // _TEXTS_IN_A_UNIT_OF_COST
+    work += sum(map(len, case.texts)) // _BYTES_IN_A_UNIT_OF_COST
     return work * (30 if case.vocabulary else 1)
 
 
@@ -123,7 +136,7 @@ def show(case: SchemaCase) -> Iterator[str]:
 
 
 def _samples(words: Vocabulary | None, scope: Scope) -> Iterator[SchemaCase]:
-    return (case_for(schema, words) for schema in SAMPLES.values())
+    return (case_for(schema, words) for schema in dict.fromkeys([*SAMPLES.values(), *CORE]))
 
 
 CASES = Cases(
@@ -135,6 +148,7 @@ CASES = Cases(
     shipped=Path(__file__).with_name("cases"),
     simpler=simpler,
     cost=cost,
+    conclude=keywords.count_refusals,
 )
 
 
@@ -146,13 +160,14 @@ def cases_from(inputs: Mapping[str, str]) -> Cases[SchemaCase]:
         return replace(CASES, stages=stages, aimed=aimed, examples=40, shipped=None)
     try:
         cases = [case_for(schema, words, given=True) for schema in schemas]
+        cases += [case for schema in schemas for case in _witness_cases(schema, words)]
     except RecursionError:
         raise CannotCheck("the schema has too many parts that apply to one value") from None
     return replace(
         CASES,
         stages=functools.partial(_stages_of, cases),
         aimed=lambda scope: (),
-        examples=len(cases),
+        examples=len(schemas),
         shipped=None,
         finds_while_shrinking=False,
         conclude=functools.partial(keywords.conclude, schemas),

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from maskcheck.cases.json_schema import SchemaCase
+from maskcheck.cases.json_schema import SchemaCase, parse_schema
 from maskcheck.contracts.json_schema import usual
 from maskcheck.contracts.json_schema.call import Outcome
 from maskcheck.contracts.json_schema.driving import Attempt
 from maskcheck.contracts.json_schema.validator import check_schema, validator_for
 from maskcheck.contracts.json_schema.vocabulary import DEFAULT
-from maskcheck.kit import CannotCheck, Fault, Judgement, Scope, Tested
-from maskcheck.oracle import json_text
-from maskcheck.oracle.json_schema import Breach
+from maskcheck.kit import RUNS, CannotCheck, Fault, Judgement, Scope, Tested
+from maskcheck.oracle import json_schema, json_text
+from maskcheck.oracle.json_schema import Breach, Place
 
 _SHOWN = 160
 _CLOSED_STRING = re.compile(rb'"(?:\\.|[^"\\])*"', re.DOTALL)
@@ -31,6 +31,8 @@ class Reading:
     value: Any = None
     malformed: ValueError | None = None
     breaches: tuple[Breach, ...] = ()
+    decisive: frozenset[Place] = frozenset()
+    """Each of these alone keeps it from being valid."""
 
     @property
     def is_valid(self) -> bool:
@@ -70,7 +72,8 @@ def _read(outcome: Outcome) -> Iterator[Reading]:
                 except ValueError as error:
                     yield Reading(row, attempt, malformed=error)
                 else:
-                    yield Reading(row, attempt, value, breaches=tuple(validator.breaches(value)))
+                    breaches, decisive = validator.examine(value)
+                    yield Reading(row, attempt, value, None, tuple(breaches), frozenset(decisive))
 
 
 def liberties(outcome: Outcome, reading: Reading) -> set[str]:
@@ -95,6 +98,9 @@ def shown(text: bytes) -> str:
 def judge(
     case: SchemaCase, outcome: Outcome, scope: Scope, conventions: Mapping[str, str]
 ) -> Judgement:
+    if outcome.refusal and json_schema.is_plain_core(parse_schema(case.schema)):
+        sentence = "The target refuses a schema from the plain core of JSON Schema."
+        yield Fault(RUNS.name, sentence, (f"it raised {outcome.refusal}",), kind="refused")
     if not outcome.attempts:
         return
     yield Tested("live")

@@ -17,6 +17,9 @@ _LONGEST_SAMPLE = 1000
 _DOLLAR = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]|\$")
 # ECMA-262, which the standard names, gives these to `.` or `\s` otherwise than Python and Rust do.
 _DISPUTED = re.compile("[\r\u2028\u2029\ufeff]")
+_ANY_TEXT = re.compile(r"\^(\[(\\s\\S|\\S\\s|\\d\\D|\\w\\W)\]|\((\?:)?\.\|\\[ns]\))\*\$")
+_NO_LIMIT = 2**32 - 2
+"""Python's parser gives this width, or more, to a repeat without an end."""
 _ALPHABET = 'ab1AZz09 -_.@é\n"\\'
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 
@@ -66,16 +69,84 @@ class Patterns:
 
 
 @functools.lru_cache(maxsize=256)
-def samples(pattern: str) -> tuple[str, ...]:
-    """Strings that are likely to match: a short one, and others along other branches."""
+def _parsed(pattern: str) -> Any:
+    """Python's syntax tree. None for what only `regex` reads, such as \\p{L}."""
     parser = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = parser.parse(pattern)
-    except (re.error, OverflowError, RecursionError):  # Such as \p{L}, which only `regex` reads.
+            return parser.parse(pattern)
+    except (re.error, OverflowError, RecursionError):
+        return None
+
+
+@functools.lru_cache(maxsize=256)
+def samples(pattern: str) -> tuple[str, ...]:
+    """Strings that are likely to match: a short one, and others along other branches."""
+    if (tree := _parsed(pattern)) is None:
         return ()
     return tuple(dict.fromkeys("".join(_sample(tree, turn)) for turn in range(4)))
+
+
+def of_length(pattern: str, length: int) -> str:
+    """A string that is likely to match, and is as near to `length` as the pattern lets it be."""
+    tree = _parsed(pattern)
+    return "" if tree is None else _stretched(tree, length)
+
+
+def _stretched(tree: Any, length: int) -> str:
+    """Each item in turn takes as much of the spare length as it can."""
+    text, owed = "", tree.getwidth()[0]
+    for index, (operator, argument) in enumerate(tree):
+        least, most = tree[index : index + 1].getwidth()
+        owed -= least
+        wanted = max(least, min(most, length - len(text) - owed))
+        if operator.name == "BRANCH":
+            options = [_stretched(branch, wanted) for branch in argument[1]]
+            misses = [abs(len(option) - wanted) for option in options]
+            text += options[misses.index(min(misses))]
+        elif operator.name == "SUBPATTERN":
+            text += _stretched(argument[-1], wanted)
+        elif operator.name.endswith("_REPEAT"):
+            fewest, _, item = argument
+            count = max(fewest, math.ceil(wanted / max(1, item.getwidth()[1])))
+            share, longer = divmod(wanted, max(1, count))
+            text += _stretched(item, share + 1) * longer + _stretched(item, share) * (
+                count - longer
+            )
+        else:
+            text += "".join(_sample([(operator, argument)], 0))
+    return text
+
+
+def lengths(pattern: str) -> tuple[float, float]:
+    """No string that matches is shorter than the first, or longer than the second."""
+    if (tree := _parsed(pattern)) is None:
+        return 0, math.inf
+    least, most = tree.getwidth()
+    is_whole = _is_anchored(tree, 0, "AT_BEGINNING") and _is_anchored(tree, -1, "AT_END")
+    is_bounded = most < _NO_LIMIT and not tree.state.flags & re.MULTILINE
+    return least, most if is_whole and is_bounded else math.inf
+
+
+def _is_anchored(tree: Any, end: int, anchor: str) -> bool:
+    if not len(tree):
+        return False
+    operator, argument = tree[end]
+    if operator.name == "BRANCH":
+        return all(_is_anchored(branch, end, anchor) for branch in argument[1])
+    if operator.name == "SUBPATTERN":
+        return _is_anchored(argument[-1], end, anchor)
+    return operator.name == "AT" and argument.name.startswith(anchor)
+
+
+def matches_everything(pattern: str) -> bool:
+    """It matches the empty string, and is not held to both ends or to its surroundings."""
+    if _ANY_TEXT.fullmatch(pattern):
+        return True
+    inner = pattern[1:] if pattern.startswith("^") else pattern.removesuffix("$")
+    is_free = not re.search(r"(?<!\[)\^|\$|\(\?<?[=!]|\\[bBAZz]", inner)
+    return is_free and _parsed(pattern) is not None and lengths(pattern)[0] == 0
 
 
 def _sample(tree: Any, turn: int) -> Iterator[str]:

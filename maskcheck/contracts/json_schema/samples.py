@@ -67,3 +67,12 @@ _BODIES = {
 }
 SAMPLES = {name: f"{{{body}}}" for name, body in _BODIES.items()}
 """By the keyword, and what sets the sample apart from another of that keyword."""
+
+_RECORD = f'{_OBJECT},"properties":{{"a":{{{_STRING},"enum":["x","y"]}},"b":{{{_INTEGERS}}}}}'
+_CLOSED = f'{_RECORD},"required":["a","b"],"additionalProperties":false'
+_CORE_BODIES = (
+    *('"type":"null"', '"type":"boolean"', _INTEGER),
+    *(_A_AND_B, _CLOSED, f'{_ARRAY},"items":{{{_CLOSED}}}'),
+)
+CORE = tuple(f"{{{body}}}" for body in _CORE_BODIES)
+"""With the samples, these hold all of the plain core, which no target may refuse."""

@@ -1,51 +1,59 @@
 """Numbers and strings at the bounds of a schema, on both sides of each."""
 
+import itertools
 import math
+import string
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
+from decimal import Decimal, localcontext
+from fractions import Fraction
 from typing import Any
 
-from maskcheck.contracts.json_schema import patterns
+from maskcheck.contracts.json_schema import formats, patterns
 from maskcheck.oracle.json_schema import BOUNDS, Node, every
 from maskcheck.oracle.json_text import Raw, is_number, plain_number, spell
 
-FORMATS = {
-    "date": "2024-01-15",
-    "time": "12:30:45Z",
-    "date-time": "2024-01-15T12:30:45Z",
-    "duration": "P1D",
-    "email": "ann@example.com",
-    "hostname": "example.com",
-    "ipv4": "192.0.2.1",
-    "ipv6": "2001:db8::1",
-    "uri": "https://example.com/a",
-    "uuid": "123e4567-e89b-42d3-a456-426614174000",
-}
-"""For each format, a string that no reading of it rejects."""
-OF_NO_FORMAT = "not valid"
-
 _LARGEST = 10**24
-_LONGEST = 2000
+_LONGEST_WIDE = 2000
+_DIGITS = 1000
+"""Enough for exact sums of any two numbers that a schema may hold."""
 _CHARACTERS = ("é", "😀", "\n", '"', "\\", " ")
 # Control characters, bad escapes, a surrogate, half a character, and two valid escapes.
 _RAW_CHARACTERS = (b"\t", b"\x03", b"\\x", b"\\", b"\xed\xa0\x80", b"\xc3", b"\\u0061", b"\\/")
+HALF = plain_number(Decimal("0.5"))
 ODD_NUMBERS = tuple(map(Raw, (b"01", b"1.", b"-", b"+1", b"NaN", b"-0", b"1e+2", b"1e-2", b"1.0")))
 
 
 def numbers(reading: Sequence[Node]) -> list[Any]:
+    with localcontext() as context:
+        context.prec = _DIGITS
+        return list(dict.fromkeys(map(plain_number, _numbers(reading))))
+
+
+def _numbers(reading: Sequence[Node]) -> Iterator[Any]:
     bounds = [Decimal(b) for word in BOUNDS for b in every(reading, word) if is_number(b)]
+    # Engines rightly limit a number's digits, so only the far side of a huge bound is tried.
+    huge = [bound for bound in bounds if abs(bound) >= _LARGEST]
     bounds = [bound for bound in bounds if abs(bound) < _LARGEST]
-    found: list[Any] = [0, 1, -1, Decimal("0.5"), 12]
+    yield from (0, 1, -1, HALF, 12)
     for bound in bounds:
-        found += _around(bound)
+        yield from _around(bound)
     if len(bounds) > 1:
         middle = (min(bounds) + max(bounds)) / 2
-        found += [middle, int(middle)]
-    for step in every(reading, "multipleOf"):
+        yield from (middle, int(middle))
+    for step in map(Decimal, every(reading, "multipleOf")):
         for near in bounds or [Decimal(0)]:
-            times = math.floor(near / step)
-            found += [step * (times + offset) for offset in (0, 1, -1, 2)]
-    return list(dict.fromkeys(map(plain_number, found)))
+            yield from _around_multiples(step, near)
+    yield from (bound * 10 for bound in huge)
+
+
+def _around_multiples(step: Decimal, near: Decimal) -> Iterator[Any]:
+    whole_step = Fraction(step).numerator  # The least multiple that is an integer.
+    for size in (step, whole_step):
+        times = math.floor(near / size)
+        yield from (size * (times + offset) for offset in (0, 1, -1, 2))
+    multiple = step * math.floor(near / step)
+    for miss in (step / 2, step / 10, 1, 1 + step / 2):
+        yield from (multiple + miss, multiple - miss)
 
 
 def _around(bound: Decimal) -> Iterator[Any]:
@@ -58,12 +66,14 @@ def _around(bound: Decimal) -> Iterator[Any]:
         yield from (cut, cut + step, cut - step)
 
 
-def strings(reading: Sequence[Node]) -> list[str]:
-    least = min(int(max(every(reading, "minLength"), default=0)), _LONGEST)
-    limits = [int(limit) for limit in every(reading, "maxLength") if limit < _LONGEST]
-    formats = every(reading, "format")
+def strings(reading: Sequence[Node], longest: int) -> list[str]:
+    """A bound on the length is passed over if it is `longest` or more."""
+    least = min(int(max(every(reading, "minLength"), default=0)), longest)
+    limits = [int(limit) for limit in every(reading, "maxLength") if limit < longest]
+    named = every(reading, "format")
     matching = [text for pattern in every(reading, "pattern") for text in patterns.samples(pattern)]
-    matching += [FORMATS[name] for name in formats if name in FORMATS]
+    matching += [formats.FORMATS[name] for name in named if name in formats.FORMATS]
+    matching += _matching_at(reading, least, limits)
     seed = max(matching[:2], key=len, default="") or "a"
 
     def of_length(length: int) -> str:
@@ -74,12 +84,38 @@ def strings(reading: Sequence[Node]) -> list[str]:
     found = [*matching, usual, *map(of_length, lengths), "b" + usual[1:], usual + "b"]
     found += [usual[:-1] + character for character in _CHARACTERS]
     # An engine that counts bytes, or UTF-16 units, goes wrong on these.
-    found += [wide * length for wide in "é😀" for length in (least - 1, *limits) if length > 0]
+    short = [length for length in (least - 1, *limits) if 0 < length < _LONGEST_WIDE]
+    found += [wide * length for wide in "é😀" for length in short]
     if matching:
         found += [matching[0][:-1], usual + usual[-1], "!" + usual, usual + "!"]
-    if formats:
-        found.append(OF_NO_FORMAT)
+    if named:
+        found.append(formats.OF_NO_FORMAT)
     return list(dict.fromkeys(found))
+
+
+def _matching_at(reading: Sequence[Node], least: int, limits: list[int]) -> Iterator[str]:
+    """Strings in the format, or of the pattern, on both sides of each bound on the length."""
+    # A pattern may allow only every second or third length.
+    lengths = [limit + more for limit in limits for more in (0, 1, 2, 3)]
+    lengths += [least, least + 1, least - 1] if least else []
+    for name in every(reading, "format"):
+        for length in lengths or ([] if name in formats.FORMATS else [0]):
+            yield from formats.of_length(name, length)
+    for pattern in every(reading, "pattern"):
+        yield from (patterns.of_length(pattern, length) for length in lengths)
+
+
+def others_like(value: Any, reading: Sequence[Node], count: int) -> Iterator[Any]:
+    """Many values that differ from each other, of which some satisfy what `value` does."""
+    if isinstance(value, str):
+        for alphabet in (string.ascii_lowercase, string.digits, string.ascii_uppercase):
+            for width in (1, 2, 3, 4):
+                for letters in itertools.islice(itertools.product(alphabet, repeat=width), count):
+                    yield value[:-width] + "".join(letters)
+    elif is_number(value):
+        steps = every(reading, "multipleOf") or [1, Decimal("0.001")]
+        for step, times in itertools.product(steps, range(1, count + 1)):
+            yield from (plain_number(value + step * times), plain_number(value - step * times))
 
 
 def odd_strings(text: str) -> list[Raw]:

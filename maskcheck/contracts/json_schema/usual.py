@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.contracts.json_schema.scalars import FORMATS
+from maskcheck.contracts.json_schema.formats import FORMATS
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, every
 from maskcheck.oracle.json_text import is_number, plain_number, spaced, spell
@@ -50,7 +50,7 @@ def liberties(validator: Validator, text: bytes, value: Any) -> set[str]:
 def _of_value(validator: Validator, parts: Sequence[Schema], value: Any) -> set[str]:
     """Under the branch of the schema in which the value is most at home."""
     readings = json_schema.readings(validator.root, parts)
-    fitting = (one for one in readings if validator.satisfies(value, one))
+    fitting = (one for one in readings if not validator.broken_in(value, one))
     options = (set(_under(validator, reading, value)) for reading in fitting)
     return min(options, key=len, default={SPELLING})
 

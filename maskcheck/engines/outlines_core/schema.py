@@ -15,7 +15,7 @@ _UNSUPPORTED = (
     *("patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
     *("not", "if", "then", "else", "recursion"),
 )
-_MOST_ROLLBACK = 2**16
+_MOST_ROLLBACK = 2**18
 
 
 class _Matcher:
