@@ -1,5 +1,6 @@
 """What one check covers. The runner works it out, and hands it to each part of a contract."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -23,3 +24,5 @@ class Scope:
     """The call only tries a form on the target, and is not judged."""
     named: frozenset[str] = frozenset()
     """The properties that the user asked for by name."""
+    call_seconds: float = math.inf
+    """After this long, a call is taken to have hung."""

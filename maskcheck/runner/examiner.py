@@ -185,6 +185,7 @@ def open_examiner(
             domain = {**domain, **target.adapter.cpu_domain, **options.domain}
         scope = Scope(domain, keywords, properties, options.profile, host.world_size)
         scope = replace(scope, named=frozenset(named))
+        scope = replace(scope, call_seconds=options.call_limit(target.adapter))
         examiner = Examiner(
             contract=contract,
             target=target,

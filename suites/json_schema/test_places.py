@@ -178,11 +178,10 @@ def test_a_large_schema_is_not_compiled_again_for_each_rejected_token():
     assert {(fault.property, fault.kind) for fault in faults} == {("live", "rejected")}
 
 
-def test_a_slow_target_has_not_hung_and_has_not_passed(monkeypatch):
-    monkeypatch.setitem(CONTRACT.call.__globals__, "_SECONDS", 0)
-    result = check("json-schema", planted.careful, schema=json.dumps(closed(a=SHORT)))
+def test_a_slow_target_has_not_hung_and_has_not_passed():
+    result = check("json-schema", planted.careful, schema=json.dumps(closed(a=SHORT)), timeout=1e-9)
     assert not result.findings
-    assert "the target was too slow" in result.problems[0]
+    assert result.problems[0].endswith("too slow for all the texts; raise --timeout")
 
 
 def test_a_pass_counts_the_refused_schemas():

@@ -15,8 +15,8 @@ from maskcheck.kit import Scope, Target, explain, is_refusal, raise_if_unavailab
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_text import spaced
 
-_SECONDS = 30.0
-"""Half the runner's default timeout. A slow target that still answers has not hung."""
+_SHARE_OF_THE_TIMEOUT = 0.5
+"""A case is cut short after this, since a slow target that still answers has not hung."""
 _BYTES_COMPILED_AGAIN = 100_000
 """A rejected token or a dead end spends a matcher. Each is a fault already, so a large schema is
 not compiled again for every text that meets it."""
@@ -39,7 +39,8 @@ class Outcome:
 
 
 def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome:
-    words, deadline = case.vocabulary or DEFAULT, time.monotonic() + _SECONDS
+    words = case.vocabulary or DEFAULT
+    deadline = time.monotonic() + _SHARE_OF_THE_TIMEOUT * scope.call_seconds
     schema, refusal = case.schema, ""
     refused: tuple[str, ...] = ()
     matcher = _try_to_build(target, schema, words)

@@ -21,6 +21,7 @@ from maskcheck.oracle.json_schema import Place
 _HOLDERS = ("properties", "patternProperties", "items", "prefixItems", "allOf", "$ref")
 _CONDITIONS = ("if", "then", "else")
 _STATUSES = ("enforced", "partly enforced", "ignored", "refused", "not tested")
+_TOO_SLOW = "the target was too slow for all the texts; raise --timeout"
 _PLACES_SHOWN = 3
 _UNTESTED_SHOWN = 20
 # An escape, an exponent or a needless zero: a target may stop a text for that alone.
@@ -37,6 +38,8 @@ def tags_of(case: SchemaCase, outcome: Outcome) -> set[str]:
     if case.given:
         tags |= {f"refused {keyword}" for keyword in outcome.refused}
         tags |= {f"refusal {outcome.refusal}"} if outcome.refusal else set()
+        rejects = any(one.end == "rejected" for one in outcome.attempts)
+        tags |= {"rejected-token"} if rejects else set()
         tags |= {_tested_tag(case.schema, place) for place in _tested(outcome)}
         slow = validator_for(outcome.schema).patterns.too_slow
         tags |= {f"slow {pattern}" for pattern in slow}
@@ -135,10 +138,8 @@ def statuses(schemas: Sequence[str], reached: Mapping[str, int]) -> dict[str, st
 def count_refusals(reached: Mapping[str, int]) -> Conclusion:
     """For generated schemas."""
     refused = reached.get("refused", 0)
-    lines = [f"refused: {refused} of {refused + reached.get('compiled', 0)} schemas"]
-    if late := reached.get("out-of-time"):
-        lines.append(f"cut short: {late}, on which the target was too slow for all the texts")
-    return Conclusion(tuple(lines))
+    count = f"refused: {refused} of {refused + reached.get('compiled', 0)} schemas"
+    return Conclusion((count,), (_TOO_SLOW,) if "out-of-time" in reached else ())
 
 
 def _untested(schemas: Sequence[str], reached: Mapping[str, int]) -> dict[tuple[int, Place], str]:
@@ -175,18 +176,22 @@ def conclude(schemas: Sequence[str], reached: Mapping[str, int]) -> Conclusion:
     ]
     if unread := [str(place) for one in schemas for place in validator_for(one).unread()]:
         lines.append(f"without effect in the schema's draft: {_first(unread, _PLACES_SHOWN)}")
-    not_tested = f"not tested: {_first(list(untested.values()), _UNTESTED_SHOWN)}"
     problems = [f"the target refuses the schema: {reason}" for reason in after("refusal ")]
     problems += [
         f"the pattern {slow!r:.80} is too slow to judge in full" for slow in after("slow ")
     ]
-    if untested and "out-of-time" in reached:
-        problems.append(f"{not_tested}; the target was too slow for all the texts")
+    if "out-of-time" in reached:
+        problems.append(_TOO_SLOW)
     if not problems and "finished valid" not in reached:
-        problems.append("no valid text was generated; the schema may have none, or only long ones")
+        cause = "the schema may have none, or only long ones"
+        if "rejected-token" in reached:
+            cause = "the target rejects a token that it allows"
+        problems.append(f"no valid text was generated; {cause}")
     if untested and not problems:
-        size = f"{MAX_TEXT_BYTES >> 10} KiB"
-        problems.append(f"{not_tested}; no text of up to {size} was found that tests just that")
+        problems.append(
+            f"not tested: {_first(list(untested.values()), _UNTESTED_SHOWN)}; no text of up to "
+            f"{MAX_TEXT_BYTES >> 10} KiB was found that tests just that"
+        )
     return Conclusion(tuple(lines), tuple(problems))
 
 
