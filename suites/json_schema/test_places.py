@@ -202,3 +202,16 @@ def test_a_pass_counts_the_refused_schemas():
 )
 def test_the_plain_core(schema, is_core):
     assert is_plain_core(json.loads(json.dumps(schema))) == is_core
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "object", "enum": [{"a": 1}], "properties": {"a": INTEGER}},
+        {"type": "object", "patternProperties": {"^.*$": INTEGER}, "additionalProperties": False},
+        {"type": "object", "patternProperties": {".*": INTEGER}, "additionalProperties": False},
+        {"type": "array", "items": INTEGER, "maxItems": 0},
+    ],
+)
+def test_a_part_that_few_texts_reach_does_not_stop_a_verdict(schema):
+    assert witnessed(planted.careful, schema)[1] == ()

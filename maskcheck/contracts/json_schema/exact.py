@@ -210,6 +210,8 @@ class Validator:
         """The places of which any one, taken out, would leave none of `errors`."""
         if not errors:
             return set()
+        # A member that breaks its own schema is unevaluated too, which is no second cause.
+        errors = [error for error in errors if error.validator not in _UNEVALUATED] or errors
         first = errors[0]
         if not first.context and all(_says_the_same(first, other) for other in errors):
             return set(map(self._place, errors))

@@ -137,7 +137,7 @@ def _is_anchored(tree: Any, end: int, anchor: str) -> bool:
         return all(_is_anchored(branch, end, anchor) for branch in argument[1])
     if operator.name == "SUBPATTERN":
         return _is_anchored(argument[-1], end, anchor)
-    return operator.name == "AT" and argument.name.startswith(anchor)
+    return bool(operator.name == "AT" and argument.name.startswith(anchor))
 
 
 def matches_everything(pattern: str) -> bool:

@@ -95,7 +95,7 @@ def _is_implied(values: Values, node: Node, keyword: str, rest: Sequence[Node]) 
         case "uniqueItems":
             return not held or _most_items(values, rest) <= 1
         case "items" | "additionalItems" | "unevaluatedItems":
-            return _most_items(values, rest) <= json_schema.tuple_length([node])
+            return bool(_most_items(values, rest) <= json_schema.tuple_length([node]))
         case "required":
             return set(held) <= required
         case "dependentRequired" | "dependencies":
@@ -106,7 +106,10 @@ def _is_implied(values: Values, node: Node, keyword: str, rest: Sequence[Node]) 
         case "maxProperties":
             return bool(held >= _most_properties(rest))
         case "additionalProperties" | "unevaluatedProperties":
-            return _most_properties(rest) <= len(required & node.get("properties", {}).keys())
+            if any(map(patterns.matches_everything, node.get("patternProperties", ()))):
+                return True
+            always_there = required & node.get("properties", {}).keys()
+            return bool(_most_properties(rest) <= len(always_there))
     return False
 
 

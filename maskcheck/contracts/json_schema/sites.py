@@ -83,7 +83,8 @@ def _live_children(validator: Validator, node: Node) -> Iterator[Schema]:
         head = len(node.get("prefixItems", ()))
         is_cut_off = keys == ("items",) and node.get("maxItems", head + 1) <= head
         is_used = keyword not in _CONDITIONS and redundancy.applies(keyword, own)
-        if is_live and is_used and not is_cut_off:
+        is_listed = keyword == "properties" and json_schema.listed_values(own)
+        if is_live and is_used and not is_cut_off and not is_listed:
             yield child
 
 

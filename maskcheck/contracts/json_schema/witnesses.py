@@ -207,7 +207,8 @@ def _candidates(values: Values, reading: Sequence[Node]) -> Iterator[Any]:
 
 def _edited_objects(values: Values, reading: Sequence[Node]) -> Iterator[Any]:
     frames = list(values.objects(reading))
-    frame = next((one for one in frames if values.satisfies(one, reading)), frames[0])
+    valid = (one for one in frames if values.satisfies(one, reading))
+    frame = min(valid, key=len, default=frames[0])
     # With its optional properties, an object may have enough without a required one.
     for whole in (frame, frames[1]) if every(reading, "minProperties") else (frame,):
         for name in itertools.chain(*every(reading, "required")):
@@ -216,5 +217,6 @@ def _edited_objects(values: Values, reading: Sequence[Node]) -> Iterator[Any]:
         whole = values.object(reading, values.needed(reading, name, *frame))
         for dropped in held if isinstance(held, list) else ():
             yield {key: value for key, value in whole.items() if key != dropped}
-    for name in values.other_names(reading):
+    # No key with a newline matches `^.*$`.
+    for name in (*values.other_names(reading), "X!", "x\ny"):
         yield {**frame, name: None}
