@@ -19,7 +19,7 @@ def mark(cause: str, *, several_words: bool = False) -> str:
 
 
 def may_be_several_words(text: str) -> bool:
-    return f"__unknown_{_SEVERAL_WORDS.encode().hex()}" in text
+    return bool(re.search(rf"[ \t\n]|__unknown_{_SEVERAL_WORDS.encode().hex()}", text))
 
 
 def cause(value: object) -> str | None:

@@ -133,6 +133,26 @@ def test_no_verdict_contradicts_bash(report, root, seeds):
     assert min(counts[True], counts[False]) > len(seeds) / 10
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "f=-O0; echo >&7 || f=; vllm serve m $f",
+        "f=-O0; p='@(ab|c)'; [[ ab == $p ]] && f=; vllm serve m $f",
+        'f=-O0; case - in [a"-"c]) f=;; esac; vllm serve m $f',
+        "f=-O0; x=a:~/b; [ $x = 'a:~/b' ] || f=; vllm serve m $f",
+        "f=-O0; x=~root; [ $x = '~root' ] || f=; vllm serve m $f",
+        "echo 'enforce-eager: false' > serve.y*; vllm serve m --config serve.yaml",
+        "echo 'enforce-eager: false' > serve.ya$(echo m | cat)l; vllm serve m --config serve.yaml",
+        "vllm serve m --port {1,-O0}",
+        "vllm serve m --host $(date '+a -O0')",
+    ],
+)
+def test_corners_of_bash_get_no_wrong_verdict(report, root, text):
+    text = f"export {MODE}=1\n{text}"
+    (call,) = calls_in_bash("vllm", text, {}, root)
+    assert ("WILL NOT START" if call.starts else "WILL START") not in report(text)
+
+
 def test_the_printed_line_gives_the_verdict_of_the_real_launch(report, judge, root, monkeypatch):
     tried = 0
     for seed in range(1, 100, 2):

@@ -19,8 +19,8 @@ def negated(status: Status) -> Status:
 def matches(text: str, pattern: str) -> Status:
     if pattern == "*":
         return True
-    only_bash_reads_it = re.search(r"\[[:^]|\\", pattern)
-    if unknown.cause(text + pattern) or only_bash_reads_it:
+    has_more_than_wildcards = re.search(r"[\[(\\]", pattern)
+    if unknown.cause(text + pattern) or has_more_than_wildcards:
         return None
     return fnmatch.fnmatchcase(text, pattern)
 

@@ -53,14 +53,15 @@ def output(words: list[str], state: State, node: Node) -> str:
             return " ".join(rest) + "\n"
         case ["pwd"]:
             return f"{state.folder}\n"
-        case ["dirname", path] if not unknown.cause(path) and not path.endswith("/"):
+        case ["dirname", path] if not unknown.cause(path) and not re.search("^-|/$", path):
             return (os.path.dirname(path) or ".") + "\n"
         case ["realpath", path] | ["readlink", "-f", path] if os.path.exists(state.folder / path):
             return os.path.realpath(state.folder / path) + "\n"
     if _is_import(words):
         return ""
     is_one_word = words[0] in _PRINT_ONE_WORD or words == ["wc", "-l"]
-    return unknown.mark(describe(node), several_words=not is_one_word)
+    has_spaces = not is_one_word or any(map(unknown.may_be_several_words, words))
+    return unknown.mark(describe(node), several_words=has_spaces)
 
 
 def download_folder(words: list[str], folder: Path) -> Path | None:
@@ -83,7 +84,8 @@ def _with_values(words: list[str]) -> Iterator[tuple[str, str]]:
 
 def may_be_read_later(name: str, state: State) -> bool:
     """Whether a file that the script writes may be one that a launch reads, or the script."""
-    if unknown.without_last(name) != name:
+    is_pattern = re.search(r"[*?\[{]", name)
+    if is_pattern or unknown.cause(name.rpartition(".")[2]):
         return True
     path = Path(os.path.realpath(state.folder / name))
     scripts = {Path(each).name for each in (state.script, state.sourced_file or "")}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from maskcheck.config import schedulers
+from maskcheck.config import schedulers, unknown
 from maskcheck.config.shell import syntax
 from maskcheck.config.shell.state import State
 from maskcheck.config.shell.statements import Shell
@@ -54,7 +54,8 @@ def _first_state(
         raise Unlisted(_whole_line(text, error.line_number)) from None
     folder = Path.cwd()
     variables = {**job.environment, "PWD": str(folder)}
-    state = State(job.script, arguments or None, folder, {**variables}, set(variables))
+    fallbacks = {name: unknown.mark(f"bash's own ${name}") for name in ("PATH", "SHELL", "TERM")}
+    state = State(job.script, arguments or None, folder, {**fallbacks, **variables}, {*variables})
     if text.startswith("#!"):
         bash = _RUNS_BASH.match(text)
         if not bash or not state.set_options(bash["options"].split()):

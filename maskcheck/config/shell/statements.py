@@ -97,7 +97,7 @@ class Shell:
         for redirect in node.get("Redirs", []):
             action, stream = redirect["Op"], redirect.get("N", {}).get("Value", "1")
             target = self.expander.text(redirect.get("Hdoc") or redirect["Word"])
-            is_stream = action == ">&" and target.isdecimal()
+            is_stream = action == ">&" and target in ("1", "2")
             if not stream.isdecimal():
                 raise Unlisted(node)
             if not (is_stream or target == "/dev/null" or action.startswith("<<")):

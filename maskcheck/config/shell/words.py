@@ -16,6 +16,8 @@ MAX_TEXT = 256 * 1024
 
 # No file is named like `trainer.logger=[console]`, so bash leaves a pattern after `=` alone.
 _FILE_PATTERN = re.compile(r"[^=]*[*?[]")
+_OTHER_HOME = re.compile(r"^~[\w+-]+(/|$)|:~")
+"""As in `~user/x` and `PATH=a:~/bin`."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ class Expander:
         fields = _split(pieces)
         if _has_brace_list(word):
             cause = f"the braces in {describe(word)}, which bash expands unless they are quoted"
-            return ["".join(fields[:1]).partition("{")[0] + unknown.mark(cause)]
+            rest = unknown.mark(cause, several_words=True)
+            return ["".join(fields[:1]).partition("{")[0] + rest] * 2  # There are at least two.
         if bare != "[" and any(map(_FILE_PATTERN.match, bare.split())):
             return [unknown.mark(f"the files that {describe(word)} matches", several_words=True)]
         return fields
@@ -78,6 +81,8 @@ class Expander:
             match part["Type"]:
                 case "Lit" if quoted:
                     yield _Piece(re.sub(r'\\([$`"\\])', r"\1", text), quoted=True)
+                case "Lit" if _OTHER_HOME.search(text):
+                    yield _Piece(unknown.mark(describe(part)), quoted=True)
                 case "Lit":
                     if index == 0 and (text == "~" or text.startswith("~/")):
                         yield _Piece(str(self._value_or_unknown("HOME", part)), quoted=True)
@@ -132,7 +137,9 @@ class Expander:
         if isinstance(value, str) and value and not unknown.known_start(value):
             # It is unknown and may be empty, so either may be the result.
             either = value + self.text(word)
-            result = unknown.mark(str(unknown.cause(value)), several_words=_may_split(either))
+            result = unknown.mark(
+                str(unknown.cause(value)), several_words=unknown.may_be_several_words(either)
+            )
             return [_Piece(result, quoted, splits=not quoted)]
         is_absent = value in (None, []) or (action.startswith(":") and value in ("", [""]))
         if action.endswith("+") and is_absent:
@@ -179,8 +186,9 @@ def _split(pieces: list[_Piece]) -> list[str]:
         if piece.starts_word:
             fields.append(None)
         first, *rest = re.split("[ \t\n]+", piece.text) if piece.splits else [piece.text]
-        if piece.splits and unknown.may_be_several_words(piece.text):
-            rest.append(unknown.mark(str(unknown.cause(piece.text)), several_words=True))
+        if piece.splits:  # Unknown text that may hold spaces may be a further word too.
+            loose = filter(unknown.may_be_several_words, [first, *rest])
+            rest += [unknown.mark(str(unknown.cause(each)), several_words=True) for each in loose]
         if first or piece.quoted:
             fields[-1] = (fields[-1] or "") + first
         fields += [chunk or None for chunk in rest]
@@ -193,12 +201,8 @@ def _edited(value: Value, node: Node) -> str:
     if any(each.get("Type") not in (None, "Word", "Lit") for each in inner):
         raise Unlisted(node)  # It may run a command, or set a variable.
     sources = [str(value), *(each.get("Value", "") for each in inner)]
-    may_split = isinstance(value, list) or any(map(_may_split, sources))
+    may_split = isinstance(value, list) or any(map(unknown.may_be_several_words, sources))
     return unknown.mark(describe(node), several_words=may_split)
-
-
-def _may_split(text: str) -> bool:
-    return bool(re.search(r"\s", text)) or unknown.may_be_several_words(text)
 
 
 def _has_brace_list(word: Node) -> bool:
