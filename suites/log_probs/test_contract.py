@@ -152,6 +152,10 @@ def test_no_result_for_a_row_alone_is_not_invariant():
     assert "gives no result" in fault.sentence
 
 
+def softmax_in_half_precision_too(logits, tokens, *, temperature):
+    return (logits / temperature).log_softmax(-1).gather(-1, tokens[:, None])[:, 0]
+
+
 def at_temperature(change):
     def target(logits, tokens, *, temperature):
         return planted.log_softmax(logits, tokens, temperature=change(temperature))
@@ -164,6 +168,7 @@ def at_temperature(change):
     [
         # In bfloat16, 33 / 0.7 and 33.5 / 0.7 are still 0.5 apart.
         (planted.divides_in_half_precision, "dividing by the temperature in bfloat16"),
+        (softmax_in_half_precision_too, "dividing by the temperature in bfloat16"),
         (at_temperature(lambda t: 1.0), "ignoring the temperature"),
         (at_temperature(lambda t: 1 / t), "multiplying by the temperature"),
         (at_temperature(lambda t: t * t), "dividing by the temperature twice"),

@@ -141,11 +141,15 @@ def cause(expected: Expected, run: Run, row: int, ranks: int) -> Cause | None:
     for other, values, stored in run.similar:
         if other.logits.dtype == dtype:
             right = Expected(other, expected.precision)
-            misses += [_misses(right, at, ranks, got, stored) for at, got in enumerate(values)]
-    worst = np.nan_to_num(np.max(misses, axis=0), nan=np.inf)
-    if worst.min() <= 1:
+            # A softmax in half precision rounds a few times, on top of the mistake before it.
+            roundings = 4 if stored in ("bfloat16", "float16") else 1
+            for at, got in enumerate(values):
+                misses.append([miss / roundings for miss in _misses(right, at, ranks, got, stored)])
+    holds = np.max(misses, axis=0) <= 1
+    if holds.any():
+        closest = int(np.where(holds, np.sum(misses, axis=0), np.inf).argmin())
         with np.errstate(all="ignore"):
-            return list(_mistakes(case, row % case.distinct, ranks))[int(worst.argmin())][0]
+            return list(_mistakes(case, row % case.distinct, ranks))[closest][0]
     # No one step explains it. Half precision does if it allows the errors, and float32 ends them.
     is_allowed = not Expected(case, "input").wrong_values(run.values, run.dtype)[row]
     if is_allowed and all(is_right_on_similar(run, one, "input") for one in (dtype, "float32")):
