@@ -46,7 +46,7 @@ def ignoring(keyword, value):
 @pytest.mark.parametrize(
     ("schema", "keyword"),
     [
-        ({"type": "number", "multipleOf": 0.01}, "multipleOf"),
+        (closed(price={"type": "number", "multipleOf": 0.01}), "multipleOf"),
         ({**STRING, "format": "uri", "minLength": 1, "maxLength": 2083}, "maxLength"),
         (closed([], a=INTEGER, b=INTEGER) | {"dependencies": {"a": ["b"]}}, "dependencies"),
     ],
