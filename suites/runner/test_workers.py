@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from maskcheck.runner.naming import Naming
 from maskcheck.runner.workers import forks
 from maskcheck.runner.workers.processes import Processes
 
@@ -19,7 +20,7 @@ with open("seen", "a") as file:
     print(random.random(), numpy.random.rand(), torch.rand(1).item(), hash("a"), file=file)
 def valid(row, vocab_size): ...
 """
-IDENTIFY = ("identify", ("probe.py:valid", ["bitmask-valid"], False))
+IDENTIFY = ("identify", ("probe.py:valid", ["bitmask-valid"], False, Naming()))
 
 
 @pytest.fixture
