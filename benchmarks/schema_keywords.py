@@ -6,9 +6,11 @@ python -m benchmarks.schema_keywords
 from pathlib import Path
 
 from maskcheck import registry
-from maskcheck.cases.json_schema import parse_schema
-from maskcheck.contracts.json_schema import CONTRACT, inputs, keywords
-from maskcheck.contracts.json_schema.samples import SAMPLES
+from maskcheck.contracts.schemas.aimed import SAMPLES
+from maskcheck.contracts.schemas.case import parse_schema
+from maskcheck.contracts.schemas.contract import JSON_SCHEMA
+from maskcheck.contracts.schemas.judge import keywords
+from maskcheck.contracts.schemas.strategy.cases import case_for
 from maskcheck.corpus import known
 from maskcheck.kit import Fault, Scope
 from maskcheck.oracle import json_schema
@@ -46,18 +48,18 @@ ONLY_IN_ROW = {
 
 
 def cell(name, target, bundled, excuses):
-    case = inputs.case_for(SAMPLES[name])
-    outcome = CONTRACT.call(target, case, SCOPE, "cpu")
+    case = case_for(SAMPLES[name])
+    outcome = JSON_SCHEMA.call(target, case, SCOPE, "cpu")
     if outcome.refusal:
         return "refused"
     faults, causes = [], set()
-    for fault in CONTRACT.judge(case, outcome, SCOPE, {}):
+    for fault in JSON_SCHEMA.judge(case, outcome, SCOPE, {}):
         if isinstance(fault, Fault):
             cause = next((one.id for one in excuses if one.excuses(case, outcome, fault)), None)
             if ONLY_IN_ROW.get(cause, name) == name:
                 faults.append(fault)
                 causes.add(cause)
-    statuses = keywords.statuses([case.schema], dict.fromkeys(CONTRACT.tags(case, outcome), 1))
+    statuses = keywords.statuses([case.schema], dict.fromkeys(JSON_SCHEMA.tags(case, outcome), 1))
     ignored = {keyword for keyword, status in statuses.items() if status == "ignored"}
     if not faults and not ignored:
         return "enforced"
@@ -71,10 +73,10 @@ def cell(name, target, bundled, excuses):
 def page():
     every = known.read_all(registry.known_files())
     columns = {"keyword": list(SAMPLES)}
-    for name, bundled in registry.bundled(CONTRACT.name).items():
+    for name, bundled in registry.bundled(JSON_SCHEMA.name).items():
         if not bundled.why_unavailable():
             target = bundled.adapter.load()
-            excuses = [one for one in every if one.applies(CONTRACT.name, name)]
+            excuses = [one for one in every if one.applies(JSON_SCHEMA.name, name)]
             columns[bundled.version] = [cell(row, target, bundled, excuses) for row in SAMPLES]
     rows = [list(columns), ["---"] * len(columns), *zip(*columns.values(), strict=True)]
     table = "".join(f"| {' | '.join(row)} |\n" for row in rows)

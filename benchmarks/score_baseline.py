@@ -12,10 +12,15 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from maskcheck.cases.bitmask import BitmaskApplyCase, BitmaskValidCase, BitRecipe, words_for
-from maskcheck.cases.keep_mask import KeepMaskCase
-from maskcheck.cases.logits import Logits, Recipe, exact
-from maskcheck.cases.sharded_keep_mask import ShardedCase
+from maskcheck.batch.logits import Logits, Recipe
+from maskcheck.batch.numbers import exact
+from maskcheck.contracts.bitmasks.case import (
+    BitmaskApplyCase,
+    BitmaskValidCase,
+    BitRecipe,
+    words_for,
+)
+from maskcheck.contracts.masks.case import KeepMaskCase, ShardedCase
 from maskcheck.kit import Stage
 from maskcheck.runner.examiner import Examiner
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
+_CHECKER = ("runner", "contracts", "batch", "ranks", "targets", "model")
+"""The folders whose frames stand between the runner and a target."""
 
 
 class CannotCheck(Exception):
@@ -58,7 +60,7 @@ def explain(error: BaseException) -> str:
 
 def origin(error: BaseException) -> str:
     """Where an exception left the target's own code, as " (file:line)"."""
-    checker = ("<", *(str(_PACKAGE / folder) for folder in ("runner", "contracts", "kit")))
+    checker = ("<", *(str(_PACKAGE / folder) for folder in _CHECKER))
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

@@ -27,7 +27,7 @@ def record(result: Result) -> None:
     """Called with the result of each check."""
     if not _sessions:
         return
-    from maskcheck.cases import codec
+    from maskcheck.corpus import codec
     from maskcheck.report import text
 
     _sessions[-1].unsent += map(text.printable, text.untested_lines(result))
@@ -150,7 +150,7 @@ class _Gatherer:
 
     def _results(self) -> list[Result]:
         """In an order that does not depend on which worker was quicker."""
-        from maskcheck.cases import codec
+        from maskcheck.corpus import codec
         from maskcheck.report.pytest_rows import combine
         from maskcheck.runner.results import Result
 

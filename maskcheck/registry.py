@@ -11,18 +11,20 @@ import importlib.metadata
 import importlib.util
 import pkgutil
 import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from packaging.specifiers import SpecifierSet
 
 from maskcheck.errors import CannotCheck, Unavailable, explain, unknown
-from maskcheck.kit import Adapter, Contract, Engine, Symptom, toolchain
+from maskcheck.kit import Adapter, Contract, Engine, Symptom
+from maskcheck.model.contract import AnyContract
+from maskcheck.targets import toolchain
 
 T = TypeVar("T")
-AnyContract = Contract[Any, Any]
 
 _CONTRACTS, _ENGINES = "maskcheck.contracts", "maskcheck.engines"
 
@@ -169,14 +171,27 @@ def known_files() -> list[Path]:
 
 @functools.cache
 def _entry_points(group: str) -> dict[str, EntryPoint]:
-    attribute = "CONTRACT" if group == _CONTRACTS else "ENGINE"
-    entries = [
-        EntryPoint(folder.name.replace("_", "-"), f"{group}.{folder.name}:{attribute}", group)
-        for folder in pkgutil.iter_modules(importlib.import_module(group).__path__)
-        if folder.ispkg and not folder.name.startswith("_")
-    ]
+    what, own = ("contract", _our_contracts) if group == _CONTRACTS else ("engine", _our_engines)
+    entries = [EntryPoint(name, place, group) for name, place in own()]
     entries += importlib.metadata.entry_points(group=group)
-    return _by_name(attribute.lower(), [(entry.name, entry.module, entry) for entry in entries])
+    return _by_name(what, [(entry.name, entry.module, entry) for entry in entries])
+
+
+def _our_contracts() -> Iterator[tuple[str, str]]:
+    """A family's package only lists its contracts, so this imports none of them."""
+    for family in _folders(_CONTRACTS):
+        for name, place in importlib.import_module(f"{_CONTRACTS}.{family}").CONTRACTS.items():
+            yield name, f"{_CONTRACTS}.{family}.{place}"
+
+
+def _our_engines() -> Iterator[tuple[str, str]]:
+    for vendor in _folders(_ENGINES):
+        yield vendor.replace("_", "-"), f"{_ENGINES}.{vendor}:ENGINE"
+
+
+def _folders(package: str) -> list[str]:
+    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    return [folder.name for folder in found if folder.ispkg]
 
 
 def _by_name(what: str, named: list[tuple[str, str, T]]) -> dict[str, T]:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from maskcheck import registry
 from maskcheck.cli import main
 
 ROOT = Path(__file__).parent.parent
+EXAMPLE = ROOT / "examples" / "plugin"
 
 
 @dataclass(frozen=True)
@@ -53,3 +55,25 @@ def spawn(tmp_path):
     for process in started:
         process.kill()
         process.communicate()
+
+
+def forget_what_was_found():
+    for cached in (registry._entry_points, registry.contract, registry.engines):
+        cached.cache_clear()
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Leaves what pip would. `.ci/wheel` installs the example with pip itself."""
+
+    def install(entry_points, version="1.0"):
+        info = tmp_path / "site" / f"maskcheck_example-{version}.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Name: maskcheck-example\nVersion: {version}\n")
+        (info / "entry_points.txt").write_text(entry_points)
+        monkeypatch.syspath_prepend(info.parent)
+        monkeypatch.syspath_prepend(EXAMPLE)
+        forget_what_was_found()
+
+    yield install
+    forget_what_was_found()

@@ -8,15 +8,16 @@ import pytest
 from hypothesis import find, settings
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.cases.bitmask import BitmaskValidCase, BitRecipe
-from maskcheck.cases.logits import Logits, Recipe
-from maskcheck.kit import Scope, tensors
+from maskcheck.batch import tensors
+from maskcheck.batch.logits import Logits, Recipe
+from maskcheck.contracts.bitmasks.case import BitmaskValidCase, BitRecipe
+from maskcheck.contracts.grammars.strategy.vocabularies import at_byte_edges
+from maskcheck.corpus import codec
+from maskcheck.kit import Scope
 from maskcheck.oracle.ebnf import Chars
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from maskcheck.strategies import keep_mask_cases
-from maskcheck.strategies.vocabularies import at_byte_edges
 from suites import planted
 from suites.bitmask_valid.planted import last_word_indexed_past_the_end, sign_bit_missed
 from suites.keep_mask.planted import plain, row_offset_in_int32, top_p_zero_keeps_nothing

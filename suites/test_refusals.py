@@ -5,8 +5,9 @@ import json
 import pytest
 
 from maskcheck import registry
-from maskcheck.cases.grammar import MatcherCase, Vocabulary
-from maskcheck.cases.guided import BROKEN_GRAMMAR, Admit, Schedule
+from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.contracts.grammars.case.guided import BROKEN_GRAMMAR, Admit, Schedule
+from maskcheck.contracts.grammars.case.matcher import MatcherCase
 from maskcheck.kit import Scope, is_refusal
 
 WORDS = Vocabulary((b"a", b""), (1,), 2)

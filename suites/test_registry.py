@@ -2,39 +2,16 @@
 
 import dataclasses
 import sys
-from pathlib import Path
 
 import pytest
 
 from maskcheck import registry
 from maskcheck.kit import Adapter, Engine
 from maskcheck.report.files import read_report
+from suites.conftest import EXAMPLE, forget_what_was_found
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "plugin"
 CONTRACT = "[maskcheck.contracts]\nstop-sequence = maskcheck_example.contract:CONTRACT\n"
 ENGINE = "[maskcheck.engines]\nexample = maskcheck_example.engine:ENGINE\n"
-
-
-def forget_what_was_found():
-    for cached in (registry._entry_points, registry.contract, registry.engines):
-        cached.cache_clear()
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Leaves what pip would. `.ci/wheel` installs the example with pip itself."""
-
-    def install(entry_points, version="1.0"):
-        info = tmp_path / "site" / f"maskcheck_example-{version}.dist-info"
-        info.mkdir(parents=True)
-        (info / "METADATA").write_text(f"Name: maskcheck-example\nVersion: {version}\n")
-        (info / "entry_points.txt").write_text(entry_points)
-        monkeypatch.syspath_prepend(info.parent)
-        monkeypatch.syspath_prepend(EXAMPLE)
-        forget_what_was_found()
-
-    yield install
-    forget_what_was_found()
 
 
 def test_the_examples_fault_is_found_stored_and_replayed(install, cli, tmp_path, monkeypatch):

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.corpus import jsonfile
+from maskcheck.corpus import codec, jsonfile
 from maskcheck.errors import CannotCheck, unknown
 from maskcheck.kit import Option
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 
 FORMAT, VERSION = "maskcheck-case", 1
 MAX_WORLD_SIZE = 1024

@@ -17,8 +17,7 @@ from typing import Any
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.corpus import files, jsonfile
+from maskcheck.corpus import codec, files, jsonfile
 from maskcheck.errors import CannotCheck, unknown
 from maskcheck.kit import Fault
 

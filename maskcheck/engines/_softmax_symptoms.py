@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from maskcheck.cases.log_probs import SoftmaxCase
-from maskcheck.cases.log_probs_expected import Expected
 from maskcheck.kit import Fault
+from maskcheck.strategies import Expected, SoftmaxCase
 
 
 def half_precision_explains(case: SoftmaxCase, answers: Any, fault: Fault) -> bool:

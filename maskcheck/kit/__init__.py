@@ -1,14 +1,17 @@
 """All that the author of a contract or of an engine's adapter needs. See docs/extending.md.
 
-This package imports without torch. Its modules `tensors`, `generators` and `collectives` need
-torch, so import them inside the function that calls the target. `adapting` has helpers for
-adapters, `impact` the usual impacts of a fault, and `frequencies` tests for a random target.
+It only re-exports, and imports without torch. Its modules `tensors`, `generators` and `collectives`
+need torch, so import them inside the function that calls the target. `batch` has the axes of a
+batch of logits, `adapting` helpers for adapters, `impact` the usual impacts of a fault, and
+`frequencies` tests for a random target.
 """
 
+from maskcheck.batch.memory import MEMORY, Strays, stray_writes
+from maskcheck.batch.tokenizer import read_tokenizer
 from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
-from maskcheck.kit.blame import as_target
-from maskcheck.kit.comparison import Comparison, DifferenceKind, Measure, Readings
-from maskcheck.kit.contract import (
+from maskcheck.kit import impact
+from maskcheck.model.comparison import Comparison, DifferenceKind, Measure, Readings
+from maskcheck.model.contract import (
     Cases,
     Conclusion,
     Contract,
@@ -21,18 +24,17 @@ from maskcheck.kit.contract import (
     Stage,
     on_every_rank,
 )
-from maskcheck.kit.engine import Adapter, Engine, Symptom
-from maskcheck.kit.faults import RUNS, Ending, Fault, Judgement, Power, Property, Tested
-from maskcheck.kit.forms import AUTO, Ask, Doubt, Recognised
-from maskcheck.kit.hints import Allowance, Form
-from maskcheck.kit.impact import Impact
-from maskcheck.kit.lifting import lift
-from maskcheck.kit.memory import MEMORY, Strays, stray_writes
-from maskcheck.kit.pictures import BitsPicture, Picture
-from maskcheck.kit.refusals import is_refusal
-from maskcheck.kit.scope import Profile, Scope, Target
-from maskcheck.kit.tokenizer import read_tokenizer
-from maskcheck.kit.toolchain import raise_if_unavailable
+from maskcheck.model.engine import Adapter, Engine, Symptom
+from maskcheck.model.faults import RUNS, Ending, Fault, Judgement, Power, Property, Tested
+from maskcheck.model.forms import AUTO, Ask, Doubt, Recognised
+from maskcheck.model.hints import Allowance, Form
+from maskcheck.model.impact import Impact
+from maskcheck.model.pictures import BitsPicture, Picture
+from maskcheck.model.scope import Profile, Scope, Target
+from maskcheck.targets.blame import as_target
+from maskcheck.targets.lifting.lifting import lift
+from maskcheck.targets.refusals import is_refusal
+from maskcheck.targets.toolchain import raise_if_unavailable
 
 __all__ = [
     "AUTO",
@@ -78,6 +80,7 @@ __all__ = [
     "Unavailable",
     "as_target",
     "explain",
+    "impact",
     "is_refusal",
     "lift",
     "on_every_rank",

@@ -1,115 +1,19 @@
 """What the adapters for serving engines share."""
 
-from __future__ import annotations
-
-import functools
-import os
-from typing import TYPE_CHECKING, Any
-
-from packaging.version import Version
-
-from maskcheck.errors import Unavailable
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-INTERPRETER_PATCHED = (
-    "Triton's interpreter is patched to act as the compiler does: tl.range yields tensors, "
-    "and a scalar comparison is broadcast as a bool"
+from maskcheck.batch.per_row import by_request, per_row, top_k_per_row
+from maskcheck.targets.interpreter import (
+    INTERPRETER_PATCHED,
+    patch_interpreter,
+    patch_loop_bounds,
+    patch_scalar_comparisons,
 )
-# Before this release, the interpreter has no way to undo a patch when a kernel ends.
-_OLDEST_INTERPRETER = (3, 6)
 
-
-def per_row(value: Any, logits: Tensor, off: float) -> Tensor:
-    """A parameter as engines hold it: one value a row, in int32 or float32 as `off` is."""
-    import torch
-
-    dtype = torch.int32 if isinstance(off, int) else torch.float32
-    given = torch.as_tensor(off if value is None else value, device=logits.device)
-    return given.to(dtype).expand(len(logits)).contiguous()
-
-
-def by_request(rows: int, *parameters: Any) -> list[tuple[Any, ...]]:
-    """Each row's parameters as a request gives them: Python numbers, not rounded to float32."""
-    columns = [
-        [value] * rows if isinstance(value, int | float) else value.expand(rows).tolist()
-        for value in parameters
-    ]
-    return list(zip(*columns, strict=True))
-
-
-def top_k_per_row(top_k: Any, logits: Tensor) -> Tensor:
-    """With every spelling of "off" as the vocabulary size, which is what the kernels are given."""
-    vocab = logits.shape[1]
-    k = per_row(top_k, logits, vocab)
-    return k.masked_fill((k <= 0) | (k > vocab), vocab)
-
-
-@functools.cache
-def patch_loop_bounds() -> None:
-    """Lets a kernel in the interpreter loop up to a scalar that it was given.
-
-    A scalar is held as an array of one element. Before 3.7, Triton calls int() on that, which NumPy
-    refuses from 2.4. The runner does this for every target that runs in the interpreter.
-    """
-    import triton
-    from triton.runtime import interpreter
-
-    if Version(triton.__version__).release >= (3, 7):
-        return
-    patch_tensor = interpreter._patch_lang_tensor
-
-    def patch_with_index(tensor: Any, *scope: Any) -> None:
-        patch_tensor(tensor, *scope)
-        tensor.__index__ = lambda scalar: int(scalar.handle.data.item())
-
-    interpreter._patch_lang_tensor = patch_with_index
-
-
-@functools.cache
-def patch_scalar_comparisons() -> None:
-    """Lets a kernel in the interpreter use a comparison of two scalars in a mask.
-
-    The interpreter broadcasts its result in the type of the operands, and Triton 3.9 refuses such
-    a mask. The runner does this for every target that runs in the interpreter.
-    """
-    import numpy as np
-    from triton.runtime import interpreter
-
-    splat = interpreter.InterpreterBuilder.create_splat
-
-    def splat_keeping_bool(builder: Any, block: Any, scalar: Any) -> Any:
-        if scalar.data.dtype == np.bool_:
-            scalar = interpreter.TensorHandle(scalar.data, interpreter.tl.int1)
-        return splat(builder, block, scalar)
-
-    interpreter.InterpreterBuilder.create_splat = splat_keeping_bool
-
-
-@functools.cache
-def patch_interpreter() -> None:
-    """Closes the two gaps of `INTERPRETER_PATCHED`."""
-    import triton
-
-    if Version(triton.__version__).release < _OLDEST_INTERPRETER:
-        if os.environ.get("TRITON_INTERPRET") == "1":
-            raise Unavailable(
-                f"on a CPU it needs Triton 3.6 or later, and {triton.__version__} is installed"
-            )
-        return
-    if not triton.knobs.runtime.interpret:
-        return
-    from triton.runtime import interpreter
-
-    patch_scalar_comparisons()
-    patch_core = interpreter._patch_lang_core
-
-    def patch_with_tensor_range(lang: Any, scope: Any) -> None:
-        patch_core(lang, scope)
-        integers = lang.range
-        scope.set_attr(
-            lang, "range", lambda *a, **k: map(interpreter._implicit_cvt, integers(*a, **k))
-        )
-
-    interpreter._patch_lang_core = patch_with_tensor_range
+__all__ = [
+    "INTERPRETER_PATCHED",
+    "by_request",
+    "patch_interpreter",
+    "patch_loop_bounds",
+    "patch_scalar_comparisons",
+    "per_row",
+    "top_k_per_row",
+]

@@ -14,13 +14,11 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from maskcheck.cases import codec
-from maskcheck.corpus import files, jsonfile
-from maskcheck.errors import CannotCheck
+from maskcheck.corpus import codec, files, jsonfile
+from maskcheck.errors import CannotCheck, printable
 from maskcheck.report import junit, markdown, page
 from maskcheck.report.content import Report, with_findings
 from maskcheck.report.paths import without_absolute_paths
-from maskcheck.report.text import printable
 from maskcheck.runner.commands import as_argument
 from maskcheck.runner.options import DEFAULT_REPORT
 from maskcheck.runner.results import Finding, Result

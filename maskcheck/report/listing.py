@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from maskcheck import registry
-from maskcheck.registry import AnyContract, Bundled
+from maskcheck.model.contract import AnyContract
+from maskcheck.registry import Bundled
 from maskcheck.report.text import table
 
 

@@ -9,10 +9,10 @@ import jinja2
 from markupsafe import Markup
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.corpus import jsonfile
+from maskcheck.corpus import codec, jsonfile
+from maskcheck.errors import printable
 from maskcheck.report import content, figures
-from maskcheck.report.text import count, printable
+from maskcheck.report.text import count
 from maskcheck.runner.results import Finding
 
 _PAGE = Path(__file__).with_name("templates") / "page.html"

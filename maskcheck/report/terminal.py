@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
-from maskcheck.report.text import printable
+from maskcheck.errors import printable
 from maskcheck.runner.check import Progress
 
 _STYLES = {

@@ -11,18 +11,18 @@ from maskcheck import registry
 from maskcheck.corpus import files, known
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Conclusion, Ending, Target
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner import recorded, targets
 from maskcheck.runner.commands import check_command
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import Drafts, from_counterexample, worst_first
 from maskcheck.runner.hints import Hints, Watched, find_hints
 from maskcheck.runner.inputs import with_inputs
-from maskcheck.runner.naming import check_all_used
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
 from maskcheck.runner.search import Search
 from maskcheck.runner.verdicts import FaultId, Tally
+from maskcheck.targets.naming import check_all_used
 
 Progress = Callable[[int, int], None]
 """Told the cases run so far, and the cases planned."""

@@ -9,14 +9,13 @@ from typing import Any
 from maskcheck import registry
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import DifferenceKind, Fault, Recognised, Scope, Target
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner import surveys, targets
 from maskcheck.runner.check import Progress
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import Drafts, from_counterexample
 from maskcheck.runner.hints import Hints, hints_afresh
 from maskcheck.runner.limits import Limit, read_limits
-from maskcheck.runner.naming import check_all_used
 from maskcheck.runner.options import Options, without_strict
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, Result
 from maskcheck.runner.search import Search
@@ -24,6 +23,7 @@ from maskcheck.runner.shrinking import Counterexample
 from maskcheck.runner.surveys import Survey, Surveyor
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.verdicts import FaultId, Tally, Verdict
+from maskcheck.targets.naming import check_all_used
 
 # Every contract has these two kinds. It may add its own, for outcomes that are both right.
 FAULT = DifferenceKind("fault", "a fault", harmless=False)
@@ -123,7 +123,8 @@ def _options_for(contract: AnyContract, target: ResolvedTarget, options: Options
         return options
     bounds = [key for key in target.adapter.domain if not contract.domain.options[key].widens]
     options.full_domain(contract, target.adapter)  # It refuses an unknown value of any key.
-    settled = (*contract.domain.forms, *bounds)
+    forms = [key for key, option in contract.domain.options.items() if option.is_form]
+    settled = (*forms, *bounds)
     domain = {key: value for key, value in options.domain.items() if key not in settled}
     return dataclasses.replace(options, domain=domain)
 

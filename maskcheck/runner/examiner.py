@@ -9,14 +9,14 @@ from typing import Any
 from maskcheck.corpus.known import Known
 from maskcheck.errors import OwnError
 from maskcheck.kit import Fault, Recognised, Scope
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner import judging
-from maskcheck.runner.naming import check_keywords
 from maskcheck.runner.options import OpenConventions, Options, left_out, without_strict
 from maskcheck.runner.results import NOT_EXERCISED, Finding, PropertyResult, Result
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 from maskcheck.runner.workers.hosts import Host, open_host
+from maskcheck.targets.naming import check_keywords
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from maskcheck.cases import codec
-from maskcheck.corpus import files
+from maskcheck.corpus import codec, files
 from maskcheck.kit import Ending, Fault, Picture
 from maskcheck.runner.commands import as_argument
 from maskcheck.runner.examiner import Examiner

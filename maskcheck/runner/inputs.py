@@ -4,7 +4,7 @@ import dataclasses
 
 from maskcheck import registry
 from maskcheck.errors import CannotCheck
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.options import Options
 
 _NAMES = ("schema", "tokenizer")

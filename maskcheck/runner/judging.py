@@ -7,7 +7,7 @@ from typing import Any
 
 from maskcheck.errors import CannotCheck, OwnError, unknown
 from maskcheck.kit import RUNS, Fault, Power, Scope
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.options import OpenConventions, without_strict
 from maskcheck.runner.workers.hosts import Host
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from maskcheck.errors import CannotCheck, unknown
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.results import Measurement
 
 _STATISTICS = ("mean", "p99", "worst")

@@ -10,8 +10,8 @@ from pathlib import Path
 from maskcheck.corpus.files import MAX_WORLD_SIZE, check_conventions, check_domain
 from maskcheck.errors import CannotCheck, NotApplicable, unknown
 from maskcheck.kit import RUNS, Adapter, Profile, Scope
-from maskcheck.registry import AnyContract
-from maskcheck.runner.naming import Naming, read_naming
+from maskcheck.model.contract import AnyContract
+from maskcheck.targets.naming import Naming, read_naming
 
 DEFAULT_REPORT = Path("reports/latest")
 _NIGHTLY_FACTOR = 20

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from maskcheck.cases.logits_file import MASKED, LogitsFile, open_logits
+from maskcheck.batch.recorded.logits_file import MASKED, LogitsFile, open_logits
 from maskcheck.errors import CannotCheck, unknown
 from maskcheck.kit import Scope
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.examiner import Examiner
 from maskcheck.runner.options import Options
 

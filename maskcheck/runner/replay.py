@@ -14,11 +14,11 @@ from maskcheck.runner import judging, targets
 from maskcheck.runner.check import what_was_not_judged
 from maskcheck.runner.examiner import Examiner, open_examiner
 from maskcheck.runner.findings import from_stored, worst_first
-from maskcheck.runner.naming import check_all_used
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import Finding, KnownResult, Result, not_run
 from maskcheck.runner.verdicts import Tally, Verdict
 from maskcheck.runner.workers.hosts import identify
+from maskcheck.targets.naming import check_all_used
 
 Corpus = Mapping[Path, files.Stored]
 

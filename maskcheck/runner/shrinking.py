@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from maskcheck.kit import Fault, Scope
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.results import SEARCH
 from maskcheck.runner.verdicts import FaultId, Verdict
 

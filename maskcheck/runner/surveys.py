@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from maskcheck.cases.logits import Recipe, expand
-from maskcheck.cases.logits_file import LogitsFile
+from maskcheck.batch.logits import Recipe, expand
+from maskcheck.batch.recorded.logits_file import LogitsFile
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Fault, Measure, Scope
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner import recorded
 from maskcheck.runner.options import Options
 from maskcheck.runner.results import SEARCH, Measurement

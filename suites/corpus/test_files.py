@@ -19,10 +19,9 @@ import pytest
 from hypothesis import strategies as st
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.cases.keep_mask import KeepMaskCase
-from maskcheck.cases.logits import Logits
-from maskcheck.corpus import files, jsonfile, known
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.masks.case import KeepMaskCase
+from maskcheck.corpus import codec, files, jsonfile, known
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Scope
 from maskcheck.report import text

@@ -7,13 +7,13 @@ import sys
 import pytest
 from hypothesis import given
 
-from maskcheck.cases import codec
-from maskcheck.cases.determinism import ConfigCase
+from maskcheck.contracts.determinism.case import ConfigCase
+from maskcheck.contracts.determinism.strategy import config_cases
+from maskcheck.corpus import codec
 from maskcheck.fast import apply_deterministic_inductor_defaults
 from maskcheck.oracle import startup
 from maskcheck.oracle.determinism import same
 from maskcheck.oracle.startup import Value, resolve
-from maskcheck.strategies.determinism import config_cases
 
 SECTION = "inductor_compile_config"
 SAFE = {"combo_kernels": True, "benchmark_combo_kernel": False}

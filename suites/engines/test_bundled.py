@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from maskcheck import registry
-from maskcheck.cases.bitmask import BitmaskValidCase, BitRecipe
+from maskcheck.contracts.bitmasks.case import BitmaskValidCase, BitRecipe
 from maskcheck.fast import row_has_valid_token, rows_have_valid_token
 from maskcheck.oracle.bitmask import first_allowed
 from maskcheck.runner.check import run_check

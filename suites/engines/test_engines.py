@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from maskcheck import registry
-from maskcheck.cases.bitmask import BitmaskApplyCase
-from maskcheck.cases.keep_mask import KeepMaskCase
-from maskcheck.cases.logits import Logits
-from maskcheck.contracts import bitmask_apply, keep_mask
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.bitmasks import contract as bitmask_apply
+from maskcheck.contracts.bitmasks.case import BitmaskApplyCase
+from maskcheck.contracts.masks import contract as keep_mask
+from maskcheck.contracts.masks.case import KeepMaskCase
 from maskcheck.corpus import files, known
 from maskcheck.kit import Fault
 from maskcheck.oracle import startup

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from maskcheck import registry
-from maskcheck.cases.keep_mask import KeepMaskCase
-from maskcheck.cases.logits import Logits
-from maskcheck.contracts.keep_mask.call import Answer
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.masks.call.outcome import Answer
+from maskcheck.contracts.masks.case import KeepMaskCase
 from maskcheck.corpus import known
 from maskcheck.kit import Fault
 

@@ -7,7 +7,8 @@ import re
 import pytest
 
 from maskcheck import registry
-from maskcheck.cases.grammar import Accept, MatcherCase, Rollback, Vocabulary
+from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase, Rollback
 from maskcheck.corpus import known
 from maskcheck.fast import row_has_valid_token
 from maskcheck.fast.matchers import LlguidanceMatcher, unforced_lark

@@ -7,14 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskcheck.cases import codec, grammar_simpler
-from maskcheck.cases.grammar import Accept, MatcherCase, Rollback, Vocabulary
-from maskcheck.cases.guided import Admit, Schedule, Step, Turn
+from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.contracts.grammars import shrink as grammar_simpler
+from maskcheck.contracts.grammars.case.guided import Admit, Schedule, Step, Turn
+from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase, Rollback
+from maskcheck.contracts.grammars.strategy import matcher as some
+from maskcheck.corpus import codec
 from maskcheck.oracle import ebnf, guided
 from maskcheck.oracle import grammar as oracle
 from maskcheck.oracle.ebnf import Alt, Chars, Ref, Repeat, Seq, Text
-from maskcheck.strategies import grammar as some
-from maskcheck.strategies.guided import schedules
+from maskcheck.strategies import guided_decoder_cases
 
 fixed = settings(max_examples=80, derandomize=True, database=None, deadline=None)
 
@@ -208,7 +210,10 @@ def test_a_bad_case_is_refused_with_its_cause(build, cause):
 
 
 @settings(fixed, max_examples=30)
-@given(some.matcher_cases(some.recursive_grammars() | some.regular_grammars(True)) | schedules())
+@given(
+    some.matcher_cases(some.recursive_grammars() | some.regular_grammars(True))
+    | guided_decoder_cases()
+)
 def test_cases_are_stored_exactly_and_shrinking_ends(case):
     assert codec.decode(codec.encode(case), type(case)) == case
     simpler = grammar_simpler.schedules if type(case) is Schedule else grammar_simpler.matcher_cases

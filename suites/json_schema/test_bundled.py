@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks import schema_keywords
 from maskcheck import registry
-from maskcheck.contracts.json_schema import CONTRACT, inputs
+from maskcheck.contracts.schemas.contract import JSON_SCHEMA
+from maskcheck.contracts.schemas.strategy.cases import case_for
 from maskcheck.corpus import known
 from maskcheck.kit import Fault
 from maskcheck.oracle.json_text import parse, spell
@@ -30,9 +31,9 @@ def failing(name):
     every = known.read_all(registry.known_files())
     excuses = [one for one in every if one.applies("json-schema", name)]
     for title, schema in applications.SCHEMAS.items():
-        case = inputs.case_for(spell(parse(json.dumps(schema).encode())).decode(), given=True)
-        outcome = CONTRACT.call(target, case, scope, "cpu")
-        for fault in CONTRACT.judge(case, outcome, scope, {}):
+        case = case_for(spell(parse(json.dumps(schema).encode())).decode(), given=True)
+        outcome = JSON_SCHEMA.call(target, case, scope, "cpu")
+        for fault in JSON_SCHEMA.judge(case, outcome, scope, {}):
             if isinstance(fault, Fault):
                 ids = (one.id for one in excuses if one.excuses(case, outcome, fault))
                 found.setdefault(title, set()).add(next(ids, fault.kind))

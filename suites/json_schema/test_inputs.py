@@ -6,7 +6,7 @@ import pytest
 
 import maskcheck
 from maskcheck import registry
-from maskcheck.contracts.json_schema.schema_file import read_schemas
+from maskcheck.contracts.schemas.inputs.schema_file import read_schemas
 from maskcheck.corpus import files
 from maskcheck.kit import CannotCheck, read_tokenizer
 from maskcheck.runner.check import run_check

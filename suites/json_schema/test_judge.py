@@ -5,9 +5,10 @@ import socket
 
 import pytest
 
-from maskcheck.contracts.json_schema import patterns, usual
-from maskcheck.contracts.json_schema.instances import texts_for
-from maskcheck.contracts.json_schema.validator import check_schema, validator_for
+from maskcheck.contracts.schemas.judge import usual
+from maskcheck.contracts.schemas.strategy.instances import texts_for
+from maskcheck.contracts.schemas.validator import patterns
+from maskcheck.contracts.schemas.validator.lazy import check_schema, validator_for
 from maskcheck.oracle.json_text import Undecided, parse, spaced, spell
 
 

@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import Field, HttpUrl, create_model
 
-from maskcheck.cases.json_schema import SchemaCase
-from maskcheck.contracts.json_schema import CONTRACT, inputs, keywords
-from maskcheck.contracts.json_schema.witnesses import plan_for
+from maskcheck.contracts.schemas.case import SchemaCase
+from maskcheck.contracts.schemas.contract import JSON_SCHEMA
+from maskcheck.contracts.schemas.judge import keywords
+from maskcheck.contracts.schemas.strategy.cases import witness_cases
+from maskcheck.contracts.schemas.strategy.witnesses import plan_for
 from maskcheck.kit import Fault, Scope
 from maskcheck.oracle.json_schema import is_plain_core
 from suites.json_schema import applications, planted
@@ -27,10 +29,10 @@ SHORT = {**STRING, "maxLength": 8}
 def witnessed(target, schema):
     """The kinds of fault, and the problems, from the texts that are aimed at each place."""
     text, kinds, reached = json.dumps(schema, separators=(",", ":")), set(), Counter()
-    for case in inputs._witness_cases(text, None):
-        outcome = CONTRACT.call(target, case, SCOPE, "cpu")
-        reached.update(CONTRACT.tags(case, outcome))
-        judged = CONTRACT.judge(case, outcome, SCOPE, {})
+    for case in witness_cases(text, None):
+        outcome = JSON_SCHEMA.call(target, case, SCOPE, "cpu")
+        reached.update(JSON_SCHEMA.tags(case, outcome))
+        judged = JSON_SCHEMA.judge(case, outcome, SCOPE, {})
         kinds |= {fault.kind for fault in judged if isinstance(fault, Fault)}
     return kinds, keywords.conclude([text], reached).problems
 
@@ -172,9 +174,9 @@ def test_a_large_schema_is_not_compiled_again_for_each_rejected_token():
 
     schema = json.dumps(closed([], **{f"p{n}": INTEGER for n in range(1500)}))
     case = SchemaCase(schema, tuple(b'{"p%d":1}' % n for n in range(70)), given=True)
-    outcome = CONTRACT.call(counting, case, SCOPE, "cpu")
+    outcome = JSON_SCHEMA.call(counting, case, SCOPE, "cpu")
     assert len(builds) <= 3
-    faults = [one for one in CONTRACT.judge(case, outcome, SCOPE, {}) if isinstance(one, Fault)]
+    faults = [one for one in JSON_SCHEMA.judge(case, outcome, SCOPE, {}) if isinstance(one, Fault)]
     assert {(fault.property, fault.kind) for fault in faults} == {("live", "rejected")}
 
 

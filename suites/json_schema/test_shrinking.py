@@ -2,7 +2,8 @@
 
 import json
 
-from maskcheck.contracts.json_schema import inputs
+from maskcheck.contracts.schemas.shrink import simpler
+from maskcheck.contracts.schemas.strategy.cases import case_for
 
 
 def test_a_closed_object_of_the_users_stays_closed():
@@ -10,9 +11,7 @@ def test_a_closed_object_of_the_users_stays_closed():
     schema = json.dumps({"type": "object", **closed})
 
     def can_open(given):
-        simpler = (
-            json.loads(c.schema) for c in inputs.simpler(inputs.case_for(schema, given=given))
-        )
-        return any("properties" in one and "additionalProperties" not in one for one in simpler)
+        schemas = (json.loads(c.schema) for c in simpler(case_for(schema, given=given)))
+        return any("properties" in one and "additionalProperties" not in one for one in schemas)
 
     assert (can_open(given=True), can_open(given=False)) == (False, True)

@@ -9,7 +9,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from maskcheck.cases.logits import exact
+from maskcheck.batch.numbers import exact
 from maskcheck.oracle import bitmask, sharded_keep_mask
 from maskcheck.oracle.keep_mask import (
     PRECISIONS,

@@ -6,18 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.cases.log_probs import SoftmaxCase
-from maskcheck.cases.log_probs_simpler import simpler
-from maskcheck.cases.logits import Logits, exact
-from maskcheck.corpus import files
+from maskcheck.batch.logits import Logits
+from maskcheck.batch.numbers import exact
+from maskcheck.contracts.log_probs.case import SoftmaxCase
+from maskcheck.contracts.log_probs.shrink import simpler
+from maskcheck.corpus import codec, files
 from maskcheck.report import text
 from maskcheck.runner import shrinking, targets
 from maskcheck.runner.check import run_check
 from maskcheck.runner.examiner import open_examiner
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
-from maskcheck.strategies.log_probs import softmax_cases
+from maskcheck.strategies import sharded_log_probs_cases
 from suites.entropy import planted as entropies
 from suites.log_probs import planted
 from suites.planted import barely_drawing
@@ -79,9 +79,13 @@ WIDEST |= {"tokens": "any", "ignored-labels": "any"}
 
 
 @settings(max_examples=40, deadline=None, database=None, derandomize=True)
-@given(st.sampled_from(["small", "medium", "tall"]).flatmap(
-    lambda size: softmax_cases(size, domain=WIDEST, world_size=3, keywords=["real_vocab_size"])
-))  # fmt: skip
+@given(
+    st.sampled_from(["small", "medium", "tall"]).flatmap(
+        lambda size: sharded_log_probs_cases(
+            size, domain=WIDEST, world_size=3, keywords=["real_vocab_size"]
+        )
+    )
+)
 def test_every_case_can_be_stored_shown_and_shrunk(case):
     assert repr(codec.decode(codec.encode(case), SoftmaxCase)) == repr(case)
     assert all(smaller.cost <= case.cost for smaller in simpler(case))

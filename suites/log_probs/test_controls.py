@@ -5,9 +5,9 @@ import random
 import pytest
 
 from maskcheck import registry
+from maskcheck.contracts.log_probs.case import Kind
+from maskcheck.contracts.log_probs.strategy import draw_case
 from maskcheck.kit import Fault, Scope, Tested
-from maskcheck.strategies.domains import complete
-from maskcheck.strategies.log_probs import KEYWORDS, LOG_PROBS_DOMAIN, draw_case
 from suites.entropy import planted as entropies
 from suites.log_probs import planted as log_probs
 
@@ -20,11 +20,15 @@ def test_three_forms_pass_20_000_cases_each(name, forms):
     """The three share each case and its oracle, and no case needs Hypothesis to shrink it."""
     contract, choose = registry.contract(name), random.Random(1).choice
     properties = frozenset(claim.name for claim in contract.properties if not claim.strict)
-    scope = Scope(complete(LOG_PROBS_DOMAIN, None), frozenset(KEYWORDS), properties)
+    kind = Kind(with_tokens=forms is log_probs, sharded=False)
+    scope = Scope(
+        {key: one.values[0] for key, one in contract.domain.options.items()},
+        frozenset(kind.keywords),
+        properties,
+    )
     gradients = 0
     for _ in range(20_000):
-        with_tokens = forms is log_probs
-        case = draw_case(choose, choose(SIZES), with_tokens, None, scope.domain, scope.keywords)
+        case = draw_case(kind, choose, choose(SIZES), scope)
         for form in (forms.log_softmax, forms.logsumexp, forms.online):
             outcome = contract.call(form, case, scope, "cpu")
             said = list(contract.judge(case, outcome, scope, {"greedy": "unscaled"}))

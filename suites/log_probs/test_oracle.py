@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 import torch
 
-from maskcheck.cases.log_probs import SoftmaxCase
-from maskcheck.cases.log_probs_expected import Expected
-from maskcheck.cases.logits import Logits, Recipe, exact
+from maskcheck.batch.logits import Logits, Recipe
+from maskcheck.batch.numbers import exact
+from maskcheck.contracts.log_probs.case import SoftmaxCase
+from maskcheck.contracts.log_probs.judge.expected import Expected
 from maskcheck.oracle.keep_mask import PRECISIONS
 from maskcheck.oracle.log_probs import Softmax
 from suites.entropy import planted as entropies

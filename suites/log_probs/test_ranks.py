@@ -14,7 +14,8 @@ def is_caught(entry):
     domain = {key: option.values[0] for key, option in contract.domain.options.items()}
     properties = frozenset(claim.name for claim in contract.properties)
     scope = Scope(domain, frozenset(contract.signature.keywords), properties, world_size=2)
-    for case in contract.cases.aimed(scope):
+    fitted = (contract.domain.fit(case, scope) for case in contract.cases.aimed(scope))
+    for case in filter(None, fitted):
         answers = [None, None]
         dist.all_gather_object(answers, contract.call(entry.target, case, scope, "cpu"))
         judged = contract.judge(case, answers, scope, {"greedy": "unscaled"})

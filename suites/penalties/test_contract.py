@@ -5,10 +5,10 @@ import random
 import pytest
 
 from maskcheck import registry
-from maskcheck.cases.logits import Logits
-from maskcheck.cases.penalties import KEYWORDS, PenaltiesCase, Request, Run, length
+from maskcheck.batch.logits import Logits
 from maskcheck.contracts.penalties import compare
 from maskcheck.contracts.penalties.call import Answer
+from maskcheck.contracts.penalties.case import KEYWORDS, PenaltiesCase, Request, Run, length
 from maskcheck.kit import Scope
 from maskcheck.runner import drawing
 from maskcheck.runner.check import run_check

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from maskcheck.cases.logits import exact
+from maskcheck.batch.numbers import exact
 from maskcheck.oracle.keep_mask import PRECISIONS
 from maskcheck.oracle.penalties import Conventions, Token, band, penalised, steps
 

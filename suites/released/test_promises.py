@@ -9,9 +9,8 @@ import pytest
 
 import maskcheck
 from maskcheck import registry
-from maskcheck.cases import codec
 from maskcheck.cli.arguments import build_parser
-from maskcheck.corpus import files, known
+from maskcheck.corpus import codec, files, known
 from maskcheck.report.files import read_report, write_reports
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay

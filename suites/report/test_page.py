@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from maskcheck.contracts.keep_mask.picture import MassPicture
+from maskcheck.contracts.masks.judge.picture import MassPicture
 from maskcheck.kit import BitsPicture
 from maskcheck.report import text
 from maskcheck.report.files import read_report, write_reports

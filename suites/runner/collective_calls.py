@@ -7,7 +7,7 @@ import sys
 import torch
 import torch.distributed as dist
 
-from maskcheck.kit.collectives import in_step
+from maskcheck.ranks.collectives import in_step
 
 RANKS = (0, 1, 2)
 

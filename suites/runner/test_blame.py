@@ -17,9 +17,9 @@ from maskcheck.runner import diff as diffing
 from maskcheck.runner import targets
 from maskcheck.runner.check import run_check
 from maskcheck.runner.examiner import open_examiner
-from maskcheck.runner.naming import Naming
 from maskcheck.runner.options import Options
 from maskcheck.runner.workers import calling
+from maskcheck.targets.naming import Naming
 from suites.bitmask_valid.planted import by_words
 
 QUICK = Options(examples=5, shipped=False, stop_at_first=True)

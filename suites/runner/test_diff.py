@@ -5,8 +5,8 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from maskcheck.cases import logits_file
-from maskcheck.cases.logits_file import open_logits
+from maskcheck.batch.recorded import logits_file
+from maskcheck.batch.recorded.logits_file import open_logits
 from maskcheck.errors import CannotCheck
 from maskcheck.fast import sampling_keep_mask
 from maskcheck.report.diffs import diff_text

@@ -12,9 +12,9 @@ from maskcheck.fast import sampling_keep_mask, token_log_probs
 from maskcheck.report import content, diffs, junit, markdown, page, text
 from maskcheck.runner.check import run_check
 from maskcheck.runner.diff import run_diff
-from maskcheck.runner.naming import Naming
 from maskcheck.runner.options import Options
-from maskcheck.runner.signatures import match
+from maskcheck.targets.naming import Naming
+from maskcheck.targets.signatures import match
 
 
 def right(logits, tokens, temp=1.0, eps=0.0):

@@ -9,7 +9,7 @@ import torch
 
 import maskcheck
 from maskcheck.kit import CannotCheck, Unavailable, lift
-from maskcheck.kit.left_out import notes_on
+from maskcheck.targets.lifting.left_out import notes_on
 
 HEADER = "import needs_a_gpu, math\nraise SystemExit(needs_a_gpu.why)\n"
 

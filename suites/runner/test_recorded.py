@@ -7,7 +7,7 @@ from safetensors.torch import save, save_file
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from maskcheck.cases.logits_file import open_logits
+from maskcheck.batch.recorded.logits_file import open_logits
 from maskcheck.errors import CannotCheck
 from maskcheck.runner.check import run_check
 from maskcheck.runner.diff import run_diff

@@ -9,14 +9,14 @@ import torch
 from hypothesis import given, settings
 
 import maskcheck
-from maskcheck.cases.keep_mask import within
+from maskcheck.contracts.masks.axes import AXES
 from maskcheck.corpus import files
 from maskcheck.fast import sampling_keep_mask
 from maskcheck.runner import drawing
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
-from maskcheck.strategies import domains, keep_mask_cases
+from maskcheck.strategies import keep_mask_cases
 from suites.bitmask_valid import planted as bitmask_valid
 from suites.keep_mask import planted as keep_mask
 from suites.keep_mask import samplers
@@ -72,13 +72,12 @@ def test_the_public_strategy_keeps_to_its_domain(domain):
     @given(keep_mask_cases(domain=domain, keywords=["temperature", "top_k"]))
     def holds(case):
         logits, keywords = case.tensors()
-        full = domains.complete(domains.KEEP_MASK, domain)
-        assert within(case, full, frozenset(["temperature", "top_k"])) == case
+        assert AXES.fit(case, AXES.scope(domain, ["temperature", "top_k"])) == case
         assert keywords["top_p"] is keywords["min_p"] is None
-        if full["params"] == "scalar":
+        if domain.get("params") == "scalar":
             assert (logits.dtype, type(keywords["top_k"])) == (torch.bfloat16, int)
             assert keywords["temperature"] > 0
-        if full["params"] == "per-row":
+        if domain.get("params") == "per-row":
             assert keywords["top_k"].shape == (len(logits),)
             assert all(1 <= k <= logits.shape[1] for k in keywords["top_k"])
             assert case.logits.gap == 0

@@ -9,9 +9,10 @@ import pytest
 
 from maskcheck import registry
 from maskcheck.errors import CannotCheck, Unavailable
-from maskcheck.kit import adapting, toolchain
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
+from maskcheck.targets import interpreter as adapting
+from maskcheck.targets import toolchain
 
 BUILDS = """
 from torch.utils.cpp_extension import load_inline

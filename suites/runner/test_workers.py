@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from maskcheck.runner.naming import Naming
 from maskcheck.runner.workers import forks
 from maskcheck.runner.workers.processes import Processes
+from maskcheck.targets.naming import Naming
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks its workers")
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from maskcheck.kit.generators import seeded
-from maskcheck.strategies import coins
+from maskcheck.contracts.draws.strategy import coins
+from maskcheck.targets.generators import seeded
 from suites.sample.samplers import token_hashes
 
 

@@ -9,18 +9,17 @@ import pytest
 import torch
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.cases.keep_mask import KeepMaskCase
-from maskcheck.cases.logits import Logits
-from maskcheck.cases.sample import SampleCase
-from maskcheck.contracts.sample import pace
-from maskcheck.corpus import files
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.draws.axes import power as pace
+from maskcheck.contracts.draws.case.sample import SampleCase
+from maskcheck.contracts.masks.case import KeepMaskCase
+from maskcheck.corpus import codec, files
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Scope
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
-from maskcheck.runner.signatures import best_fit
+from maskcheck.targets.signatures import best_fit
 from suites.sample import planted, samplers
 
 CONTRACT = registry.contract("sample")

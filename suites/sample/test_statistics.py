@@ -7,12 +7,13 @@ import pytest
 from scipy import special
 
 from maskcheck import registry
-from maskcheck.cases import power
-from maskcheck.cases.keep_mask import KeepMaskCase
-from maskcheck.cases.logits import Logits
-from maskcheck.cases.sample import SampleCase
-from maskcheck.kit import Fault, Scope, frequencies
-from maskcheck.kit.frequencies import Concordance, dependent, detectable, rejected, subsets
+from maskcheck.batch import frequencies
+from maskcheck.batch.frequencies import Concordance, dependent, detectable, rejected, subsets
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.draws.axes import power
+from maskcheck.contracts.draws.case.sample import SampleCase
+from maskcheck.contracts.masks.case import KeepMaskCase
+from maskcheck.kit import Fault, Scope
 from suites.sample import samplers
 
 CONTRACT = registry.contract("sample")

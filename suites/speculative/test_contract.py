@@ -7,8 +7,13 @@ import pytest
 import torch
 
 from maskcheck import registry
-from maskcheck.cases import codec
-from maskcheck.cases.speculative import Sampled, SpeculativeCase, Swept, probabilities
+from maskcheck.contracts.draws.case.speculative import (
+    Sampled,
+    SpeculativeCase,
+    Swept,
+    probabilities,
+)
+from maskcheck.corpus import codec
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Fault, Scope
 from maskcheck.oracle.speculative import chain

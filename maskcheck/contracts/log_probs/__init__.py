@@ -1,14 +1,8 @@
-"""log-probs: a token's log-prob under a temperature and a keep mask, with its gradient."""
+"""A token's log-prob and a row's entropy, with their gradients, on one rank or across several."""
 
-from pathlib import Path
-
-from maskcheck.contracts._softmax.declare import declare
-
-CONTRACT = declare(
-    "log-probs",
-    "A token's log-prob under a temperature and a keep mask, with its gradient.",
-    with_tokens=True,
-    sharded=False,
-    position=110,
-    shipped=Path(__file__).with_name("cases"),
-)
+CONTRACTS = {
+    "log-probs": "contract:LOG_PROBS",
+    "entropy": "contract:ENTROPY",
+    "sharded-log-probs": "contract:SHARDED_LOG_PROBS",
+    "sharded-entropy": "contract:SHARDED_ENTROPY",
+}

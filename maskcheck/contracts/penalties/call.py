@@ -5,7 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from maskcheck.cases.penalties import PenaltiesCase
+from maskcheck.batch.call import Arguments, Unreadable, call_in_form, on_batches
+from maskcheck.contracts.penalties.case import KEYWORDS, PenaltiesCase
 from maskcheck.kit import Scope, Strays, Target
 
 
@@ -19,28 +20,31 @@ class Answer:
     strays: Strays = ()
 
 
+@on_batches
 def call(target: Target, case: PenaltiesCase, scope: Scope, device: str) -> Answer:
     import torch
 
-    from maskcheck.kit.tensors import Guarded, describe, to_numpy
+    from maskcheck.batch.tensors import GuardedLogits, describe, to_numpy
 
-    logits = Guarded(case.logits.array, case.logits.dtype, device, case.logits.gap)
-    given = logits.tensor
-    passed = {name: one for name, one in case.keywords(device).items() if name in scope.keywords}
-    returned = target(given, **passed)
+    logits, passed = GuardedLogits(case.logits, scope, device), case.keywords(device)
+    arguments = Arguments(
+        [logits.tensor],
+        parameters={name: one for name, one in passed.items() if name in case.PARAMETERS},
+        lists={name: one for name, one in passed.items() if name not in case.PARAMETERS},
+    )
+    result = call_in_form(target, arguments, scope)
     _, strays = logits.changes()
-
-    result, shape = given if returned is None else returned, case.logits.array.shape
-    dtypes = (given.dtype, torch.float32, torch.float64)
-    if not isinstance(result, torch.Tensor) or result.shape != shape or result.dtype not in dtypes:
-        wanted = f"logits of shape {list(shape)}, in {case.logits.dtype} or wider"
+    if result is None:
+        result = logits.rows
+    if isinstance(result, Unreadable):
+        return Answer(None, f"It returned {result.words}.", strays=strays)
+    if result.dtype not in (logits.rows.dtype, torch.float32, torch.float64):
+        wanted = f"logits in {case.logits.dtype} or wider"
         return Answer(None, f"It returned {describe(result)}, not {wanted}.", strays=strays)
-    if result.device != given.device:
-        return Answer(None, f"Its answer is on {result.device}, not on {device}.", strays=strays)
 
     def differs(now: Any, fresh: Any) -> bool:
         return not torch.equal(now, fresh) if isinstance(now, torch.Tensor) else bool(now != fresh)
 
     fresh = case.keywords(device)
-    changed = next((name for name in passed if differs(passed[name], fresh[name])), "")
+    changed = next((name for name in KEYWORDS if differs(passed[name], fresh[name])), "")
     return Answer(to_numpy(result), changed=changed, strays=strays)

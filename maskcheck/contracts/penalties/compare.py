@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from maskcheck.cases.logits import number
-from maskcheck.cases.penalties import PenaltiesCase
+from maskcheck.batch.numbers import number
 from maskcheck.contracts.penalties.call import Answer
+from maskcheck.contracts.penalties.case import PenaltiesCase
 from maskcheck.kit import DifferenceKind, Fault
 
 ROUNDING = DifferenceKind("rounding", "rounding")

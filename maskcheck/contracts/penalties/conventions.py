@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from maskcheck.cases.logits import Logits
-from maskcheck.cases.penalties import PenaltiesCase, Request
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.penalties.case import PenaltiesCase, Request
 from maskcheck.kit import Option
 from maskcheck.oracle import penalties as oracle
 

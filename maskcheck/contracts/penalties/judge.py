@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maskcheck.cases.logits import number
-from maskcheck.cases.penalties import PenaltiesCase, show_penalty, spelled_out
+from maskcheck.batch.numbers import number
 from maskcheck.contracts.penalties.call import Answer
+from maskcheck.contracts.penalties.case import PenaltiesCase, show_penalty, spelled_out
 from maskcheck.contracts.penalties.conventions import for_oracle
 from maskcheck.kit import MEMORY, Fault, Impact, Judgement, Scope, Tested, impact, stray_writes
 from maskcheck.oracle import penalties as oracle

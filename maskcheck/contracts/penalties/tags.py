@@ -1,7 +1,7 @@
 """What a penalties case reached. Reports count these."""
 
-from maskcheck.cases.penalties import PenaltiesCase, Run, length
 from maskcheck.contracts.penalties.call import Answer
+from maskcheck.contracts.penalties.case import PenaltiesCase, Run, length
 
 
 def tags(case: PenaltiesCase, answer: Answer) -> list[str]:
@@ -19,9 +19,6 @@ def tags(case: PenaltiesCase, answer: Answer) -> list[str]:
         "history-past-4096": max(lengths, default=0) > 4096,
         "count-past-255": max(repeats, default=0) > 255,
         "count-past-65535": max(repeats, default=0) > 65_535,
-        "real-vocabulary": case.logits.width >= 32_000,
-        "tall": len(case.requests) > 128,
-        "strided": case.logits.gap > 0,
         "half-precision": case.logits.dtype != "float32",
     }
-    return [tag for tag, was_reached in reached.items() if was_reached]
+    return case.logits.tags() + [tag for tag, was_reached in reached.items() if was_reached]

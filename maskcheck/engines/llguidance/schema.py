@@ -4,9 +4,9 @@ import functools
 import re
 from typing import Any
 
-from maskcheck.cases.json_schema import SchemaCase, parse_schema
 from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
 from maskcheck.oracle.json_schema import BOUNDS, every, parts_with
+from maskcheck.strategies import SchemaCase
 
 
 def _load() -> Target:
@@ -39,20 +39,20 @@ def _loses_the_start_of_a_bound(case: SchemaCase, outcome: Any, fault: Fault) ->
     """The number at which the text is blocked is a bound with its last digits cut off."""
     attempt = outcome.attempts[fault.row]
     last = re.search(rb"-?\d+\.\d+$", attempt.text[: attempt.reached])
-    parts = parts_with(parse_schema(case.schema))
+    parts = parts_with(case.parsed)
     bounds = [str(bound).encode() for keyword in BOUNDS for bound in every(parts, keyword)]
     return last is not None and any(one != last[0] and one.startswith(last[0]) for one in bounds)
 
 
 def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    parts = parts_with(parse_schema(case.schema), "properties")
+    parts = parts_with(case.parsed, "properties")
     is_open = any(node.get("additionalProperties") is not False for node in parts)
     return is_open and fault.kind == "escaped-key"
 
 
 def _takes_minus_zero_for_negative(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     has_minus_zero = re.search(rb"-0(\.0+)?(?![.\d])", outcome.attempts[fault.row].text)
-    limits = every(parts_with(parse_schema(case.schema)), "exclusiveMaximum")
+    limits = every(parts_with(case.parsed), "exclusiveMaximum")
     return fault.kind == "exclusiveMaximum" and bool(has_minus_zero) and 0 in limits
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from maskcheck.cases.grammar import MatcherCase
 from maskcheck.kit import Ending, Fault, Symptom
 from maskcheck.oracle import ebnf
 from maskcheck.oracle.ebnf import Repeat
+from maskcheck.strategies import MatcherCase
 
 
 def _drops_brackets(case: MatcherCase, outcome: Any, fault: Fault) -> bool:

@@ -4,9 +4,9 @@ import functools
 import re
 from typing import Any
 
-from maskcheck.cases.json_schema import SchemaCase, parse_schema
 from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
 from maskcheck.oracle.json_schema import BOUNDS, LENGTH_BESIDE_PATTERN, parts_with, uses
+from maskcheck.strategies import SchemaCase
 
 # What its list of supported features leaves out. It also documents a limit on recursion.
 _UNSUPPORTED = (
@@ -79,7 +79,7 @@ ADAPTERS = (
 
 def _pastes_text_unescaped(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     """A key that needs an escape, or a pattern that has an alternative or can match such a text."""
-    root = parse_schema(case.schema)
+    root = case.parsed
     names = [name for node in parts_with(root, "properties") for name in node["properties"]]
     patterns = [node["pattern"] for node in parts_with(root, "pattern")]
     is_loose = any(re.search(r'["|]|(?<!\\)\.|\[\^|\\[sSWD]', pattern) for pattern in patterns)
@@ -92,7 +92,7 @@ def _pastes_text_unescaped(case: SchemaCase, outcome: Any, fault: Fault) -> bool
 
 
 def _reads_one_keyword_only(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    root = parse_schema(case.schema)
+    root = case.parsed
     if fault.property == "sound":
         return fault.kind in ("pattern", "anyOf") and bool(uses(root, [LENGTH_BESIDE_PATTERN]))
     pairs = (("properties", "additionalProperties"), ("prefixItems", "items"))
@@ -104,7 +104,7 @@ def _reads_one_keyword_only(case: SchemaCase, outcome: Any, fault: Fault) -> boo
 
 
 def _misreads_a_combinator(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    joined = parts_with(parse_schema(case.schema), "allOf")
+    joined = parts_with(case.parsed, "allOf")
     return fault.kind == "oneOf" or any(len(node["allOf"]) > 1 for node in joined)
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.cases.speculative import Listed, SpeculativeCase
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter
 from maskcheck.oracle.speculative import path
+from maskcheck.strategies import Listed, SpeculativeCase
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -5,10 +5,9 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.cases.keep_mask import FILTERS, is_off
-from maskcheck.cases.sample import SampleCase
 from maskcheck.kit import Adapter, Fault, Target, lift
 from maskcheck.kit.adapting import per_row, top_k_per_row
+from maskcheck.strategies import SampleCase
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -74,11 +73,10 @@ def _rows_take_different_routes(case: SampleCase, outcome: Any, fault: Fault) ->
     """Alone, some row would be drawn by another of the three routes than the batch takes."""
 
     def route(row: int) -> str:
-        params, width = case.filters.params(row), case.filters.logits.width
+        params, alone = case.filters.params(row), case.filters.with_rows([row])
         if params.temperature == 0 or params.top_k == 1:
             return "argmax"
-        unfiltered = all(is_off(name, getattr(params, name), width) for name in FILTERS)
-        return "by id" if unfiltered else "by rank"
+        return "by rank" if any(map(alone.is_on, ("top_k", "top_p", "min_p"))) else "by id"
 
     return len(set(map(route, range(case.rows)))) > 1
 

@@ -4,9 +4,9 @@ import functools
 from types import SimpleNamespace
 from typing import Any
 
-from maskcheck.cases.log_probs_expected import Expected
 from maskcheck.kit import Adapter, Fault, Target, lift
 from maskcheck.kit.adapting import per_row
+from maskcheck.strategies import Expected
 
 _PROCESSOR = "sglang.srt.layers.logprob_processor"
 _SMALLEST_NORMAL_LOG = -87.3

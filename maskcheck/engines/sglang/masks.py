@@ -11,7 +11,7 @@ from maskcheck.kit.adapting import per_row, top_k_per_row
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from maskcheck.cases.bitmask import BitmaskApplyCase
+    from maskcheck.strategies import BitmaskApplyCase
 
 
 def _filter() -> Target:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.cases.speculative import Listed, SpeculativeCase
 from maskcheck.engines.transformers import masks
 from maskcheck.kit import Adapter, Ending, Fault, Target, as_target
+from maskcheck.strategies import Listed, SpeculativeCase
 
 if TYPE_CHECKING:
     from torch import Tensor

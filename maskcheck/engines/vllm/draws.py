@@ -6,10 +6,10 @@ import functools
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.cases.speculative import Listed, SpeculativeCase
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter, per_row
+from maskcheck.strategies import Listed, SpeculativeCase
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from unittest import mock
 
-from maskcheck.cases.keep_mask import KeepMaskCase
+from maskcheck.strategies import KeepMaskCase
 
 if TYPE_CHECKING:
     from torch import Tensor

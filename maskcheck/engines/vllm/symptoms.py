@@ -13,12 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from maskcheck.cases.bitmask import BitmaskApplyCase
-from maskcheck.cases.keep_mask import KeepMaskCase
 from maskcheck.engines.vllm.routes import is_split_on_cuda
 from maskcheck.kit import Fault, Symptom
 from maskcheck.oracle import keep_mask as oracle
 from maskcheck.oracle.keep_mask import Ranking
+from maskcheck.strategies import BitmaskApplyCase, KeepMaskCase
 
 _ROUNDS, _SAMPLE = 18, 8192
 _SPLIT_STEPS = 9**5  # Five rounds of eight pivots.

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from maskcheck.cases.bitmask import BitmaskApplyCase
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.oracle import bitmask as oracle
+from maskcheck.strategies import BitmaskApplyCase
 
 
 def _load(backend: str) -> Target:

@@ -4,9 +4,9 @@ import functools
 import re
 from typing import Any
 
-from maskcheck.cases.json_schema import SchemaCase, parse_schema
 from maskcheck.kit import Adapter, Fault, Symptom, Target
 from maskcheck.oracle.json_schema import parts_with, uses
+from maskcheck.strategies import SchemaCase
 
 # Its converter lists these as unsupported, or logs that it ignores them.
 _UNSUPPORTED = (
@@ -53,7 +53,7 @@ def _text(outcome: Any, fault: Fault) -> bytes:
 
 def _constrains_raw_text(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     """Under a length or a pattern, an escape is masked, or what needs one goes without."""
-    root = parse_schema(case.schema)
+    root = case.parsed
     if parts_with(root, "pattern") and fault.kind in ("syntax", "escape"):
         return True
     has_control = fault.kind == "syntax" and "control character" in fault.details[0]
@@ -69,7 +69,7 @@ def _writes_a_surrogate(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
 
 def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     """A declared key that is not written in plain ASCII passes for an additional one."""
-    parts = parts_with(parse_schema(case.schema), "properties", "additionalProperties")
+    parts = parts_with(case.parsed, "properties", "additionalProperties")
     names = [name for one in parts if one["additionalProperties"] for name in one["properties"]]
     if fault.kind == "escaped-key":
         return bool(names)
@@ -79,11 +79,11 @@ def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bo
 
 
 def _ignores_what_is_beside_a_reference(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    return bool(parts_with(parse_schema(case.schema), "$ref", fault.kind))
+    return bool(parts_with(case.parsed, "$ref", fault.kind))
 
 
 def _stops_at_an_inner_root(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    references = [node["$ref"] for node in parts_with(parse_schema(case.schema), "$ref")]
+    references = [node["$ref"] for node in parts_with(case.parsed, "$ref")]
     return fault.kind == "token" and "#" in references
 
 

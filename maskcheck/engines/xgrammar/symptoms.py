@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from maskcheck.cases.grammar import MAX_PARTS, MatcherCase
 from maskcheck.kit import Ending, Fault, Symptom
 from maskcheck.oracle import ebnf
 from maskcheck.oracle.ebnf import Ref, Repeat, Seq, Text
 from maskcheck.oracle.grammar import allowed, language
+from maskcheck.strategies import MatcherCase
 
 Cause = Callable[[MatcherCase, bytes, bytes], bool]
 """Whether a fault explains a wrong bit, given the case, the text so far and the token's bytes."""
@@ -82,7 +82,7 @@ def _crashes_on_counted_cycle(case: MatcherCase, outcome: Any, fault: Fault) -> 
     rules = ebnf.parse(case.grammar)
     for name, part in rules.items():
         counted = False
-        for _ in range(MAX_PARTS):
+        for _ in range(len(case.grammar)):  # No chain of parts is longer, unless it is a cycle.
             if isinstance(part, Repeat) and (part.least > 1 or (part.most or 0) > 1):
                 part, counted = part.item, True
             elif isinstance(part, Ref) and part.name != name:

@@ -12,22 +12,15 @@ from typing import Any
 
 from maskcheck._version import __version__
 from maskcheck.errors import CannotCheck, OwnError, explain, origin
-from maskcheck.kit import (
-    RUNS,
-    Ending,
-    Fault,
-    Scope,
-    Target,
-    adapting,
-    as_target,
-    raise_if_unavailable,
-)
-from maskcheck.kit.left_out import notes_on
-from maskcheck.kit.lifting import missing_is_not_run
-from maskcheck.registry import AnyContract, version_of
-from maskcheck.runner import signatures
-from maskcheck.runner.naming import Naming
+from maskcheck.kit import RUNS, Ending, Fault, Scope, Target, as_target, raise_if_unavailable
+from maskcheck.model.contract import AnyContract
+from maskcheck.registry import version_of
 from maskcheck.runner.workers import devices
+from maskcheck.targets import interpreter as adapting
+from maskcheck.targets import signatures
+from maskcheck.targets.lifting.left_out import notes_on
+from maskcheck.targets.lifting.lifting import missing_is_not_run
+from maskcheck.targets.naming import Naming
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from maskcheck.errors import CannotCheck, Unavailable
-from maskcheck.registry import AnyContract
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.options import Options
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.workers import devices, launcher

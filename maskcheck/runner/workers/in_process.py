@@ -7,10 +7,10 @@ from typing import Any
 
 from maskcheck.errors import CannotCheck
 from maskcheck.kit import Ending, Fault, Scope, Target
-from maskcheck.registry import AnyContract
-from maskcheck.runner.naming import Naming
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.workers import calling
 from maskcheck.runner.workers.isolated import Isolated
+from maskcheck.targets.naming import Naming
 
 
 class InProcess:

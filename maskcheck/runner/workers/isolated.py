@@ -12,12 +12,12 @@ from typing import Any
 
 from maskcheck.errors import CannotCheck, OwnError
 from maskcheck.kit import RUNS, Ending, Fault, Scope
-from maskcheck.registry import AnyContract
-from maskcheck.runner.naming import Naming
+from maskcheck.model.contract import AnyContract
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.workers import calling, devices, launcher
 from maskcheck.runner.workers.processes import Lost, Processes
 from maskcheck.runner.workers.spawning import IMPORT_SECONDS
+from maskcheck.targets.naming import Naming
 
 _LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _SECONDS_PER_RESTART = 10

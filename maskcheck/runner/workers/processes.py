@@ -14,10 +14,10 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-from maskcheck.kit import toolchain
 from maskcheck.runner.workers import build_locks
 from maskcheck.runner.workers.forks import fork_worker, warm_up
 from maskcheck.runner.workers.spawning import start_python
+from maskcheck.targets import toolchain
 
 INSIDE_WORKER = "_MASKCHECK_WORKER"
 _MAIN = "maskcheck.runner.workers.worker:main"

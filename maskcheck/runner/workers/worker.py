@@ -17,11 +17,12 @@ from typing import Any
 from maskcheck import registry
 from maskcheck.errors import CannotCheck, explain
 from maskcheck.kit import Scope
-from maskcheck.runner import signatures, targets
-from maskcheck.runner.naming import Naming
-from maskcheck.runner.workers import build_locks, calling, importing
+from maskcheck.runner import targets
+from maskcheck.runner.workers import build_locks, calling
 from maskcheck.runner.workers.devices import Placement
 from maskcheck.runner.workers.spawning import die_with_parent
+from maskcheck.targets import importing, signatures
+from maskcheck.targets.naming import Naming
 
 
 class Worker:
@@ -74,7 +75,10 @@ class Worker:
         resolved = targets.resolve(contract, spec, lift)
         # An engine's import makes millions of objects that stay. Collecting meanwhile frees none.
         gc.disable()
-        target = importing.load(resolved)
+        if resolved.adapter:
+            target = importing.load_adapter(resolved.adapter)
+        else:
+            target = importing.load_path(resolved.name, resolved.lift)
         gc.freeze()
         gc.enable()
         self.target, loaded = calling.prepare(

@@ -1,0 +1,169 @@
+"""Gives a batch to a target in its own shape and array library, and takes the answer back."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from maskcheck.batch.axes import ARRAYS, PARAMS, SHAPE, Shape
+from maskcheck.model.scope import Scope, Target
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Case = TypeVar("Case")
+Outcome = TypeVar("Outcome")
+
+REFUSALS = (AssertionError, ValueError, NotImplementedError)
+"""What code raises on purpose. torch raises RuntimeError or IndexError for a wrong dimension."""
+
+
+@dataclass(frozen=True)
+class Refused:
+    """The outcome of a form that was tried on a target, and that it refused on purpose."""
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """What a target returned, where that is no answer."""
+
+    words: str
+    """Completes "It returned"."""
+
+
+Reader = Callable[[Any, "Tensor"], "Tensor | Unreadable | None"]
+"""Takes what a call returned, and the logits that it should be the answer for."""
+
+
+def on_batches(
+    call: Callable[[Target, Case, Scope, str], Outcome],
+) -> Callable[[Target, Case, Scope, str], Outcome]:
+    """Decorates the `call` of a contract whose targets come in several forms."""
+
+    @functools.wraps(call)
+    def call_in_its_form(target: Target, case: Case, scope: Scope, device: str) -> Any:
+        try:
+            return call(target, case, scope, ARRAYS.device(scope, device))
+        except REFUSALS:
+            if scope.recognising:  # No judge ever sees such an outcome.
+                return Refused()
+            raise
+
+    return call_in_its_form
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """A call on `[rows, vocab]`. Keywords are grouped by what becomes of them in other shapes.
+
+    A keyword that the target lacks is left out.
+    """
+
+    positional: Sequence[Tensor]
+    """The logits first. Each has a leading dimension of rows, and is shaped as the logits are."""
+    like_logits: Mapping[str, Tensor | None] = field(default_factory=dict)
+    """Keywords that are shaped in the same way."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """Numbers, or tensors of one value or of one for each row. Each holds for a whole sequence."""
+    lists: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Python lists with an item for each row. Each item holds for a whole sequence."""
+    others: Mapping[str, Any] = field(default_factory=dict)
+    """Keywords that are the same in every shape."""
+
+
+def like_the_logits(returned: Any, logits: Tensor) -> Tensor | Unreadable | None:
+    """Reads an answer with a value for each token. None stands for an answer in place."""
+    import torch
+
+    from maskcheck.batch.tensors import describe
+
+    if returned is None:
+        return None
+    is_tensor = isinstance(returned, torch.Tensor) and not returned.is_complex()
+    if not is_tensor or returned.shape != logits.shape:
+        return Unreadable(f"{describe(returned)}, not a tensor of shape {list(logits.shape)}")
+    if returned.device != logits.device:
+        return Unreadable(f"a tensor on {returned.device}, not on {logits.device}")
+    answer: Tensor = returned
+    return answer
+
+
+def call_in_form(
+    target: Target, arguments: Arguments, scope: Scope, read: Reader = like_the_logits
+) -> Tensor | Unreadable | None:
+    """The target's answers, with one leading dimension of rows whatever its shape."""
+    call, shape = _Call(target, arguments, scope, read), SHAPE.given(scope)
+    if shape.is_row_by_row:
+        return call.row_by_row(shape)
+    if shape is Shape.LAST_POSITION:
+        return call.for_last_positions()
+    # A case may have put its own rows into sequences, to make a view of them.
+    if shape is Shape.SEQUENCE and call.logits.ndim == 2:
+        return call.in_sequences()
+    return call.on(lambda batch: batch, call.logits)
+
+
+class _Call:
+    def __init__(self, target: Target, arguments: Arguments, scope: Scope, read: Reader) -> None:
+        self.target, self.arguments, self.scope, self.read = target, arguments, scope, read
+        self.logits = arguments.positional[0]
+
+    def on(
+        self, view: Callable[[Tensor], Tensor], answers_for: Tensor, **restated: Any
+    ) -> Tensor | Unreadable | None:
+        """One call, on this view of every batch, and with some keywords restated."""
+        given, scope = self.arguments, self.scope
+        viewed = {k: None if v is None else view(v) for k, v in given.like_logits.items()}
+        keywords = {**viewed, **given.parameters, **given.lists, **given.others, **restated}
+        returned = self.target(
+            *(ARRAYS.give(view(batch), scope) for batch in given.positional),
+            **{k: ARRAYS.give(v, scope) for k, v in keywords.items() if k in scope.keywords},
+        )
+        return self.read(ARRAYS.take_back(returned, self.logits.device), answers_for)
+
+    def for_last_positions(self) -> Tensor | Unreadable | None:
+        sequences = (len(self.logits) // 2, 2)
+        return self.on(lambda batch: batch.view(*sequences, *batch.shape[1:]), self.logits[1::2])
+
+    def in_sequences(self) -> Tensor | Unreadable | None:
+        sequences = self._count_sequences()
+
+        def view(batch: Tensor) -> Tensor:
+            positions = len(batch) // sequences if sequences else 1
+            return batch.view(sequences, positions, *batch.shape[1:])
+
+        answer = self.on(view, view(self.logits))
+        return answer if answer is None or isinstance(answer, Unreadable) else answer.flatten(0, 1)
+
+    def _count_sequences(self) -> int:
+        rows, given = len(self.logits), self.arguments
+        taken = self.scope.keywords
+        tensors = [v for k, v in given.parameters.items() if k in taken and hasattr(v, "shape")]
+        if not taken.isdisjoint(given.lists) or any(len(tensor) != 1 for tensor in tensors):
+            return rows  # Rows with parameters of their own cannot share a sequence.
+        return next((count for count in (2, 3, 5) if rows > count and rows % count == 0), 1)
+
+    def row_by_row(self, shape: Shape) -> Tensor | Unreadable | None:
+        import torch
+
+        own_rows = self.logits if shape is Shape.ROW else self.logits[1::2]
+        answers = []
+        for row, logits in enumerate(own_rows):
+            answer = self._on_row(row, logits, shape)
+            if isinstance(answer, Unreadable):
+                return answer
+            answers.append(answer)
+        if all(answer is None for answer in answers):
+            return None
+        pairs = zip(answers, own_rows, strict=True)
+        return torch.stack([in_place if answer is None else answer for answer, in_place in pairs])
+
+    def _on_row(self, row: int, logits: Tensor, shape: Shape) -> Tensor | Unreadable | None:
+        given = self.arguments
+        own = {k: PARAMS.give_for_row(v, row, self.scope) for k, v in given.parameters.items()}
+        own |= {name: items[row] for name, items in given.lists.items()}
+        if shape is Shape.ROW:
+            return self.on(lambda batch: batch[row], logits, **own)
+        return self.on(lambda batch: batch[None, 2 * row : 2 * row + 2], logits, **own)

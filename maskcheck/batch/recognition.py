@@ -1,0 +1,149 @@
+"""Works out how a target takes its input, by trying each form on a few plain cases."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from maskcheck.batch.axes import ARRAYS, DTYPE, PARAMS, SHAPE, Shape, Shapes
+from maskcheck.batch.call import Refused
+from maskcheck.batch.listing import Axes
+from maskcheck.batch.logits import Logits
+from maskcheck.model.faults import Fault, Judgement
+from maskcheck.model.forms import AUTO, Ask, Doubt, Recognised
+from maskcheck.model.scope import Scope
+
+Case = TypeVar("Case")
+
+# Every logit is negative, so that none is taken for a probability, and exact in every dtype. The
+# rows lie at different heights, so that mixing them up shows. Up to four ranks can share a row.
+_ROW = np.array([-4.0, -1.25, -5.0, -4.5, -1.0, -6.0, -1.5, -5.5, -7.0, -6.5, -8.0, -7.5])
+_ROWS = np.stack([np.roll(_ROW, 3 * n) - 2 * n for n in range(4)])
+_DOUBTS = {
+    Shape.ROW: "It is right on one 1-D row, and was wrong on every batch, even of one row",
+    Shape.ONE_SEQUENCE: "It is right on [1, sequence, vocab], and was wrong on every other shape",
+}
+
+
+def plain_batches(scope: Scope) -> list[Logits]:
+    """Several rows, and then one. Each row has three tokens that stand out from the rest."""
+    return [Logits.of(rows, DTYPE.nearest(scope)) for rows in (_ROWS, _ROWS[:1])]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What came of one plain case, given in one form."""
+
+    answered: bool = False
+    right: bool = False
+    refused: bool = False
+    """The target raised an error of its own making."""
+    found: Mapping[str, str] = field(default_factory=dict)
+    """The values of the contract's own axes that the answer shows."""
+
+
+def judged_by(
+    judge: Callable[[Case, Any, Scope, Mapping[str, str]], Judgement],
+    conventions: Mapping[str, str] | None = None,
+) -> Callable[[Case, Any, Scope], Trial]:
+    """Reads a trial off the contract's judge. A fault of `output` means that it gave no answer."""
+
+    def read(case: Case, outcome: Any, scope: Scope) -> Trial:
+        judgement = judge(case, outcome, scope, conventions or {})
+        broken = {one.property for one in judgement if isinstance(one, Fault)}
+        return Trial(answered="output" not in broken, right=not broken)
+
+    return read
+
+
+@dataclass(frozen=True)
+class _Tried:
+    """The trials of one form, up to the first right one."""
+
+    shape: Shape
+    library: str
+    trials: list[Trial]
+    last_case: Any
+
+    @property
+    def right(self) -> bool:
+        return any(trial.right for trial in self.trials)
+
+    @property
+    def answered(self) -> bool:
+        return any(trial.answered for trial in self.trials)
+
+
+@dataclass(frozen=True)
+class Recogniser(Generic[Case]):
+    """A contract's `Domain.recognise`."""
+
+    axes: Axes[Case]
+    plain_cases: Callable[[Scope], Iterable[Case]]
+    """Cases that any correct target gets right, whatever its conventions."""
+    read: Callable[[Case, Any, Scope], Trial]
+    """Takes a case and its outcome."""
+
+    def __call__(self, ask: Ask, scope: Scope) -> Recognised:
+        forms = itertools.product(self._shapes(scope), ARRAYS.candidates(scope))
+        chosen, doubt = self._choose(self._try(ask, scope, *form) for form in forms)
+
+        found = {SHAPE.key: chosen.shape.value, ARRAYS.key: chosen.library}
+        found |= next((trial.found for trial in reversed(chosen.trials) if trial.found), {})
+        settled = {key: value for key, value in found.items() if scope.domain.get(key) == AUTO}
+        if doubt:
+            del settled[doubt.key]
+        notes = [
+            f"{note} ({axis.key}={settled[axis.key]})"
+            for axis in self.axes.listed
+            if axis.key in settled and (note := axis.note(settled[axis.key]))
+        ]
+        narrowed = self.axes.narrow(dataclasses.replace(scope, domain={**scope.domain, **settled}))
+        changes = {
+            k: narrowed.domain[k] for k, v in scope.domain.items() if narrowed.domain[k] != v
+        }
+        return Recognised(changes, tuple(notes), doubt)
+
+    def _shapes(self, scope: Scope) -> tuple[Shape, ...]:
+        listed = (axis for axis in self.axes.listed if isinstance(axis, Shapes))
+        return next(listed, Shapes(Shape.BATCH)).candidates(scope)
+
+    def _choose(self, forms: Iterator[_Tried]) -> tuple[_Tried, Doubt | None]:
+        """Another form is taken only if the target gave no answer at all in the usual one."""
+        usual = next(forms)
+        if usual.right or not usual.trials:
+            return usual, None
+        was_refused = all(trial.refused for trial in usual.trials)
+        for other in forms:
+            # Code for one row, and code for a batch that names the wrong dimension, look alike.
+            # Only an error that the target raises on purpose tells them apart.
+            if other.shape is not usual.shape and other.shape.is_row_by_row and not was_refused:
+                if other.right:
+                    value, sentence = other.shape.value, _DOUBTS[other.shape]
+                    return other, Doubt(SHAPE.key, value, sentence, other.last_case)
+            elif other.answered and not usual.answered:
+                return other, None
+        return usual, None
+
+    def _try(self, ask: Ask, scope: Scope, shape: Shape, library: str) -> _Tried:
+        in_form = ARRAYS.at(library, SHAPE.at(shape.value, scope))
+        in_form = dataclasses.replace(self.axes.narrow(in_form), recognising=True)
+        ways = PARAMS.candidates(in_form)
+        trials: list[Trial] = []
+        last_case = None
+        for plain, trying in itertools.product(self.plain_cases(in_form), ways):
+            case = self.axes.fit(plain, trying)
+            if case is not None:
+                last_case = case
+                trials.append(self._trial(case, ask(case, trying), trying))
+                if trials[-1].right:
+                    break
+        return _Tried(shape, library, trials, last_case)
+
+    def _trial(self, case: Case, outcome: Any, scope: Scope) -> Trial:
+        if outcome is None or isinstance(outcome, Refused):
+            return Trial(refused=outcome is not None)
+        return self.read(case, outcome, scope)

@@ -1,0 +1,1 @@
+"""Batches of logits that users recorded in files."""

@@ -1,0 +1,1 @@
+"""The fixed cases of draws, which every seed runs."""

@@ -1,0 +1,1 @@
+"""The domain keys of draws, with their hints."""

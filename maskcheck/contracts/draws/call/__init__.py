@@ -1,0 +1,1 @@
+"""Calls a sampler or a verifier many times, and counts its answers."""

@@ -1,0 +1,1 @@
+"""Judges the tokens of a sampler or a verifier, one by one and as a distribution."""

@@ -1,0 +1,1 @@
+"""Simpler cases of sample and speculative."""

@@ -1,0 +1,1 @@
+"""The fixed cases of grammars, which every seed runs."""

@@ -1,0 +1,1 @@
+"""Drives a matcher or a decoder, and records what can be observed."""

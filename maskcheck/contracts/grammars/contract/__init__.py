@@ -1,0 +1,1 @@
+"""The declarations of grammar-matcher and guided-decoder."""

@@ -1,0 +1,1 @@
+"""Judges a matcher or a decoder against the language of each grammar."""

@@ -1,0 +1,1 @@
+"""Drawn grammars, vocabularies, walks and schedules."""

@@ -1,0 +1,195 @@
+"""The domain keys of log-probs and entropy: the shared axes that they list, and their own.
+
+No hint leaves out -inf, since a helper that gives NaN on a masked row has a bug.
+"""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from maskcheck.batch.axes import (
+    ARRAYS,
+    DTYPE,
+    LAYOUT,
+    OFFSETS,
+    ROWS,
+    Parameters,
+    Precision,
+    Shape,
+    Shapes,
+    Temperature,
+    Values,
+)
+from maskcheck.batch.axis import Axis
+from maskcheck.batch.listing import Axes
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.log_probs.case import (
+    IGNORED_LABEL,
+    MAX_SCALED,
+    MIN_TEMPERATURE,
+    Keep,
+    Kind,
+    Sharding,
+    SoftmaxCase,
+)
+from maskcheck.kit import Allowance, Form, Scope
+from maskcheck.ranks.shards import members
+
+
+class SequenceShapes(Shapes):
+    """A case says for itself how its rows form sequences, since it may pass a slice of them."""
+
+    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
+        shape = self.given(scope)
+        if shape is Shape.SEQUENCE:
+            return case if case.sequences else case.but(sequences=1)
+        if shape is Shape.ANY or not case.sequences:
+            return case
+        return case.but(sequences=0, sliced=False)
+
+
+class KeepMask(Axis):
+    key = "keep-mask"
+    values = (("optional", "keep_mask may be None"), ("required", ""))
+
+    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+        if "keep_mask" not in scope.keywords and case.keep is not None:
+            return case.but(keep=None) if case.mask.all() else None
+        if "keep_mask" in scope.keywords and case.keep is None and self.of(scope) == "required":
+            return case.but(keep=(Keep(),) * case.distinct)
+        return case
+
+    def hints(self, scope: Scope) -> Iterator[Form[SoftmaxCase]]:
+        if "keep_mask" in scope.keywords:
+            yield Form("keep_mask=None", self.key, ("required",), lambda case: case.keep is None)
+
+
+class NegInf(Axis):
+    key = "neg-inf"
+    values = (("any", ""), ("none", "no logit is -inf"))
+
+    def is_allowed(self, scope: Scope) -> bool:
+        return self.of(scope) == "any"
+
+    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+        allowed = np.isfinite(case.logits.array)
+        if self.is_allowed(scope):
+            allowed |= case.logits.array == -math.inf
+        return case if allowed.all() and case.live.any(axis=1).all() else None
+
+
+class SoftmaxValues(Values):
+    values = (("ordinary", ""), ("extreme", "tokens masked with the dtype's lowest value too"))
+
+    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+        array = case.logits.array
+        limit = MAX_SCALED * np.array([one or 1 for one in case.temperatures])[:, None]
+        ordinary = np.abs(array) <= limit
+        if self.are_extreme(scope):
+            # An extreme logit stands for a masked one, so it lies below a kept, ordinary one.
+            fits = (array <= limit).all() and (ordinary & case.live).any(axis=1).all()
+        else:
+            fits = (ordinary | ~np.isfinite(array)).all()
+        return case if fits else None
+
+
+class Overwriting(Axis):
+    key = "logits"
+    values = (("unchanged", ""), ("overwritten", "the target may write to the logits"))
+
+    def is_allowed(self, scope: Scope) -> bool:
+        return self.of(scope) == "overwritten"
+
+    def hints(self, scope: Scope) -> Iterator[Allowance[SoftmaxCase]]:
+        yield Allowance(
+            "it may overwrite the logits",
+            self.key,
+            "overwritten",
+            lambda case, fault: fault.property == "input-unchanged",
+        )
+
+
+class Tokens(Axis):
+    key = "tokens"
+    values = (("kept", ""), ("any", "a token may be outside the mask, and then gets -inf"))
+    widens = True
+
+    def may_be_masked(self, scope: Scope) -> bool:
+        return self.of(scope) == "any"
+
+    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+        tokens = enumerate(case.tokens or ())
+        all_kept = all(token == IGNORED_LABEL or case.live[row, token] for row, token in tokens)
+        return case if all_kept or self.may_be_masked(scope) else None
+
+
+class IgnoredLabels(Axis):
+    key = "ignored-labels"
+    values = (("none", ""), ("any", "the label -100 too, which gets 0 and no gradient"))
+    widens = True
+
+    def are_given(self, scope: Scope) -> bool:
+        return self.of(scope) == "any"
+
+    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+        return case if IGNORED_LABEL not in (case.tokens or ()) or self.are_given(scope) else None
+
+
+NEG_INF, OVERWRITING, TOKENS, IGNORED_LABELS = NegInf(), Overwriting(), Tokens(), IgnoredLabels()
+# Trainers never have a greedy row or an empty batch, so their helpers get those only on request.
+TEMPERATURE = Temperature(MIN_TEMPERATURE).widening_from("positive")
+
+_OF_ENTROPY = (
+    DTYPE,
+    LAYOUT,
+    OFFSETS,
+    ROWS.widening_from("non-empty"),
+    Parameters(SoftmaxCase),
+    TEMPERATURE,
+    KeepMask(),
+    NEG_INF,
+    SoftmaxValues(),
+    Precision(lambda fault: fault.property in ("value", "gradient")),
+    OVERWRITING,
+    SequenceShapes(Shape.BATCH, Shape.SEQUENCE, Shape.ROW, Shape.ANY),
+    ARRAYS,
+)
+
+
+@functools.cache
+def axes_of(kind: Kind) -> Axes[SoftmaxCase]:
+    def as_this_kind(case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+        """The four contracts have one type of case, so each can run the others' cases."""
+        if kind.with_tokens and case.tokens is None:
+            return None
+        if case.tokens is not None and not kind.with_tokens:
+            case = case.but(tokens=None)
+        if kind.sharded:
+            return _sharded_within_keywords(case, scope)
+        return case.but(sharding=None) if case.sharding else case
+
+    of_tokens = (TOKENS, IGNORED_LABELS) if kind.with_tokens else ()
+    return Axes((*_OF_ENTROPY, *of_tokens), as_this_kind)
+
+
+def _sharded_within_keywords(case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
+    sharding = case.sharding or Sharding()
+    if "tp_group" not in scope.keywords and sharding.group != "default":
+        sharding = dataclasses.replace(sharding, group="default")
+    if "real_vocab_size" not in scope.keywords:
+        if case.logits.width % len(members(sharding.group, scope.world_size)):
+            return None
+        if sharding.spare_columns or sharding.padding_holds:
+            sharding = Sharding(group=sharding.group)
+    return case if sharding is case.sharding else case.but(sharding=sharding)
+
+
+def plainest(kind: Kind, scope: Scope) -> SoftmaxCase:
+    """One case for a whole check, against which each other is held."""
+    row = [1.0, *[0.0] * (2 * scope.world_size - 1)]
+    case = axes_of(kind).fit(SoftmaxCase(Logits.of([row]), (0,)), scope)
+    assert case is not None, "it is within every domain"
+    return case

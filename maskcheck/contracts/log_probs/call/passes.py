@@ -1,0 +1,86 @@
+"""Calls a target of log-probs or entropy on one rank, without a gradient and then with one."""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+
+from maskcheck.batch.axes import ARRAYS
+from maskcheck.batch.call import on_batches
+from maskcheck.contracts.log_probs.axes import plainest
+from maskcheck.contracts.log_probs.call.outcome import Answer, Run, Similar
+from maskcheck.contracts.log_probs.case import Sharding, SoftmaxCase
+from maskcheck.contracts.log_probs.judge import causes
+from maskcheck.kit import Scope, Target
+
+
+@on_batches
+def call_alone(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> list[Answer]:
+    """An unsharded target is judged as a group of one rank."""
+    return [call(target, case, scope, device)]
+
+
+@on_batches
+def call_on_a_rank(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer:
+    return call(target, case, scope, device)
+
+
+def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer:
+    from maskcheck.contracts.log_probs.call.one_pass import run_once
+    from maskcheck.ranks import place
+
+    def run(case: SoftmaxCase, upstream: NDArray[np.float64] | None = None) -> Run | None:
+        return run_once(target, case, upstream, scope, device)
+
+    def on_any_rank(holds: object) -> bool:
+        return place.on_any_rank(holds, scope.world_size)
+
+    inference, alone = (
+        run_once(target, case, None, scope, device, may_raise=not case.sharding),
+        None,
+    )
+    if scope.recognising:
+        return Answer(inference)
+    if on_any_rank(inference and causes.looks_wrong(case, inference.values)):
+        others = [(other, run(other)) for other in causes.similar_cases(case, scope)]
+        similar = [
+            Similar(other, given.values, given.dtype)
+            for other, given in others
+            if given and given.values is not None
+        ]
+        if inference and len(similar) == len(others):
+            inference = dataclasses.replace(inference, similar=tuple(similar))
+    # NumPy has no gradients, and autograd might fill the gigabytes between far rows.
+    if ARRAYS.is_numpy(scope) or case.is_far:
+        return Answer(inference)
+    training = run(case, case.upstream)
+
+    # A target that has a gradient in only some cases differs from the plainest in one of them.
+    plain = plainest(case.kind, scope)
+    tried = run(plain, plain.upstream)
+    has_gradient: bool | None = on_any_rank(tried and tried.gradient is not None)
+    if not has_gradient and on_any_rank(training and training.gradient is not None):
+        tried = run(plain)  # It may fail on that case for another reason.
+        has_gradient = None if on_any_rank(tried and tried.values is None) else False
+    # Inference code may refuse logits that require a gradient.
+    refuses = not has_gradient and on_any_rank(
+        training and training.conduct.raised and not training.in_backward
+    )
+    if "invariant" in scope.properties and case.rows:
+        alone = run(_last_row_alone(case, scope), None if refuses else case.upstream[-1:])
+    return Answer(inference, None if refuses else training, alone, has_gradient)
+
+
+def _last_row_alone(case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
+    """The plainest way to put a row. If every way equals it, they equal each other."""
+    alone = case.with_rows([int(case.order[-1])])
+    sharding = case.sharding
+    if sharding and "tp_group" in scope.keywords:
+        sharding = Sharding(group="first")
+    return alone.but(
+        logits=alone.logits.but(gap=0),
+        repeated_to=None,
+        sequences=min(case.sequences, 1),
+        sliced=False,
+        sharding=sharding,
+    )

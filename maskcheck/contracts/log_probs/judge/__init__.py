@@ -1,0 +1,1 @@
+"""Judges log-probs and entropies, their gradients, and the causes of a wrong one."""

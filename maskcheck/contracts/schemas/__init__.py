@@ -1,0 +1,3 @@
+"""Whether an engine's matcher enforces a JSON schema."""
+
+CONTRACTS = {"json-schema": "contract:JSON_SCHEMA"}

@@ -1,0 +1,1 @@
+"""Judges what a matcher let through, and says which of a user's keywords it enforces."""

@@ -1,0 +1,1 @@
+"""Drawn schemas, and the texts that are offered for a schema."""

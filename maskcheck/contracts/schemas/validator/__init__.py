@@ -1,0 +1,1 @@
+"""The independent validator that says whether a value satisfies a schema."""

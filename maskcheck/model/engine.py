@@ -1,0 +1,63 @@
+"""How an engine is declared: its adapters, the versions that they support, and its known faults."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from maskcheck.model.faults import Fault
+from maskcheck.model.scope import Target
+
+Symptom = Callable[[Any, Any, Fault], bool]
+"""Whether (case, outcome, fault) shows a certain known finding. The outcome is None if the call
+did not return."""
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Makes one part of an engine a target that is known by a short name."""
+
+    name: str
+    contract: str
+    load: Callable[[], Target]
+    """Imports the engine and returns the target. If it raises, the target shows as not run."""
+    conventions: Mapping[str, str] = field(default_factory=dict)
+    """Every convention of the contract, pinned."""
+    domain: Mapping[str, str] = field(default_factory=dict)
+    needs: Mapping[str, str] = field(default_factory=dict)
+    """Other packages that it needs, each with a version range such as ">=3.6", or "" for any."""
+    tools: tuple[str, ...] = ()
+    """Programs that it needs on PATH, such as a compiler."""
+    devices: tuple[str, ...] = ("cuda", "cpu")
+    """Where it can run. Unless a device is asked for, the first that exists is taken."""
+    triton: bool = False
+    """On a CPU it runs in Triton's interpreter."""
+    cpu_env: Mapping[str, str] = field(default_factory=dict)
+    """Environment variables that it needs in order to run on a CPU."""
+    cpu_domain: Mapping[str, str] = field(default_factory=dict)
+    """Domain values that hold on a CPU only, such as those for a kernel that is slow there."""
+    cpu_substitutions: tuple[str, ...] = ()
+    """What is replaced in order to run it on a CPU. Shown beside its result."""
+    effort: float = 1.0
+    """Scales the default number of examples, for a target that is slow on a CPU."""
+    nightly_only: str = ""
+    """Why a quick `maskcheck run` leaves it out, if it does."""
+    default: bool = False
+    """`maskcheck replay` takes it when no target is named and maskcheck.fast has none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engine:
+    """One vendor's code. Its module must import without the engine, and without torch."""
+
+    package: str
+    """The distribution whose version is checked and reported."""
+    versions: str = ""
+    """The range that the adapters support, such as ">=1.7,<2". Outside it they are not run."""
+    module: str = ""
+    """Its import name, if a checkout on the path may stand in for the package, at any version."""
+    adapters: Sequence[Adapter]
+    known: Sequence[Path] = ()
+    """Known-findings files. `maskcheck run` excuses what they hold."""
+    symptoms: Mapping[str, Symptom] = field(default_factory=dict)
+    """The predicates that those files name."""

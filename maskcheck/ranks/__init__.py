@@ -1,0 +1,1 @@
+"""Calls on the ranks of a process group: their shards, their collectives and their faults."""

@@ -1,0 +1,87 @@
+"""Patches that make Triton's interpreter act as its compiler does."""
+
+from __future__ import annotations
+
+import functools
+import os
+from typing import Any
+
+from packaging.version import Version
+
+from maskcheck.errors import Unavailable
+
+INTERPRETER_PATCHED = (
+    "Triton's interpreter is patched to act as the compiler does: tl.range yields tensors, "
+    "and a scalar comparison is broadcast as a bool"
+)
+# Before this release, the interpreter has no way to undo a patch when a kernel ends.
+_OLDEST_INTERPRETER = (3, 6)
+
+
+@functools.cache
+def patch_loop_bounds() -> None:
+    """Lets a kernel in the interpreter loop up to a scalar that it was given.
+
+    A scalar is held as an array of one element. Before 3.7, Triton calls int() on that, which NumPy
+    refuses from 2.4. The runner does this for every target that runs in the interpreter.
+    """
+    import triton
+    from triton.runtime import interpreter
+
+    if Version(triton.__version__).release >= (3, 7):
+        return
+    patch_tensor = interpreter._patch_lang_tensor
+
+    def patch_with_index(tensor: Any, *scope: Any) -> None:
+        patch_tensor(tensor, *scope)
+        tensor.__index__ = lambda scalar: int(scalar.handle.data.item())
+
+    interpreter._patch_lang_tensor = patch_with_index
+
+
+@functools.cache
+def patch_scalar_comparisons() -> None:
+    """Lets a kernel in the interpreter use a comparison of two scalars in a mask.
+
+    The interpreter broadcasts its result in the type of the operands, and Triton 3.9 refuses such
+    a mask. The runner does this for every target that runs in the interpreter.
+    """
+    import numpy as np
+    from triton.runtime import interpreter
+
+    splat = interpreter.InterpreterBuilder.create_splat
+
+    def splat_keeping_bool(builder: Any, block: Any, scalar: Any) -> Any:
+        if scalar.data.dtype == np.bool_:
+            scalar = interpreter.TensorHandle(scalar.data, interpreter.tl.int1)
+        return splat(builder, block, scalar)
+
+    interpreter.InterpreterBuilder.create_splat = splat_keeping_bool
+
+
+@functools.cache
+def patch_interpreter() -> None:
+    """Closes the two gaps of `INTERPRETER_PATCHED`."""
+    import triton
+
+    if Version(triton.__version__).release < _OLDEST_INTERPRETER:
+        if os.environ.get("TRITON_INTERPRET") == "1":
+            raise Unavailable(
+                f"on a CPU it needs Triton 3.6 or later, and {triton.__version__} is installed"
+            )
+        return
+    if not triton.knobs.runtime.interpret:
+        return
+    from triton.runtime import interpreter
+
+    patch_scalar_comparisons()
+    patch_core = interpreter._patch_lang_core
+
+    def patch_with_tensor_range(lang: Any, scope: Any) -> None:
+        patch_core(lang, scope)
+        integers = lang.range
+        scope.set_attr(
+            lang, "range", lambda *a, **k: map(interpreter._implicit_cvt, integers(*a, **k))
+        )
+
+    interpreter._patch_lang_core = patch_with_tensor_range
