@@ -7,8 +7,9 @@ from maskcheck.errors import CannotCheck, Violation
 
 if TYPE_CHECKING:
     from maskcheck.api import check, parametrize
+    from maskcheck.gap.analysis import explain_gap
 
-__all__ = ["CannotCheck", "Violation", "__version__", "check", "parametrize"]
+__all__ = ["CannotCheck", "Violation", "__version__", "check", "explain_gap", "parametrize"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,4 +18,8 @@ def __getattr__(name: str) -> Any:
         from maskcheck import api
 
         return getattr(api, name)
+    if name == "explain_gap":
+        from maskcheck.gap.analysis import explain_gap
+
+        return explain_gap
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -58,6 +58,8 @@ def _run(args: argparse.Namespace) -> int:
     try:
         if args.command == "config":
             return _config(args)
+        if args.command == "gap":
+            return _gap(args)
         from maskcheck.cli.commands import COMMANDS
         from maskcheck.report import files
 
@@ -71,6 +73,18 @@ def _run(args: argparse.Namespace) -> int:
     except Exception as error:  # Python would exit with 1, which stands for a finding.
         output.complain(str(OwnError.of(error)))
     return 2
+
+
+def _gap(args: argparse.Namespace) -> int:
+    from maskcheck.gap.command import run
+
+    gap, troubles = run(args)
+    shown = output.show(str(gap))
+    for trouble in troubles:
+        output.complain(trouble)
+    if not gap.passed:
+        return 1
+    return 2 if troubles or not shown else 0
 
 
 def _config(args: argparse.Namespace) -> int:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from maskcheck._version import __version__
 from maskcheck.config import command as config
+from maskcheck.gap import command as gap
 
 _TARGET = "package.module:name, path/to/file.py:name, or a bundled name such as fast"
 
@@ -146,6 +147,10 @@ def build_parser() -> argparse.ArgumentParser:
     diff.add_argument("--exact", action="store_true", help="exit 1 for ties and rounding too")
     text = "exit 1 above this, such as nats.p99=0.05 or lost=0.1%%"
     diff.add_argument("--limit", **_many("limits", "MEASURE=VALUE", _limit, text))
+
+    dump = command("gap", "measure and explain the gap between rollout and trainer log-probs")
+    gap.add_arguments(dump)
+    dump.add_argument("--limit", **_many("limits", "MEASURE=VALUE", _limit, text))
 
     config.add_arguments(command("config", "will this compile config start in deterministic mode?"))
 

@@ -24,6 +24,8 @@ from maskcheck.runner.options import DEFAULT_REPORT
 from maskcheck.runner.results import Finding, Result
 
 FORMAT, VERSION = "maskcheck-report", 1
+GAP_FIGURES = "gap.json"
+"""`maskcheck gap` adds this file after the others. It must not outlive them."""
 _MAX_BYTES = 1 << 30
 
 
@@ -102,6 +104,7 @@ def _write(report: Report, folder: Path) -> None:
     own = {path.name for path in _case_paths(report.results)}
     others = sorted(path.name for path in folder.glob("cases/*.json") if path.name not in own)
     report = without_absolute_paths(dataclasses.replace(report, other_cases=tuple(others)))
+    (folder / GAP_FIGURES).unlink(missing_ok=True)
     for name, render in _FILES.items():
         jsonfile.write_text(folder / name, render(report))
 

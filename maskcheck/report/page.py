@@ -20,7 +20,7 @@ _PAGE = Path(__file__).with_name("templates") / "page.html"
 
 def render(report: content.Report) -> str:
     anchors = {id(result): f"check-{number}" for number, result in enumerate(report.ran, 1)}
-    return _template(_PAGE).render(report=report, anchor=lambda result: anchors[id(result)])
+    return template(_PAGE).render(report=report, anchor=lambda result: anchors[id(result)])
 
 
 def _visible(value: Any) -> Any:
@@ -50,14 +50,14 @@ def _draw(finding: Finding) -> Markup:
     for kind in registry.contract(contract_name).pictures:
         if kind.__name__ == type_name:
             with contextlib.suppress(codec.DecodeError):
-                return Markup(_template(kind.template).render(picture=codec.decode(fields, kind)))
+                return Markup(template(kind.template).render(picture=codec.decode(fields, kind)))
     return Markup()
 
 
 @functools.cache
-def _template(path: Path) -> jinja2.Template:
+def template(path: Path) -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(path.parent),
+        loader=jinja2.FileSystemLoader([path.parent, _PAGE.parent]),
         autoescape=True,
         finalize=_visible,
         undefined=jinja2.StrictUndefined,

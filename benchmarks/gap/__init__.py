@@ -1,0 +1,1 @@
+"""How often `maskcheck gap` names the right cause, on dumps from real models."""
