@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -11,11 +10,12 @@ from typing import Any, TypeVar, cast
 import pytest
 
 from maskcheck import plugin, pytest_items, registry
-from maskcheck.errors import CannotCheck, Violation, unknown
+from maskcheck.errors import CannotCheck, Violation
 from maskcheck.kit import RUNS, Profile, Target
 from maskcheck.report import files, text
 from maskcheck.runner import targets
 from maskcheck.runner.check import run_check
+from maskcheck.runner.inputs import check_declared
 from maskcheck.runner.options import DEFAULT_REPORT, Options
 from maskcheck.runner.results import Result
 
@@ -42,14 +42,15 @@ def check(
     logits: AnyPath | None = None,
     tensor: str | None = None,
     at: Mapping[str, float] | None = None,
-    schema: AnyPath | Mapping[str, Any] | type | None = None,
-    tokenizer: AnyPath | None = None,
     report: AnyPath | None = None,
     isolate: bool = False,
     lift: bool = False,
     timeout: float | None = None,
+    **inputs: Any,
 ) -> None:
     """Check `target` against a contract. The keywords are the options of `maskcheck check`.
+
+    `inputs` are those that the contract declares, such as `schema` and `tokenizer`.
 
     Raises `Violation` with each finding, or `CannotCheck` if nothing could be learned.
 
@@ -61,7 +62,7 @@ def check(
     given = {name: value for name, value in locals().items() if name in _KEYWORDS}
     folder = None if report is None else Path(report)
     with files.under_way(folder):
-        result = run_check(contract, target, _options(given))
+        result = run_check(contract, target, _options(contract, given | inputs))
     _conclude(result, folder)
 
 
@@ -74,12 +75,10 @@ def parametrize(contract: str, target: Target | str, **options: Any) -> Callable
     The options are those of `check`, but for `report`. The test takes an argument named `check`,
     and must call it. The tests share one search. A property that did not run is skipped.
     """
-    for name in options.keys() - _KEYWORDS:
-        raise unknown("option", name, sorted(_KEYWORDS))
     if "report" in options:
         raise CannotCheck("for one report of all the tests, run pytest with --maskcheck-report=DIR")
-    loaded, parsed = registry.contract(contract), _options(options)
-    named, strict = parsed.named(loaded), targets.resolve(contract, target).ours
+    loaded, parsed = registry.contract(contract), _options(contract, options)
+    named, strict = parsed.search.named(loaded), targets.resolve(contract, target).ours
     if named:
         chosen = [claim for claim in loaded.properties if claim is RUNS or claim.name in named]
     else:
@@ -95,7 +94,7 @@ def parametrize(contract: str, target: Target | str, **options: Any) -> Callable
     return decorate
 
 
-def _options(given: Mapping[str, Any]) -> Options:
+def _options(contract: str, given: Mapping[str, Any]) -> Options:
     def several(value: Any) -> list[Any]:
         return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
@@ -109,24 +108,15 @@ def _options(given: Mapping[str, Any]) -> Options:
         "known": lambda paths: list(map(Path, several(paths))),
         "corpus": lambda paths: list(map(Path, several(paths))),
         "logits": Path,
-        "schema": _schema_source,
-        "tokenizer": os.fspath,
         "report": Path,
         "device": str,
     }
+    loaded = registry.contract(contract)
+    for name in {name for name, value in given.items() if value is not None} - _KEYWORDS:
+        check_declared(loaded, name)
+        convert[name] = loaded.inputs.from_python.get(name, str) if loaded.inputs else str
     fields = {k: convert[k](v) if k in convert else v for k, v in given.items() if v is not None}
     return Options(**{"report": plugin.report_folder() or DEFAULT_REPORT, **fields})
-
-
-def _schema_source(schema: Any) -> str:
-    """As `--schema` takes it: a path, or JSON text."""
-    if isinstance(schema, str | os.PathLike):
-        return str(schema)
-    try:
-        is_pydantic_model = hasattr(schema, "model_json_schema")
-        return json.dumps(schema.model_json_schema() if is_pydantic_model else schema)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise CannotCheck(f"schema should be a path, a dict or a Pydantic model: {error}") from None
 
 
 def _conclude(result: Result, report: Path | None = None) -> None:

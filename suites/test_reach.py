@@ -163,7 +163,7 @@ def test_the_nightly_profile_can_build_its_aimed_cases(contract):
     """They run last, so a mistake in one would otherwise show only at the end of a night."""
     keywords = frozenset(contract.signature.keywords)
     properties = frozenset(claim.name for claim in contract.properties)
-    domain = Options().full_domain(contract, None)
+    domain = Options().target.full_domain(contract, None)
     quick, nightly = (
         sum(1 for _ in contract.cases.aimed(Scope(domain, keywords, properties, profile, 2)))
         for profile in ("quick", "nightly")

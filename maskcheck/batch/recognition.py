@@ -12,7 +12,7 @@ from maskcheck.batch.axes import ARRAYS, DTYPE, PARAMS, SHAPE, Shape, Shapes
 from maskcheck.batch.call import Refused
 from maskcheck.batch.listing import Axes
 from maskcheck.batch.logits import Logits
-from maskcheck.model.faults import Fault, Judgement
+from maskcheck.model.faults import Fault, Tested
 from maskcheck.model.forms import AUTO, Ask, Doubt, Recognised
 from maskcheck.model.scope import Scope
 
@@ -46,7 +46,7 @@ class Trial:
 
 
 def judged_by(
-    judge: Callable[[Case, Any, Scope, Mapping[str, str]], Judgement],
+    judge: Callable[[Case, Any, Scope, Mapping[str, str]], Iterable[Fault | Tested]],
     conventions: Mapping[str, str] | None = None,
 ) -> Callable[[Case, Any, Scope], Trial]:
     """Reads a trial off the contract's judge. A fault of `output` means that it gave no answer."""

@@ -10,6 +10,7 @@ from typing import Any
 from maskcheck.batch.vocabulary import MAX_SIZE, Vocabulary
 from maskcheck.errors import CannotCheck, explain
 
+TOKENIZER_HELP = "NAME_OR_FOLDER", "use the vocabulary of this Hugging Face tokenizer"
 _MOST_BYTES = 128 << 20
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _BYTE_TOKEN = re.compile("<0x([0-9A-F]{2})>")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from maskcheck.cli import output
-from maskcheck.cli.arguments import build_parser, report_folder_in
+from maskcheck.cli.arguments import build_parser, may_name_an_input, report_folder_in
 from maskcheck.errors import CannotCheck, OwnError
 
 
@@ -32,7 +32,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     try:
-        return build_parser().parse_args(argv)
+        return build_parser(may_name_an_input(argv)).parse_args(argv)
+    except CannotCheck as error:  # A contract does not load.
+        output.complain(str(error))
+        raise SystemExit(2) from None
     except SystemExit as leaving:
         # Even a mistyped option must not leave an earlier run's report to speak for this one.
         folder = report_folder_in(argv)

@@ -52,7 +52,7 @@ def _many(dest: str, metavar: str, kind: Callable[[str], Any], text: str) -> dic
     return {**_one(metavar, kind, f"{text}; may be repeated"), "dest": dest, "action": "append"}
 
 
-# Each `dest` is a field of `runner.options.Options`.
+# Each `dest` is the name of an option in `runner.options`.
 _OPTIONS = {
     "examples": _one("N", int, "cases to generate (default: set by the contract and profile)"),
     "seed": _one("S", int, "default: 0, or a fresh one under --profile nightly"),
@@ -78,8 +78,6 @@ _OPTIONS = {
         "help": "load just the target, from a module that will not import",
     },
     "logits": _one("FILE", Path, "take rows from recorded logits: .npy, .npz, .safetensors, .pt"),
-    "schema": _one("FILE", str, "check this JSON schema, or those in this request or tool list"),
-    "tokenizer": _one("NAME_OR_FOLDER", str, "use the vocabulary of this Hugging Face tokenizer"),
     "tensor": _one("NAME", str, "the tensor to read, if the logits file holds several"),
     "at": _many(
         "at", "NAME=VALUE", _number_pair, "run recorded logits, or those of a diff, at this value"
@@ -100,7 +98,25 @@ def report_folder_in(argv: Sequence[str]) -> Path | None:
     return folder
 
 
-def build_parser() -> argparse.ArgumentParser:
+def may_name_an_input(argv: Sequence[str]) -> bool:
+    """Whether it is a check with a flag that only a contract can have declared, or with --help."""
+    flags = {word[2:].partition("=")[0] for word in argv if word.startswith("--")}
+    return "check" in argv[:1] and ("-h" in argv or not flags <= {*_OPTIONS, "verbose"})
+
+
+def _add_inputs(check: argparse.ArgumentParser) -> None:
+    from maskcheck import registry
+
+    declared: dict[str, tuple[str, str]] = {}
+    for inputs in filter(None, (contract.inputs for contract in registry.contracts())):
+        declared = {name: inputs.help.get(name, ("TEXT", "")) for name in inputs.names} | declared
+    for name, (metavar, text) in declared.items():
+        check.add_argument(f"--{name.replace('_', '-')}", **_one(metavar, str, text))
+    check.set_defaults(inputs=tuple(declared))
+
+
+def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
+    """The flags for inputs take a while, since every contract must be imported to find them."""
     parser = _Parser(
         prog="maskcheck",
         description="Checks sampling masks, grammar bitmasks and determinism configs against a "
@@ -124,10 +140,12 @@ def build_parser() -> argparse.ArgumentParser:
         run.add_argument(flag, metavar="NAME", action="append", default=[], help=text)
 
     judged = (*_LOADING, "convention", "domain", "property")
-    brought = (*_STORED, *_RECORDED, "schema", "tokenizer")
+    brought = (*_STORED, *_RECORDED)
     check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *brought)
     check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     check.add_argument("target", metavar="TARGET", help=_TARGET)
+    if with_inputs:
+        _add_inputs(check)
 
     replay = command("replay", "run stored cases", *judged, *_EVERY, "known")
     text = "case files or folders (default: the shipped corpus)"

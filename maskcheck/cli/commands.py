@@ -22,7 +22,8 @@ from maskcheck.runner.results import Result, exit_status
 
 
 def _options(args: Namespace) -> Options:
-    given = {f.name: getattr(args, f.name) for f in dataclasses.fields(Options) if f.name in args}
+    options = [*dict(Options().items()), *getattr(args, "inputs", ())]
+    given = {name: getattr(args, name) for name in options if name in args}
     for name in given.keys() & {"conventions", "domain", "at"}:
         pairs, given[name] = given[name], dict(given[name])
         for key, value in pairs:
@@ -106,7 +107,7 @@ def _diff_again(args: Namespace, domain: Mapping[str, str], limits: Mapping[str,
     """The same command, with these domain keys too."""
     options = _options(args)
     words = ["maskcheck", "diff", args.contract, *args.targets]
-    words += flags(dataclasses.replace(options, domain={**options.domain, **domain}))
+    words += flags(options.but(domain={**options.target.domain, **domain}))
     words += [f"--limit={name}={most}" for name, most in limits.items()]
     return shlex.join([*words, "--exact"] if args.exact else words)
 

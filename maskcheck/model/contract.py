@@ -136,10 +136,14 @@ class Inputs(Generic[Case]):
     """How a contract makes its cases from what the user brings."""
 
     names: tuple[str, ...]
-    """The options that it reads, of "schema" and "tokenizer". The others are refused."""
+    """Each is a keyword of `maskcheck.check`, and with dashes a flag of `maskcheck check`."""
     cases: Callable[[Mapping[str, str]], Cases[Case]]
     """From the options that were given, to what replaces `Contract.cases`. Raises `CannotCheck`
     for one that cannot be read. Each case holds all that it needs, so that it replays alone."""
+    help: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """For each name, the word that stands for its value in `--help`, and a sentence."""
+    from_python: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
+    """For a name whose keyword takes more than a string or a path: how that becomes its text."""
 
 
 @dataclass(frozen=True)

@@ -36,18 +36,20 @@ def run_check(
 ) -> Result:
     if isinstance(contract, str):
         contract = registry.contract(contract)
-    resolved = targets.resolve(contract.name, target, options.lift)
+    resolved = targets.resolve(contract.name, target, options.target.lift)
     # Files are read first, since a worker takes seconds to start.
     contract = with_inputs(contract, options)
-    excuses = known.read_all(options.known)
+    excuses = known.read_all(options.search.known)
     own_cases, problems = read_corpus(options)
-    shipped, unreadable = files.read_all(files.shipped([contract]) if options.shipped else [])
+    shipped, unreadable = files.read_all(
+        files.shipped([contract]) if options.search.shipped else []
+    )
     problems += unreadable
     rows = recorded.open_rows(contract, options)
-    started, seed = time.monotonic(), options.pick_seed()
+    started, seed = time.monotonic(), options.search.pick_seed()
 
     with open_examiner(contract, resolved, options, excuses) as examiner:
-        check_all_used(options.naming, examiner.nameable)
+        check_all_used(options.target.naming, examiner.nameable)
         stored = _within_domain(examiner, [*own_cases, *shipped.values()])
         corpus_note = _unused_corpus(examiner, own_cases)
         probes = [(PROBE, probe) for probe in contract.conventions.probes]
@@ -87,7 +89,7 @@ def run_check(
             search.tally.tested -= {fault_id.property for fault_id in search.counterexamples}
         drafts.discard()
         hints = Hints({}, ())
-        if findings and not (interrupted or options.stop_at_first):
+        if findings and not (interrupted or options.search.stop_at_first):
             # The findings stand without hints, so an impatient Ctrl-C loses nothing.
             with contextlib.suppress(KeyboardInterrupt, CannotCheck):
                 hints = find_hints(watched, run_every_case)
@@ -125,7 +127,7 @@ def read_corpus(options: Options) -> tuple[list[files.Stored], list[str]]:
     """The cases under `--corpus`, and a message for each file that cannot be read."""
     cases: list[files.Stored] = []
     problems: list[str] = []
-    for path in options.corpus:
+    for path in options.search.corpus:
         if not path.exists():
             raise CannotCheck(f"there is no corpus at {path}")
         found, unreadable = files.read_all([path])
@@ -142,7 +144,7 @@ def what_was_not_judged(
     """A problem for each named property that no case exercised. Raises if nothing was judged."""
     if not tally.cases:
         raise CannotCheck(f"no case ran: each is outside the domain of {examiner.target.name}")
-    named = examiner.options.named(examiner.contract)
+    named = examiner.options.search.named(examiner.contract)
     if not named and not findings and tally.judged_nothing:
         raise CannotCheck(
             f"nothing was judged: {examiner.target.name} gave no answer that exercised a property"
@@ -197,8 +199,8 @@ def _with_hints(examiner: Examiner, hints: Hints, seed: int) -> str:
     if not hints.domain:
         return ""
     options = examiner.options
-    domain = {**options.domain, **hints.domain}
-    hinted = dataclasses.replace(options, domain=domain, seed=seed or options.seed)
+    domain = {**options.target.domain, **hints.domain}
+    hinted = options.but(domain=domain, seed=seed or options.search.seed)
     return check_command(examiner.contract.name, examiner.target, hinted)
 
 
@@ -223,7 +225,7 @@ def _try_known_cases(examiner: Examiner) -> dict[str, bool]:
 
 def _confirm(examiner: Examiner, search: Search) -> Iterator[tuple[FaultId, Finding]]:
     """Try each fault as a replay would, so that the printed command can be trusted."""
-    restart_first = not examiner.options.stop_at_first
+    restart_first = not examiner.options.search.stop_at_first
 
     def last_case_shows(fault_id: FaultId, *cases: Any) -> bool:
         if restart_first:

@@ -1,6 +1,5 @@
 """The command that runs a check again, for the user to paste."""
 
-import dataclasses
 import os
 import shlex
 from collections.abc import Iterator, Mapping
@@ -9,7 +8,7 @@ from typing import Any
 from maskcheck.runner.options import DEFAULT_REPORT, Options
 from maskcheck.runner.targets import ResolvedTarget
 
-# Every other field of `Options` has a flag of its own name.
+# Every other option has a flag of its own name.
 _FLAGS = {
     "conventions": "convention",
     "keywords": "keyword",
@@ -35,13 +34,12 @@ def flags(options: Options) -> list[str]:
 
 
 def _given(options: Options) -> dict[str, Any]:
-    defaults = Options(report=DEFAULT_REPORT)
+    defaults = dict(Options(report=DEFAULT_REPORT).items())
     given = {}
-    for field in dataclasses.fields(options):
-        value, default = getattr(options, field.name), getattr(defaults, field.name)
+    for name, value in options.items():
         is_empty = value is None or value in ([], (), {})
-        if not is_empty and value != default and field.name not in _WITHOUT_A_FLAG:
-            given[field.name] = value
+        if not is_empty and value != defaults.get(name) and name not in _WITHOUT_A_FLAG:
+            given[name] = value
     return given
 
 

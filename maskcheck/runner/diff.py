@@ -64,17 +64,19 @@ def run_diff(
     limits: Mapping[str, float] | None = None,
 ) -> Diff:
     contract = registry.contract(contract_name)
-    both = [targets.resolve(contract.name, target, options.lift) for target in (first, second)]
+    both = [
+        targets.resolve(contract.name, target, options.target.lift) for target in (first, second)
+    ]
     bounds = read_limits(contract, limits or {})
     file = surveys.open_file(contract, options)
     with (
         open_examiner(contract, both[0], _options_for(contract, both[0], options)) as a,
         open_examiner(contract, both[1], _options_for(contract, both[1], options)) as b,
     ):
-        check_all_used(options.naming, (*a.nameable, *b.nameable))
+        check_all_used(options.target.naming, (*a.nameable, *b.nameable))
         a, b = _as_it_is_right(a), _as_it_is_right(b)
-        pair, drafts = _Pair(a, b, options.domain), Drafts()
-        examples, seed = min(a.examples, b.examples), options.pick_seed()
+        pair, drafts = _Pair(a, b, options.target.domain), Drafts()
+        examples, seed = min(a.examples, b.examples), options.search.pick_seed()
         surveyor = Surveyor(pair, file, options, examples, seed)
         planned = surveyor.cases + (examples if file is None else 0)
         search = Search(
@@ -122,11 +124,11 @@ def _options_for(contract: AnyContract, target: ResolvedTarget, options: Options
     if target.adapter is None:
         return options
     bounds = [key for key in target.adapter.domain if not contract.domain.options[key].widens]
-    options.full_domain(contract, target.adapter)  # It refuses an unknown value of any key.
+    options.target.full_domain(contract, target.adapter)  # It refuses an unknown value of any key.
     forms = [key for key, option in contract.domain.options.items() if option.is_form]
     settled = (*forms, *bounds)
-    domain = {key: value for key, value in options.domain.items() if key not in settled}
-    return dataclasses.replace(options, domain=domain)
+    domain = {key: value for key, value in options.target.domain.items() if key not in settled}
+    return options.but(domain=domain)
 
 
 def _hints(pair: "_Pair", differences: list[Difference], examples: int, seed: int) -> Hints:

@@ -64,7 +64,7 @@ class Examiner:
 
     def within(self, domain: Mapping[str, str]) -> "Examiner":
         """The same loaded target, as if the user had declared these domain keys too."""
-        options = dataclasses.replace(self.options, domain={**self.options.domain, **domain})
+        options = self.options.but(domain={**self.options.target.domain, **domain})
         scope = dataclasses.replace(self.scope, domain={**self.scope.domain, **domain})
         # Probes that the target could not take before may now settle its conventions.
         conventions = judging.infer(self.contract, self.host, scope, self.pinned)
@@ -118,7 +118,7 @@ class Examiner:
         """The number of cases to draw."""
         adapter = self.target.adapter
         on_cpu = self.host.loaded.device == "cpu"
-        return self.options.count(self.contract, adapter.effort if adapter and on_cpu else 1)
+        return self.options.search.count(self.contract, adapter.effort if adapter and on_cpu else 1)
 
     @property
     def inferred(self) -> tuple[str, ...]:
@@ -136,7 +136,7 @@ class Examiner:
             world_size=self.host.world_size,
             environment=loaded.environment,
             substitutions=bundled.adapter.cpu_substitutions if bundled and on_cpu else (),
-            profile=self.options.profile,
+            profile=self.options.search.profile,
             conventions=self.conventions,
             inferred=self.inferred,
             domain=self.scope.domain,
@@ -172,20 +172,20 @@ def open_examiner(
 ) -> Iterator[Examiner]:
     """Loads the target. Of `known`, it keeps the findings that apply to this target."""
     # Options are checked before the seconds that a worker takes to start.
-    domain = options.full_domain(contract, target.adapter)
-    pinned = options.pinned(contract, target.adapter)
-    named = options.named(contract)
-    check_keywords(options.naming, contract.signature.keywords)
+    domain = options.target.full_domain(contract, target.adapter)
+    pinned = options.target.pinned(contract, target.adapter)
+    named = options.search.named(contract)
+    check_keywords(options.target.naming, contract.signature.keywords)
     with open_host(contract, target, options) as host:
         loaded = host.loaded
         keywords = frozenset(loaded.match.keywords)
         reasons = left_out(contract, named, keywords, strict=target.ours)
         properties = frozenset(p.name for p in contract.properties if p.name not in reasons)
         if target.adapter and loaded.device == "cpu":
-            domain = {**domain, **target.adapter.cpu_domain, **options.domain}
-        scope = Scope(domain, keywords, properties, options.profile, host.world_size)
+            domain = {**domain, **target.adapter.cpu_domain, **options.target.domain}
+        scope = Scope(domain, keywords, properties, options.search.profile, host.world_size)
         scope = replace(scope, named=frozenset(named))
-        scope = replace(scope, call_seconds=options.call_limit(target.adapter))
+        scope = replace(scope, call_seconds=options.target.call_limit(target.adapter))
         examiner = Examiner(
             contract=contract,
             target=target,

@@ -23,7 +23,7 @@ def from_counterexample(
 ) -> Finding:
     """Writes its case file. `after` holds the earlier calls that the fault needs."""
     stored = _to_store(examiner, found, after)
-    path, trouble = _save(stored, examiner.options.report)
+    path, trouble = _save(stored, examiner.options.output.report)
     finding = from_stored(examiner, stored, found.fault, path)
     shrunk = "" if found.fully_shrunk else "Not fully shrunk."
     return dataclasses.replace(
@@ -68,7 +68,7 @@ class Drafts:
         self._paths: dict[FaultId, Path] = {}
 
     def keep(self, examiner: Examiner, fault_id: FaultId, found: Counterexample) -> None:
-        report = examiner.options.report
+        report = examiner.options.output.report
         if report is None or fault_id.known:
             return
         earlier = self._paths.get(fault_id)
@@ -90,7 +90,7 @@ def _to_store(
     examiner: Examiner, found: Counterexample, after: tuple[Any, ...] = ()
 ) -> files.Stored:
     fault = found.fault
-    recognised = examiner.recognised.domain.keys() - examiner.options.domain.keys()
+    recognised = examiner.recognised.domain.keys() - examiner.options.target.domain.keys()
     stored = files.Stored(
         id="",
         contract=examiner.contract.name,
@@ -128,25 +128,27 @@ def picture_as_data(picture: Picture) -> dict[str, Any]:
 
 def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
     options, target = examiner.options, examiner.target
-    naming = options.naming.among(examiner.nameable)
+    naming = options.target.naming.among(examiner.nameable)
     if target.spec is None:  # No command line can name it.
         keywords = {
             "corpus": str(path),
-            "world_size": options.world_size,
-            "conventions": options.conventions,
-            "domain": options.domain,
+            "world_size": options.target.world_size,
+            "conventions": options.target.conventions,
+            "domain": options.target.domain,
             **naming.arguments,
         }
         given = ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)
         return f"maskcheck.check({examiner.contract.name!r}, target, {given})"
     words = ["maskcheck", "replay", as_argument(str(path)), "--target", target.spec, *naming.flags]
-    if options.lift:
+    if options.target.lift:
         words.append("--lift")
     if target.bundled:  # Its own pins would win over the file's.
-        words += [f"--convention={key}={value}" for key, value in options.conventions.items()]
-        words += [f"--domain={key}={value}" for key, value in options.domain.items()]
-    if options.device != "auto":
-        words += ["--device", options.device]
-    if fault.kind == Ending.HUNG and options.timeout:
-        words += ["--timeout", f"{options.timeout:g}"]
+        words += [
+            f"--convention={key}={value}" for key, value in options.target.conventions.items()
+        ]
+        words += [f"--domain={key}={value}" for key, value in options.target.domain.items()]
+    if options.target.device != "auto":
+        words += ["--device", options.target.device]
+    if fault.kind == Ending.HUNG and options.target.timeout:
+        words += ["--timeout", f"{options.target.timeout:g}"]
     return shlex.join(words)

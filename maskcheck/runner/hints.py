@@ -93,7 +93,7 @@ def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hi
             domain[key] = value
             sentences.append(f"{handled_none}: --domain {key}={value}")
 
-    if domain.keys() - examiner.options.domain.keys():
+    if domain.keys() - examiner.options.target.domain.keys():
         # Most cases failed for their form, so they said little about the answers. Ask again.
         watched = _watch_again(examiner.within(domain), run_every_case)
     for allowance in _allowances_that_help(watched):
@@ -119,7 +119,7 @@ def _open_hints(examiner: Examiner) -> list[Form[Any] | Allowance[Any]]:
     if examiner.target.bundled:
         return []
     hints = examiner.contract.domain.hints(examiner.scope)
-    return [hint for hint in hints if hint.key not in examiner.options.domain]
+    return [hint for hint in hints if hint.key not in examiner.options.target.domain]
 
 
 def _shows(form: Form[Any], case: Any) -> bool:

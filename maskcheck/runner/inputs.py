@@ -1,4 +1,4 @@
-"""Makes a contract's cases from what the user brings, such as a schema."""
+"""Makes a contract's cases from what the user brings."""
 
 import dataclasses
 
@@ -7,24 +7,24 @@ from maskcheck.errors import CannotCheck
 from maskcheck.model.contract import AnyContract
 from maskcheck.runner.options import Options
 
-_NAMES = ("schema", "tokenizer")
-
-
-def given_inputs(options: Options) -> dict[str, str]:
-    return {name: value for name in _NAMES if (value := getattr(options, name)) is not None}
-
 
 def with_inputs(contract: AnyContract, options: Options) -> AnyContract:
-    given = given_inputs(options)
-    for name in given:
-        if not _reads(contract, name):
-            readers = ", ".join(one.name for one in registry.contracts() if _reads(one, name))
-            raise CannotCheck(f"{contract.name} takes no --{name}; it is for {readers}")
-        if not given[name]:
-            raise CannotCheck(f"--{name} is empty")
-    if not given or contract.inputs is None:
+    for name, value in options.inputs.items():
+        check_declared(contract, name)
+        if not value:
+            raise CannotCheck(f"--{name.replace('_', '-')} is empty")
+    if not options.inputs or contract.inputs is None:
         return contract
-    return dataclasses.replace(contract, cases=contract.inputs.cases(given))
+    return dataclasses.replace(contract, cases=contract.inputs.cases(options.inputs))
+
+
+def check_declared(contract: AnyContract, name: str) -> None:
+    if not _reads(contract, name):
+        readers = ", ".join(one.name for one in registry.contracts() if _reads(one, name))
+        if not readers:
+            raise CannotCheck(f"unknown option {name!r}")
+        flag = name.replace("_", "-")
+        raise CannotCheck(f"{contract.name} takes no --{flag}; it is for {readers}")
 
 
 def _reads(contract: AnyContract, name: str) -> bool:

@@ -1,6 +1,5 @@
 """Every contract on every bundled target."""
 
-import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
@@ -33,20 +32,21 @@ def run_matrix(
     chosen = [target for target in every if target.adapter.name in (target_names or names)]
 
     # Bad input must end the run, and not become a column of things that did not run.
-    if options.device.startswith("cuda"):
+    if options.target.device.startswith("cuda"):
         import torch
 
-        devices.pick(options.device, ("cuda",), torch.cuda.device_count())
-    known.read_all(options.known)
+        devices.pick(options.target.device, ("cuda",), torch.cuda.device_count())
+    known.read_all(options.search.known)
     read_corpus(options)
 
-    slow_allowed = options.profile == "nightly" or bool(target_names)
+    slow_allowed = options.search.profile == "nightly" or bool(target_names)
     runnable = sum(not _why_left_out(target, slow_allowed) for target in chosen)
-    at_once = max(1, min(options.jobs or jobs.default_count(options.device), runnable))
-    options = dataclasses.replace(
-        options,
-        known=(*registry.known_files(), *options.known),
-        budget=options.budget * at_once / max(1, runnable),
+    at_once = max(
+        1, min(options.search.jobs or jobs.default_count(options.target.device), runnable)
+    )
+    options = options.but(
+        known=(*registry.known_files(), *options.search.known),
+        budget=options.search.budget * at_once / max(1, runnable),
     )
     tasks = [
         jobs.Task(

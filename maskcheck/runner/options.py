@@ -3,9 +3,10 @@
 import dataclasses
 import math
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from maskcheck.corpus.files import MAX_WORLD_SIZE, check_conventions, check_domain
 from maskcheck.errors import CannotCheck, NotApplicable, unknown
@@ -22,10 +23,9 @@ OpenConventions = Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    examples: int | None = None
-    seed: int | None = None
-    profile: Profile = "quick"
+class TargetOptions:
+    """How the target is loaded and called, and what is declared of it."""
+
     device: str = "auto"
     world_size: int | None = None
     conventions: Mapping[str, str] = field(default_factory=dict)
@@ -34,63 +34,23 @@ class Options:
     """The target's own names for the contract's keywords."""
     unrelated: Sequence[str] = ()
     """Parameters of the target that are none of the contract's keywords."""
-    properties: Sequence[str] = ()
-    known: Sequence[Path] = ()
-    corpus: Sequence[Path] = ()
-    shipped: bool = True
-    """Whether the shipped corpus runs before the search."""
-    logits: Path | None = None
-    tensor: str | None = None
-    at: Mapping[str, float] = field(default_factory=dict)
-    """The parameter values at which recorded logits are run."""
-    schema: str | None = None
-    """A file, or JSON text."""
-    tokenizer: str | None = None
-    """A folder, or a name on the Hugging Face hub."""
     timeout: float | None = None
-    budget: float = math.inf
-    """Seconds after which the search stops."""
-    jobs: int | None = None
-    """How many checks `maskcheck run` runs at once."""
-    report: Path | None = None
-    """Each finding's case is written under it."""
     isolate: bool = False
     """Run a callable in a worker, as a target that is named by a string always is."""
     lift: bool = False
     """Load only what a TARGET string names, and not its whole module."""
-    stop_at_first: bool = False
-    """End the search at the first finding."""
 
     def __post_init__(self) -> None:
-        if self.profile not in ("quick", "nightly"):
-            raise unknown("profile", self.profile, ("quick", "nightly"))
         kind, _, index = self.device.partition(":")
         if self.device not in ("auto", "cpu", "cuda") and not (kind == "cuda" and index.isdigit()):
             raise unknown("device", self.device, ("auto", "cpu", "cuda", "cuda:N"))
-        for name in ("examples", "world_size", "timeout", "budget", "jobs"):
-            value = getattr(self, name)
-            if value is not None and not value > 0:
-                raise CannotCheck(f"{name.replace('_', ' ')} must be above 0, not {value}")
-        if self.seed is not None and not 0 <= self.seed < 2**63:
-            raise CannotCheck(f"the seed must be from 0 to 2**63 - 1, not {self.seed}")
+        _check_positive(world_size=self.world_size, timeout=self.timeout)
         if (self.world_size or 1) > MAX_WORLD_SIZE:
             raise CannotCheck(f"world size must be at most {MAX_WORLD_SIZE}")
-        if self.logits is None and self.tensor:
-            raise CannotCheck("--tensor goes with --logits")
 
     @property
     def naming(self) -> Naming:
         return read_naming(self.keywords, self.unrelated)
-
-    def pick_seed(self) -> int:
-        if self.seed is not None:
-            return self.seed
-        return secrets.randbelow(10**9) if self.profile == "nightly" else 0
-
-    def count(self, contract: AnyContract, effort: float) -> int:
-        """The number of cases to generate."""
-        usual = contract.cases.examples * (_NIGHTLY_FACTOR if self.profile == "nightly" else 1)
-        return self.examples or math.ceil(usual * effort)
 
     def call_limit(self, adapter: Adapter | None) -> float:
         """The seconds that one call may take. A target that is known to be slow gets longer."""
@@ -108,6 +68,49 @@ class Options:
         defaults = {key: option.values[0] for key, option in contract.domain.options.items()}
         return {**defaults, **chosen}
 
+
+@dataclass(frozen=True, kw_only=True)
+class SearchOptions:
+    """Which cases are run, for which properties, and for how long."""
+
+    examples: int | None = None
+    seed: int | None = None
+    profile: Profile = "quick"
+    properties: Sequence[str] = ()
+    known: Sequence[Path] = ()
+    corpus: Sequence[Path] = ()
+    shipped: bool = True
+    """Whether the shipped corpus runs before the search."""
+    logits: Path | None = None
+    tensor: str | None = None
+    at: Mapping[str, float] = field(default_factory=dict)
+    """The parameter values at which recorded logits are run."""
+    budget: float = math.inf
+    """Seconds after which the search stops."""
+    jobs: int | None = None
+    """How many checks `maskcheck run` runs at once."""
+    stop_at_first: bool = False
+    """End the search at the first finding."""
+
+    def __post_init__(self) -> None:
+        if self.profile not in ("quick", "nightly"):
+            raise unknown("profile", self.profile, ("quick", "nightly"))
+        _check_positive(examples=self.examples, budget=self.budget, jobs=self.jobs)
+        if self.seed is not None and not 0 <= self.seed < 2**63:
+            raise CannotCheck(f"the seed must be from 0 to 2**63 - 1, not {self.seed}")
+        if self.logits is None and self.tensor:
+            raise CannotCheck("--tensor goes with --logits")
+
+    def pick_seed(self) -> int:
+        if self.seed is not None:
+            return self.seed
+        return secrets.randbelow(10**9) if self.profile == "nightly" else 0
+
+    def count(self, contract: AnyContract, effort: float) -> int:
+        """The number of cases to generate."""
+        usual = contract.cases.examples * (_NIGHTLY_FACTOR if self.profile == "nightly" else 1)
+        return self.examples or math.ceil(usual * effort)
+
     def named(self, contract: AnyContract) -> set[str]:
         """The names of the properties that were asked for."""
         names = [p.name for p in contract.properties]
@@ -115,6 +118,40 @@ class Options:
         for name in sorted(asked.difference(names)):
             raise unknown("property", name, map(contract.property_id, names))
         return asked
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputOptions:
+    report: Path | None = None
+    """Each finding's case is written under it."""
+
+
+class Options:
+    """The three parts, made from the one flat list of names that flags and keywords have."""
+
+    def __init__(self, **given: Any) -> None:
+        def part(kind: Any) -> Any:
+            names = [field.name for field in dataclasses.fields(kind) if field.name in given]
+            return kind(**{name: given.pop(name) for name in names})
+
+        self.target: TargetOptions = part(TargetOptions)
+        self.search: SearchOptions = part(SearchOptions)
+        self.output: OutputOptions = part(OutputOptions)
+        self.inputs: Mapping[str, str] = {k: v for k, v in given.items() if v is not None}
+        """Every other name is an input that the contract must have declared."""
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        for values in (vars(self.search), vars(self.target), self.inputs, vars(self.output)):
+            yield from values.items()
+
+    def but(self, **changes: Any) -> "Options":
+        return Options(**dict(self.items()) | changes)
+
+
+def _check_positive(**values: float | None) -> None:
+    for name, value in values.items():
+        if value is not None and not value > 0:
+            raise CannotCheck(f"{name.replace('_', ' ')} must be above 0, not {value}")
 
 
 def left_out(

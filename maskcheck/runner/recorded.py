@@ -21,12 +21,12 @@ def origin(index: int) -> str:
 
 
 def open_rows(contract: AnyContract, options: Options) -> LogitsFile | None:
-    if options.logits is None:
-        if options.at:
+    if options.search.logits is None:
+        if options.search.at:
             raise CannotCheck("--at goes with --logits")
         return None
     check_setting(contract, options)
-    return open_logits(options.logits, options.tensor)
+    return open_logits(options.search.logits, options.search.tensor)
 
 
 def check_setting(contract: AnyContract, options: Options) -> None:
@@ -34,10 +34,10 @@ def check_setting(contract: AnyContract, options: Options) -> None:
         raise CannotCheck(f"{contract.name} does not take recorded logits")
     named = (*contract.recorded.settings, contract.recorded.passed_as)
     names = dict.fromkeys(name for setting in named for name in setting)
-    for name in options.at.keys() - names.keys():
+    for name in options.search.at.keys() - names.keys():
         raise unknown("parameter", name, names)
     try:
-        contract.recorded.check(options.at)
+        contract.recorded.check(options.search.at)
     except ValueError as error:
         raise CannotCheck(f"--at: {error}") from None
 
@@ -49,11 +49,11 @@ def settings(
     assert contract.recorded is not None
     passed_as = contract.recorded.passed_as
     taken = scope.keywords | {name for name in passed_as if passed_as[name] in scope.keywords}
-    for name in sorted(options.at.keys() - taken):
+    for name in sorted(options.search.at.keys() - taken):
         how = f" (as {passed_as[name]})" if name in passed_as else ""
         raise CannotCheck(f"--at names {name}, which the target does not take{how}")
     common = [setting for setting in contract.recorded.settings if setting.keys() <= taken]
-    return [options.at] if options.at else common
+    return [options.search.at] if options.search.at else common
 
 
 def case_at(
@@ -81,7 +81,7 @@ def sample(rows: LogitsFile, examiner: Examiner) -> Iterator[tuple[str, Any]]:
     contract, scope, options = examiner.contract, examiner.scope, examiner.options
     chosen = settings(contract, scope, options)
     cases = examiner.examples
-    if options.examples is None:
+    if options.search.examples is None:
         # A real row costs as much as many generated ones, so fewer fit in the usual time.
         (first,) = rows.spread(1)
         cost = contract.cases.cost(case_at(rows, first, contract, scope, chosen[0]))

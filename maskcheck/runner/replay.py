@@ -35,7 +35,7 @@ def run_replay(
     A user's target serves one contract, so it gets only that contract's cases.
     A folder may hold cases for several targets, but a file that the user `named` must run.
     """
-    excuses = known.read_all([*options.known, *(() if target else registry.known_files())])
+    excuses = known.read_all([*options.search.known, *(() if target else registry.known_files())])
     names = sorted({stored.contract for stored in cases.values()})
     if len(names) > 1 and isinstance(target, str) and targets.is_import_path(target):
         own_contract = identify(target, names, options)
@@ -47,14 +47,14 @@ def run_replay(
     for (name, size), group in sorted(groups.items()):
         label = target if isinstance(target, str) else ""
         try:
-            resolved = targets.resolve(name, target or _default_target(name), options.lift)
+            resolved = targets.resolve(name, target or _default_target(name), options.target.lift)
             label = resolved.name
-            if size > _MOST_RANKS_UNASKED and not options.world_size:
+            if size > _MOST_RANKS_UNASKED and not options.target.world_size:
                 raise CannotCheck(f"the case was stored at {size} ranks; give a --world-size")
-            sized = dataclasses.replace(options, world_size=options.world_size or size)
+            sized = options.but(world_size=options.target.world_size or size)
             contract = registry.contract(name)
             with open_examiner(contract, resolved, sized, excuses, infer=False) as examiner:
-                check_all_used(options.naming, examiner.nameable)
+                check_all_used(options.target.naming, examiner.nameable)
                 result = _replay(examiner, group, named)
         except CannotCheck as error:
             if len(groups) == 1:
@@ -162,13 +162,13 @@ def _as_stored(examiner: Examiner, stored: files.Stored) -> Examiner:
     for claim in contract.properties:
         if (
             claim.can_run(scope.keywords)
-            and not options.properties
+            and not options.search.properties
             and stored.property == contract.property_id(claim.name)
         ):
             properties.add(claim.name)
     scope = dataclasses.replace(
         scope,
-        domain={**scope.domain, **stored_domain, **options.domain},
+        domain={**scope.domain, **stored_domain, **options.target.domain},
         properties=frozenset(properties),
     )
     examiner = dataclasses.replace(examiner, scope=scope).with_form_recognised()

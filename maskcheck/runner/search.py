@@ -80,7 +80,7 @@ class Search:
         stages = cases.stages(scope)
         quotas = _quotas([stage.share for stage in stages], examples)
         # Under a time budget, every stage still gets a turn, and so do the aimed cases.
-        seconds_each = (self._options.budget - self._seconds()) / (len(stages) + 1)
+        seconds_each = (self._options.search.budget - self._seconds()) / (len(stages) + 1)
         for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
             deadline = time.monotonic() + seconds_each
             goal = self.tally.cases + quota
@@ -119,7 +119,7 @@ class Search:
             self.stopped = "the search stopped early: the target crashed or hung too often"
             return True
         found = any(not fault_id.known for fault_id in self.counterexamples)
-        return found and self._options.stop_at_first
+        return found and self._options.search.stop_at_first
 
     def shrink_new_faults(self) -> None:
         self._shrink_unfinished(known=False)
@@ -133,7 +133,7 @@ class Search:
             if not (known and kept.fault.kind in (Ending.CRASHED, Ending.HUNG)):
                 self._shrinker.simplify(fault_id, self._now(kept.first_seen.origin))
                 self._keep(fault_id, kept)
-            if self._options.stop_at_first:
+            if self._options.search.stop_at_first:
                 return
 
     def _first_unfinished(self, among: Iterable[FaultId], *, known: bool) -> FaultId | None:

@@ -48,12 +48,12 @@ def _can_survey(contract: AnyContract) -> bool:
 
 
 def open_file(contract: AnyContract, options: Options) -> LogitsFile | None:
-    if options.logits is None and not options.at:
+    if options.search.logits is None and not options.search.at:
         return None
     recorded.check_setting(contract, options)
     if not _can_survey(contract):
         raise CannotCheck(f"{contract.name} cannot compare targets on recorded logits")
-    return recorded.open_rows(contract, options) if options.logits else None
+    return recorded.open_rows(contract, options) if options.search.logits else None
 
 
 class Surveyor:
@@ -66,13 +66,15 @@ class Surveyor:
         self._settings: Sequence[Mapping[str, float]] = ()
         if _can_survey(pair.contract):
             self._settings = recorded.settings(pair.contract, pair.scope, options)
-        self._seconds_each = options.budget / max(1, len(self._settings))
+        self._seconds_each = options.search.budget / max(1, len(self._settings))
         if file is None:
             cases = examples // _EXAMPLES_PER_GENERATED_CASE
             self._indices = list(range(max(1, cases // max(1, len(self._settings)))))
         else:
             self._indices = (
-                file.spread(options.examples) if options.examples else list(range(file.count))
+                file.spread(options.search.examples)
+                if options.search.examples
+                else list(range(file.count))
             )
         self.cases = len(self._settings) * len(self._indices)
 

@@ -48,7 +48,7 @@ def seeded(examples):
 def stored_cases(name, stages=None):
     contract = registry.contract(name)
     scope = Scope(
-        Options().full_domain(contract, None),
+        Options().target.full_domain(contract, None),
         frozenset(contract.signature.keywords),
         frozenset(p.name for p in contract.properties),
     )

@@ -37,7 +37,7 @@ def assert_clean(result):
 )
 def test_ours_passes_on_the_cpu_with_the_strict_properties(contract, name):
     bundled = registry.bundled(contract)[name].adapter
-    examples = Options().count(registry.contract(contract), min(0.3, bundled.effort))
+    examples = Options().search.count(registry.contract(contract), min(0.3, bundled.effort))
     # The replay of the shipped corpus has a test of its own.
     result = run_check(contract, name, Options(device="cpu", examples=examples, shipped=False))
     assert_clean(result)

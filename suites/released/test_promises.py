@@ -70,6 +70,7 @@ def test_flags_keywords_and_public_names_remain():
     commands = build_parser()._subparsers._group_actions[0].choices
     for command, flags in NAMES["commands"].items():
         assert set(flags) <= commands[command]._option_string_actions.keys()
-    assert set(NAMES["check"]) <= inspect.signature(maskcheck.check).parameters.keys()
+    inputs = [name for one in registry.contracts() if one.inputs for name in one.inputs.names]
+    assert set(NAMES["check"]) <= {*inspect.signature(maskcheck.check).parameters, *inputs}
     for module, names in NAMES["modules"].items():
         assert [name for name in names if not hasattr(importlib.import_module(module), name)] == []

@@ -55,8 +55,8 @@ def test_a_seed_gives_the_same_cases_in_another_process_and_under_ci(spawn):
 
 
 def test_nightly_takes_a_fresh_seed_and_quick_does_not():
-    assert len({Options(profile="nightly").pick_seed() for _ in range(3)}) > 1
-    assert Options().pick_seed() == Options().pick_seed()
+    assert len({Options(profile="nightly").search.pick_seed() for _ in range(3)}) > 1
+    assert Options().search.pick_seed() == Options().search.pick_seed()
 
 
 @pytest.mark.parametrize(

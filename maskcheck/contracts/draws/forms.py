@@ -53,7 +53,7 @@ def recognise_sampler(ask: Ask, scope: Scope) -> Recognised:
             case = sample.AXES.fit(SampleCase(_TIMED, batch, TIMED_CALLS), way)
             draws = ask(case, way) if case else None
             if draws and draws.seconds:
-                return draws.seconds
+                return float(draws.seconds)
         return None
 
     needed_for = "their distribution" if "distribution" in scope.properties else ""

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from maskcheck.batch.tokenizer import TOKENIZER_HELP
 from maskcheck.batch.vocabulary import Vocabulary
 from maskcheck.contracts.grammars.case.guided import Schedule
 from maskcheck.contracts.grammars.case.matcher import MatcherCase
@@ -39,4 +40,4 @@ def _on_a_tokenizer(
             cost=lambda case: min(usual.cost(case), 5),
         )
 
-    return Inputs(("tokenizer",), cases)
+    return Inputs(("tokenizer",), cases, help={"tokenizer": TOKENIZER_HELP})

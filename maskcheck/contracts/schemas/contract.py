@@ -7,11 +7,13 @@ matcher.fill(bitmask, row); matcher.accept(token) -> bool; matcher.rollback(coun
 import functools
 from pathlib import Path
 
+from maskcheck.batch.tokenizer import TOKENIZER_HELP
 from maskcheck.contracts.schemas.aimed import aimed_cases
 from maskcheck.contracts.schemas.axes import AXES
 from maskcheck.contracts.schemas.call.matcher import call
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.inputs.cases import cases_from
+from maskcheck.contracts.schemas.inputs.schema_file import schema_source
 from maskcheck.contracts.schemas.judge import keywords
 from maskcheck.contracts.schemas.judge.texts import judge
 from maskcheck.contracts.schemas.shrink import simpler
@@ -59,6 +61,14 @@ JSON_SCHEMA = Contract(
     judge=judge,
     tags=keywords.tags_of,
     domain=AXES.domain(),
-    inputs=Inputs(("schema", "tokenizer"), functools.partial(cases_from, _CASES)),
+    inputs=Inputs(
+        ("schema", "tokenizer"),
+        functools.partial(cases_from, _CASES),
+        help={
+            "schema": ("FILE", "check this JSON schema, or those in this request or tool list"),
+            "tokenizer": TOKENIZER_HELP,
+        },
+        from_python={"schema": schema_source},
+    ),
     position=55,
 )

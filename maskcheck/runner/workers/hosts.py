@@ -23,11 +23,11 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
     if target.bundled and (reason := target.bundled.why_unavailable()):
         raise Unavailable(reason)
     world_size = _world_size(contract, options)
-    device = options.device if contract.signature.uses_device else "cpu"
+    device = options.target.device if contract.signature.uses_device else "cpu"
     # A lone rank gets a group too where it can, as it will when its case is replayed.
     needs_group = contract.ranked and (world_size > 1 or target.spec is not None)
     isolate = functools.partial(_isolate, contract, target, device, world_size, options)
-    if target.function is not None and not needs_group and not options.isolate:
+    if target.function is not None and not needs_group and not options.target.isolate:
         import torch
 
         own_device = devices.pick(device, devices.ANY, torch.cuda.device_count())
@@ -35,7 +35,12 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
         if not breakage:
             replacement = isolate if target.spec else None
             host = InProcess(
-                contract, target.function, target.name, own_device, options.naming, replacement
+                contract,
+                target.function,
+                target.name,
+                own_device,
+                options.target.naming,
+                replacement,
             )
             with settings_restored(), contextlib.closing(host):
                 yield host
@@ -64,24 +69,26 @@ def _isolate(
         target,
         device=device,
         world_size=world_size,
-        timeout=options.call_limit(target.adapter),
-        naming=options.naming,
+        timeout=options.target.call_limit(target.adapter),
+        naming=options.target.naming,
     )
 
 
 def _world_size(contract: AnyContract, options: Options) -> int:
     if not contract.ranked:
         return 1
-    size = launcher.size() or options.world_size or 2
-    if options.world_size not in (None, size):
-        raise CannotCheck(f"the world size is {options.world_size}, but torchrun's is {size}")
+    size = launcher.size() or options.target.world_size or 2
+    if options.target.world_size not in (None, size):
+        raise CannotCheck(
+            f"the world size is {options.target.world_size}, but torchrun's is {size}"
+        )
     return size
 
 
 def identify(spec: str, names: Sequence[str], options: Options) -> str:
     """Which of these contracts a user's target is written for."""
     with contextlib.closing(Processes({0: 0}, worker_environment(ranked=False))) as worker:
-        arguments = (spec, names, options.lift, options.naming)
+        arguments = (spec, names, options.target.lift, options.target.naming)
         (reply,) = worker.ask(("identify", arguments), IMPORT_SECONDS)
     if isinstance(reply, Lost):
         raise CannotCheck(f"{spec} does not import: it {reply.died or 'hung'}")

@@ -1,6 +1,7 @@
 """Reads a user's schema: bare, or inside a request as OpenAI's or Anthropic's API takes it."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -87,3 +88,14 @@ def _unwrapped(data: Any) -> Iterator[dict[str, Any]]:
 def _inside(data: Any) -> Iterator[dict[str, Any]]:
     for key in _WRAPPERS if isinstance(data, dict) else ():
         yield from _unwrapped(data.get(key))
+
+
+def schema_source(schema: Any) -> str:
+    """As `--schema` takes it: a path, or JSON text."""
+    if isinstance(schema, str | os.PathLike):
+        return str(schema)
+    try:
+        is_pydantic_model = hasattr(schema, "model_json_schema")
+        return json.dumps(schema.model_json_schema() if is_pydantic_model else schema)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise CannotCheck(f"schema should be a path, a dict or a Pydantic model: {error}") from None
