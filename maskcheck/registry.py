@@ -101,7 +101,7 @@ def has_contract(name: str) -> bool:
 def contract(name: str) -> AnyContract:
     """One contract. No other is imported."""
     if not has_contract(name):
-        raise unknown("contract", name, _entry_points(_CONTRACTS))
+        raise unknown("contract", name, sorted(_entry_points(_CONTRACTS)))
     found = _load(_entry_points(_CONTRACTS)[name], Contract)
     if found.name != name:
         raise CannotCheck(f"the entry point {name!r} holds a contract named {found.name!r}")

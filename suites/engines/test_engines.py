@@ -9,9 +9,9 @@ import pytest
 
 from maskcheck import registry
 from maskcheck.batch.logits import Logits
-from maskcheck.contracts.bitmasks import contract as bitmask_apply
+from maskcheck.contracts.bitmasks import call as bitmask_call
 from maskcheck.contracts.bitmasks.case import BitmaskApplyCase
-from maskcheck.contracts.masks import contract as keep_mask
+from maskcheck.contracts.masks.call.outcome import Answer
 from maskcheck.contracts.masks.case import KeepMaskCase
 from maskcheck.corpus import files, known
 from maskcheck.kit import Fault
@@ -59,14 +59,14 @@ def excuses(case, outcome, name):
 def test_vllm_symptoms_excuse_no_wrong_cut_on_an_ordinary_row(filters, name, right):
     case = KeepMaskCase(Logits(5, ((0.0, -1.0, -2.0, -3.0, -4.0),)), **filters)
     for count in set(range(6)) - {right}:
-        answer = keep_mask.Answer(np.arange(5)[None] < count)
+        answer = Answer(np.arange(5)[None] < count)
         assert excuses(case, answer, name if count else "non-empty") == []
     assert excuses(case, None, name) == []
 
 
 def test_sglang_symptom_excuses_only_what_the_wrong_stride_does():
     def answer(*values):
-        return bitmask_apply.Answer(np.reshape(values, (2, 2)), None, (), False, ())
+        return bitmask_call.Answer(np.reshape(values, (2, 2)), None, (), False, ())
 
     strided = BitmaskApplyCase(Logits(2, ((0.0, 0.0),) * 2, gap=1), 1, ((3,), (1,)))
     contiguous = dataclasses.replace(strided, logits=dataclasses.replace(strided.logits, gap=0))

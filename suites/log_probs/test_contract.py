@@ -67,7 +67,8 @@ def test_a_trainers_helper_is_told_the_domain_that_it_is_written_for():
         return scaled.log_softmax(2).gather(2, tokens[..., None])[..., 0]
 
     words = text.full(check(for_sequences, examples=40))
-    assert "{'shape': 'sequences', 'params': 'scalar', 'precision': 'input'}" in words
+    assert "(shape=sequence)" in words
+    assert "{'params': 'scalar', 'precision': 'input'}" in words
 
 
 def test_nan_on_a_masked_row_gets_no_hint():

@@ -54,13 +54,13 @@ def test_what_an_adapter_calls_is_the_target(source):
 
 
 def test_a_contracts_own_call_is_no_finding(monkeypatch):
-    monkeypatch.setattr("maskcheck.contracts.keep_mask.answers.kept_in", None)
+    monkeypatch.setattr("maskcheck.contracts.masks.call.reading.kept_in", None)
     with pytest.raises(OwnError, match=r"TypeError.*contracts/keep_mask/call.py"):
         run_check("keep-mask", sampling_keep_mask, QUICK)
 
 
 def test_a_contract_that_catches_exceptions_tells_its_own_too(monkeypatch):
-    monkeypatch.setattr("maskcheck.contracts.sharded_keep_mask.call.call_with_batches", None)
+    monkeypatch.setattr("maskcheck.contracts.masks.call.sharded.call_in_form", None)
     with pytest.raises(OwnError):
         run_check(
             "sharded-keep-mask", lambda shard, top_k: 0, dataclasses.replace(QUICK, world_size=1)

@@ -53,7 +53,13 @@ def test_a_pass_states_its_power():
 
 def test_a_slower_target_gets_less_power():
     rates = [1e7, 100_000, 600, 130, 100]
-    assert list(map(pace.affordable_power, rates)) == ["0.01", "0.02", "0.16", "0.32", "none"]
+    assert [pace.POWER.affordable(lambda batch, r=rate: batch / r, "") for rate in rates] == [
+        "0.01",
+        "0.02",
+        "0.16",
+        "0.32",
+        "none",
+    ]
 
 
 def test_a_target_too_slow_for_any_power_does_not_pass():

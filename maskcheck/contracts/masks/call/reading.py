@@ -18,7 +18,7 @@ Values = NDArray[Any]
 
 def form_shown(values: Values) -> Answers | None:
     """The form of an answer to negative logits that lie close together, some of them dropped."""
-    totals, only_0_and_1 = values.sum(-1), np.isin(values, (0, 1)).all()
+    totals, only_0_and_1 = values.sum(-1, np.float64), np.isin(values, (0, 1)).all()
     # A lone 1 in each row might as well be a probability.
     if values.dtype.kind != "f" or (only_0_and_1 and totals.max() > 1):
         return Answers.MASK if only_0_and_1 else None
