@@ -60,6 +60,24 @@ def patch_scalar_comparisons() -> None:
 
 
 @functools.cache
+def patch_grids() -> None:
+    """Lets a kernel in the interpreter be launched on a grid that is a list, as a compiled one can.
+
+    The runner does this for every target that runs in the interpreter.
+    """
+    from triton.runtime import interpreter
+
+    launch = interpreter.GridExecutor.__call__
+
+    def launch_on_a_tuple(executor: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        grid = executor.grid
+        executor.grid = (lambda meta: tuple(grid(meta))) if callable(grid) else tuple(grid)
+        return launch(executor, *arguments, **keywords)
+
+    interpreter.GridExecutor.__call__ = launch_on_a_tuple
+
+
+@functools.cache
 def patch_interpreter() -> None:
     """Closes the two gaps of `INTERPRETER_PATCHED`."""
     import triton

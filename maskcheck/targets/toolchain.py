@@ -42,7 +42,16 @@ def raise_if_unavailable(error: BaseException, device: str) -> None:
         raise Unavailable(f"the target needs a package that is missing: {what}") from None
     if tool := missing_tool(error, device):
         raise Unavailable(f"the target needs {tool}, which is not installed: {what}") from None
+    if device == "cpu" and _failed_to_start_cuda(error):
+        raise Unavailable(
+            f"the target needs CUDA: {what}. If it only puts tensors there, --lift runs it on a CPU"
+        ) from None
     raise_if_ours(error)
+
+
+def _failed_to_start_cuda(error: BaseException) -> bool:
+    last = traceback.extract_tb(error.__traceback__)[-1:]
+    return any(frame.filename.endswith("/torch/cuda/__init__.py") for frame in last)
 
 
 def lacks_package(error: BaseException) -> bool:

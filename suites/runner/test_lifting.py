@@ -9,7 +9,7 @@ import torch
 
 import maskcheck
 from maskcheck.kit import CannotCheck, Unavailable, lift
-from maskcheck.targets.lifting.left_out import notes_on
+from maskcheck.targets.lifting.left_out import survey
 
 HEADER = "import needs_a_gpu, math\nraise SystemExit(needs_a_gpu.why)\n"
 
@@ -245,7 +245,7 @@ def test_a_target_that_cannot_be_lifted_says_why(target, message, tmp_path, monk
 def test_a_skipped_statement_that_may_matter_is_named(statement, is_named, tmp_path):
     top = "import torch\nT = []\ndef setup(): torch.manual_seed(0)\ndef f(): return T\n"
     write(tmp_path, {"ops.py": top + statement})
-    notes = list(notes_on(lift(f"{tmp_path}/ops.py:f")))
+    notes = list(survey(lift(f"{tmp_path}/ops.py:f")).notes)
     assert [note.rpartition(" ")[2] in ("ops.py:7", "ops.py:8") for note in notes] == [
         True
     ] * is_named
@@ -336,14 +336,14 @@ def lift_from_package(folder, files):
 @pytest.mark.parametrize("name", FOR_EFFECT)
 def test_an_import_for_its_effect_runs(name, tmp_path):
     lifted = lift_from_package(tmp_path, FOR_EFFECT[name])
-    assert (list(notes_on(lifted)), lifted()) == ([], 7)
+    assert (list(survey(lifted).notes), lifted()) == ([], 7)
 
 
 @pytest.mark.parametrize("name", ["relative", "guarded", "in the package", "in a helper's file"])
 def test_an_import_for_its_effect_that_cannot_run_is_named(name, tmp_path):
     files = {**FOR_EFFECT[name], "fused.py": f"import needs_a_gpu\n{REGISTERS}"}
     lifted = lift_from_package(tmp_path, files)
-    (note,) = notes_on(lifted)
+    (note,) = survey(lifted).notes
     assert "fused" in note
     assert "No module named 'needs_a_gpu'" in note
     assert lifted() == 0
@@ -361,5 +361,5 @@ def test_another_package_is_imported_for_its_effect(tmp_path, monkeypatch):
 def test_what_an_import_for_another_function_does_is_named(tmp_path):
     ops = f"from . import fused\n{DISPATCHES}\ndef other(): return fused.fused"
     fused = "from . import table\ntable.KERNELS.append(print)"
-    (note,) = notes_on(lift_from_package(tmp_path, {"ops.py": ops, "fused.py": fused}))
+    (note,) = survey(lift_from_package(tmp_path, {"ops.py": ops, "fused.py": fused})).notes
     assert note.endswith("fused.py:2")

@@ -18,8 +18,9 @@ from maskcheck.registry import version_of
 from maskcheck.runner.workers import devices
 from maskcheck.targets import interpreter as adapting
 from maskcheck.targets import signatures
-from maskcheck.targets.lifting.left_out import notes_on
-from maskcheck.targets.lifting.lifting import missing_is_not_run
+from maskcheck.targets.lifting import on_cpu
+from maskcheck.targets.lifting.left_out import Survey, survey
+from maskcheck.targets.lifting.missing import missing_is_not_run
 from maskcheck.targets.naming import Naming
 
 
@@ -49,6 +50,12 @@ def prepare(
     # An adapter has put its engine under the contract's names already.
     match = signatures.match(contract, target, name, Naming() if bundled else naming)
     called = signatures.under_the_contracts_names(target, match)
+    # A bundled adapter states its own substitutions.
+    lifted = Survey() if bundled else survey(target)
+    notes = list(lifted.notes)
+    if lifted.naming_cuda and device == "cpu":
+        called = on_cpu.redirected()(called)
+        notes.append(f"the CPU stood in for CUDA and for pinned memory: {lifted.naming_cuda}")
     if not bundled:
         signatures.refuse_lookalikes(match, name)
         called = _answering_for_itself(contract, called)
@@ -58,6 +65,7 @@ def prepare(
     if interpreted:
         adapting.patch_loop_bounds()
         adapting.patch_scalar_comparisons()
+        adapting.patch_grids()
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())
         if where == "gloo" and device != "cpu":
@@ -75,8 +83,7 @@ def prepare(
         device=device,
         where=where,
         environment={key: value for key, value in environment.items() if value},
-        # A bundled adapter states its own substitutions.
-        lifting_notes=() if bundled else tuple(notes_on(target)),
+        lifting_notes=tuple(notes),
     )
 
 

@@ -1,25 +1,37 @@
-"""Tells which statements lifting skips that may matter to a target."""
+"""Tells where a lifted target may not run as it would after an import, on a GPU."""
 
+import ast
 import contextlib
 import functools
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, MethodType
 
 from maskcheck.targets.lifting.lifting import LIFTED
+from maskcheck.targets.lifting.on_cpu import lines_naming_cuda
 
 _MAX_FILES_SEARCHED = 25
 
 
-def notes_on(target: object) -> Iterator[str]:
-    """Names the skipped statements that may matter to a lifted target, or to one that it wraps."""
+@dataclass(frozen=True)
+class Survey:
+    notes: tuple[str, ...] = ()
+    """They name the skipped statements that may matter."""
+    naming_cuda: str = ""
+    """The lines that it may reach which name CUDA or pinned memory."""
+
+
+def survey(target: object) -> Survey:
+    """Of a lifted target, or of those that it wraps."""
     held = _held_by(target) if LIFTED else {}
     waiting = deque((home, {name}) for found, home, name in LIFTED if id(found) in held)
     packages = dict.fromkeys(home.package for home, _ in waiting)
     wanted: dict[Path, set[str]] = defaultdict(set)
     lines: dict[Path, list[int]] = {}
     beside: dict[Path, list[int]] = {}
+    cuda: dict[Path, set[int]] = {}
     while waiting and len(lines) < _MAX_FILES_SEARCHED:
         home, names = waiting.popleft()
         if not names <= wanted[home.path]:
@@ -27,20 +39,29 @@ def notes_on(target: object) -> Iterator[str]:
             home.run_effects()  # Only now is it known whether they can run.
             reached = home.statements.reached_from(wanted[home.path])
             lines[home.path] = home.left_out(reached)
+            cuda[home.path] = lines_naming_cuda(n for one in reached for n in ast.walk(one.node))
             # What the file imports for its other functions may register something too.
             for other, _ in home.imported_by(home.statements.imports, set()):
                 beside[other.path] = other.left_out(set())
             waiting += home.imported_by(reached, wanted[home.path])
-    places = [
-        f"{_short(path)}:{','.join(map(str, at))}" for path, at in (beside | lines).items() if at
-    ]
+    notes = []
     if failed := [told for package in packages for told in package.failed_imports]:
         listed = "; ".join(dict.fromkeys(failed))
-        yield f"it was checked without these imports, which may choose the code that runs: {listed}"
-    if places:
-        yield f"lifting left out statements that may alter what it sees: {'; '.join(places)}"
+        notes.append(
+            f"it was checked without these imports, which may choose the code that runs: {listed}"
+        )
+    if places := _places(beside | lines):
+        notes.append(f"lifting left out statements that may alter what it sees: {places}")
     if any(home.path not in lines for home, _ in waiting):
-        yield f"only the nearest {len(lines)} lifted files were searched for statements left out"
+        notes.append(
+            f"only the nearest {len(lines)} lifted files were searched for statements left out"
+        )
+    return Survey(tuple(notes), _places(cuda))
+
+
+def _places(lines: Mapping[Path, Collection[int]]) -> str:
+    listed = {path: ",".join(map(str, sorted(at))) for path, at in lines.items() if at}
+    return "; ".join(f"{_short(path)}:{at}" for path, at in listed.items())
 
 
 def _short(path: Path) -> str:
