@@ -59,7 +59,7 @@ _OPTIONS = {
     "profile": _one("quick|nightly", str, "nightly runs 20 times the cases, and larger ones"),
     "budget": _one("SECONDS", float, "stop searching after about this long"),
     "jobs": _one("N", int, "checks to run at once (default: one for each core, up to 8)"),
-    "device": _one("DEVICE", str, "cpu, cuda or cuda:N (default: cuda if there is a GPU)"),
+    "device": _one("DEVICE", str, "cpu, cuda:N, xpu, mps... (default: cuda if there is a GPU)"),
     "world-size": _one("N", int, "ranks of a sharded contract (default: 2); NCCL on cuda"),
     "timeout": _one("SECONDS", float, "the longest that one call may take (default: 60)"),
     "report": _one("DIR", Path, "write reports there, and each finding's case to DIR/cases"),

@@ -60,11 +60,12 @@ def _settled(result: Result) -> dict[str, tuple[str, ...]]:
     }
 
 
-def convention_lines(result: Result) -> Iterator[str]:
+def convention_lines(result: Result, *, verbose: bool = True) -> Iterator[str]:
     settled = _settled(result)
     if settled:
         yield "  conventions: " + ", ".join(f"{k}={' or '.join(v)}" for k, v in settled.items())
-    if unsettled := [key for key in result.conventions if key not in settled]:
+    unsettled = [key for key in result.conventions if key not in settled]
+    if unsettled and verbose:
         yield f"  any value is accepted for: {', '.join(unsettled)}"
 
 
@@ -112,7 +113,7 @@ def summary(result: Result, *, verbose: bool = False) -> str:
     if result.interrupted and result.findings:
         notes.append("interrupted before the end")
     if verbose or result.findings:
-        lines += convention_lines(result)
+        lines += convention_lines(result, verbose=verbose)
     for label, items in {
         "not run": _not_run(result),
         "not tested": result.untested,

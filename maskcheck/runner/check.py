@@ -13,9 +13,10 @@ from maskcheck.errors import CannotCheck
 from maskcheck.kit import Conclusion, Ending, Target
 from maskcheck.model.contract import AnyContract
 from maskcheck.runner import recorded, targets
+from maskcheck.runner.causes import causes_first, excusing_conventions
 from maskcheck.runner.commands import check_command
 from maskcheck.runner.examiner import Examiner, open_examiner
-from maskcheck.runner.findings import Drafts, from_counterexample, worst_first
+from maskcheck.runner.findings import Drafts, from_counterexample
 from maskcheck.runner.hints import Hints, Watched, find_hints
 from maskcheck.runner.inputs import with_inputs
 from maskcheck.runner.options import Options
@@ -56,7 +57,7 @@ def run_check(
         planned = len(stored) + len(probes) + examiner.examples
 
         def run_every_case(search: Search) -> None:
-            search.run_cases([*stored, *probes])
+            search.run_cases([*stored, *probes], share_of_budget=0.5)
             if rows is None:
                 search.run_generated(examiner.examples, seed)
             else:
@@ -67,6 +68,7 @@ def run_check(
         watched = Watched(examiner)
         search = Search(watched, options, lambda done: progress(done, max(done, planned)), keep)
         confirmed: dict[FaultId, Finding] = {}
+        excusing: dict[FaultId, str] = {}
         reproduced: dict[str, bool] = {}
         interrupted = False
         try:
@@ -76,6 +78,7 @@ def run_check(
             if not search.counterexamples:
                 run_every_case(search)
             confirmed.update(_confirm(examiner, search))
+            excusing = excusing_conventions(examiner, search.counterexamples)
         except KeyboardInterrupt:
             interrupted = True
         except CannotCheck as error:
@@ -83,7 +86,7 @@ def run_check(
                 raise
             problems.append(str(error))  # The findings so far still stand.
 
-        findings = _in_order(examiner, search, confirmed)
+        findings = _in_order(examiner, search, confirmed, excusing)
         if examiner.recognised.doubt:
             findings = findings[:1]  # They all have one cause.
             search.tally.tested -= {fault_id.property for fault_id in search.counterexamples}
@@ -249,15 +252,20 @@ def _confirm(examiner: Examiner, search: Search) -> Iterator[tuple[FaultId, Find
 
 
 def _in_order(
-    examiner: Examiner, search: Search, confirmed: Mapping[FaultId, Finding]
+    examiner: Examiner,
+    search: Search,
+    confirmed: Mapping[FaultId, Finding],
+    excusing: Mapping[FaultId, str],
 ) -> tuple[Finding, ...]:
-    """Every new finding, confirmed or not, worst first and then in the contract's order."""
+    """Every new finding, confirmed or not, with equals in the contract's order."""
     names = [claim.name for claim in examiner.contract.properties]
     new = [fault_id for fault_id in search.counterexamples if not fault_id.known]
-    return worst_first(
-        confirmed.get(fault_id) or from_counterexample(examiner, search.counterexamples[fault_id])
+    found = search.counterexamples
+    findings = {
+        fault_id: confirmed.get(fault_id) or from_counterexample(examiner, found[fault_id])
         for fault_id in sorted(new, key=lambda fault_id: names.index(fault_id.property))
-    )
+    }
+    return causes_first(examiner, findings, found, excusing)
 
 
 def _known_results(

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import math
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +21,10 @@ from maskcheck.runner.workers.hosts import Host, open_host
 from maskcheck.targets.naming import check_keywords
 
 
+class OutOfTime(Exception):
+    """An examiner's deadline has passed."""
+
+
 @dataclass(frozen=True)
 class Examiner:
     """One target under one contract, with its scope and conventions worked out."""
@@ -34,9 +40,13 @@ class Examiner:
     conventions: OpenConventions
     known: Sequence[Known] = ()
     recognised: Recognised = dataclasses.field(default_factory=Recognised)
+    deadline: float = math.inf
+    """After this `time.monotonic()`, it raises `OutOfTime` in place of examining a case."""
 
     def examine(self, case: Any, upcoming: Any = None) -> Verdict:
         """A worker may start on the `upcoming` case while this one is judged."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
         outcome = self.host.call(case, self.scope, upcoming)
         ruling = self.judge(case, outcome)
         returned = not isinstance(outcome, Fault)

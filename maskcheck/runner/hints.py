@@ -7,17 +7,19 @@ A hint that hides a bug is worse than none. So a domain key is offered only if
 3. each fault that has another cause still shows under the key.
 """
 
+import copy
 import dataclasses
 import itertools
 import random
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from maskcheck.kit import RUNS, Allowance, Fault, Form
 from maskcheck.runner import drawing
-from maskcheck.runner.examiner import Examiner
+from maskcheck.runner.examiner import Examiner, OutOfTime
 from maskcheck.runner.search import Search
 from maskcheck.runner.verdicts import FaultId, Verdict
 
@@ -72,12 +74,28 @@ class Watched:
 
 def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hints:
     """`watched` has seen a whole check, and `run_every_case` repeats that check."""
-    examiner = watched.examiner
+    # Under a time budget, trying the keys may take as long again as the search.
+    deadline = time.monotonic() + watched.examiner.options.search.budget
+    watched = copy.copy(watched)
+    watched.examiner = dataclasses.replace(watched.examiner, deadline=deadline)
     domain: dict[str, str] = {}
     sentences = []
+    try:
+        for sentence in _each_hint(watched, run_every_case, domain):
+            sentences.append(sentence)
+    except OutOfTime:
+        sentences.append("The time budget ended before every domain key was tried.")
+    return Hints(domain, tuple(sentences))
+
+
+def _each_hint(
+    watched: Watched, run_every_case: Callable[[Search], None], domain: dict[str, str]
+) -> Iterator[str]:
+    """The sentences. Each hint's key is added to `domain` as its sentence is given."""
+    examiner = watched.examiner
     if doubt := examiner.recognised.doubt:
         domain[doubt.key] = doubt.value
-        sentences.append(f"{doubt.sentence}: --domain {doubt.key}={doubt.value}")
+        yield f"{doubt.sentence}: --domain {doubt.key}={doubt.value}"
         examiner = examiner.within(domain)
         watched = _watch_again(examiner, run_every_case)
     unsupported = _unsupported_forms(examiner, watched.suspects)
@@ -85,13 +103,13 @@ def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hi
         handled_none = f"It handled no case with {_either(form.words for form in forms)}"
         value = _value_that_leaves_out(forms)
         if value is None or _hides_a_fault(watched, unsupported, {**domain, key: value}):
-            sentences.append(
+            yield (
                 f"{handled_none}. No domain key leaves that out and hides nothing else, "
                 "so handle it in a wrapper."
             )
         else:
             domain[key] = value
-            sentences.append(f"{handled_none}: --domain {key}={value}")
+            yield f"{handled_none}: --domain {key}={value}"
 
     if domain.keys() - examiner.options.target.domain.keys():
         # Most cases failed for their form, so they said little about the answers. Ask again.
@@ -99,8 +117,7 @@ def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hi
     for allowance in _allowances_that_help(watched):
         domain[allowance.key] = allowance.value
         flag = f"--domain {allowance.key}={allowance.value}"
-        sentences.append(f"Some findings go away if {allowance.words}: {flag}")
-    return Hints(domain, tuple(sentences))
+        yield f"Some findings go away if {allowance.words}: {flag}"
 
 
 def hints_afresh(examiner: Examiner, run_every_case: Callable[[Search], None]) -> Hints:

@@ -34,7 +34,7 @@ class Task:
 
 def default_count(device: str) -> int:
     """One job for each core. Checks that are told to use a GPU take turns on it."""
-    if sys.platform != "linux" or device.startswith("cuda"):
+    if sys.platform != "linux" or device not in ("auto", "cpu"):
         return 1
     return min(len(os.sched_getaffinity(0)), _MOST_BY_DEFAULT)
 

@@ -32,10 +32,8 @@ def run_matrix(
     chosen = [target for target in every if target.adapter.name in (target_names or names)]
 
     # Bad input must end the run, and not become a column of things that did not run.
-    if options.target.device.startswith("cuda"):
-        import torch
-
-        devices.pick(options.target.device, ("cuda",), torch.cuda.device_count())
+    if options.target.device not in ("auto", "cpu"):
+        devices.pick(options.target.device, devices.ANY, devices.count(options.target.device))
     known.read_all(options.search.known)
     read_corpus(options)
 

@@ -9,6 +9,7 @@ case before and draws the case after.
 
 import copy
 import itertools
+import math
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -32,6 +33,8 @@ from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 _MOST_RESTARTS = 12
 """A quick search gives up on a target that has crashed or hung this often."""
 _EXAMPLES_PER_AIMED_COST = 10
+_BUDGET_WITH_SHRINKING = 1.25
+"""A fault that is found as the budget ends still gets some shrinking."""
 _OUT_OF_TIME = "the time budget ended the search"
 
 
@@ -48,8 +51,9 @@ class Search:
     ) -> None:
         self._examiner, self._options = examiner, options
         self._progress, self._keep = progress, keep
-        self._shrinker = Shrinker(examiner, keep)
         self._started = time.monotonic()
+        shrinking_ends = self._started + _BUDGET_WITH_SHRINKING * options.search.budget
+        self._shrinker = Shrinker(examiner, keep, shrinking_ends)
         self._earlier: tuple[Any, ...] = ()
         self.tally = Tally()
         self.stopped = ""
@@ -59,7 +63,9 @@ class Search:
     def counterexamples(self) -> Mapping[FaultId, Counterexample]:
         return self._shrinker.counterexamples
 
-    def run_cases(self, cases: Iterable[tuple[str, Any]]) -> None:
+    def run_cases(
+        self, cases: Iterable[tuple[str, Any]], share_of_budget: float = math.inf
+    ) -> None:
         """Try ready-made cases, each with its origin. Those outside the domain are passed over."""
         contract, scope = self._examiner.contract, self._examiner.scope
         fitted = ((origin, contract.domain.fit(given, scope)) for origin, given in cases)
@@ -67,6 +73,9 @@ class Search:
         with_end = itertools.chain(within_domain, [("", None)])
         for (origin, case), (_, upcoming) in itertools.pairwise(with_end):
             if self.is_over():
+                return
+            if self._seconds() > share_of_budget * self._options.search.budget:
+                self.stopped = _OUT_OF_TIME
                 return
             try:
                 self.try_case(case, origin, upcoming)

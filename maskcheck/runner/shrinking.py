@@ -64,8 +64,10 @@ class OutOfBudget(Exception):
 class Shrinker:
     """`keep` is told each new counterexample."""
 
-    def __init__(self, examiner: Examines, keep: Callable[[FaultId, Counterexample], None]) -> None:
-        self.examiner, self._keep = examiner, keep
+    def __init__(
+        self, examiner: Examines, keep: Callable[[FaultId, Counterexample], None], deadline: float
+    ) -> None:
+        self.examiner, self._keep, self.deadline = examiner, keep, deadline
         self.counterexamples: dict[FaultId, Counterexample] = {}
         self.restarts = 0.0
         """The part of the examiner's restarts that shrinking caused."""
@@ -124,7 +126,7 @@ class Attempt:
         finished = sum(kept.finished for kept in shrinker.counterexamples.values())
         self._work_left = work * factor // (1 + finished // 2)
         self._restart_limit = shrinker.restarts + _RESTARTS * factor
-        self._deadline = time.monotonic() + _SECONDS * factor
+        self._deadline = min(time.monotonic() + _SECONDS * factor, shrinker.deadline)
 
     def fault_on(self, case: Any) -> Fault | None:
         """The fault, if this case still shows it. Other faults that it shows are kept too."""

@@ -17,9 +17,14 @@ def seeded(seed: int, device: str) -> Iterator[torch.Generator]:
     """
     where = torch.device(device)
     generators = [torch.default_generator]
-    if where.type == "cuda" and torch.cuda.default_generators:
-        index = torch.cuda.current_device() if where.index is None else where.index
-        generators.append(torch.cuda.default_generators[index])
+    module = torch.get_device_module(where.type)
+    if getattr(module, "default_generators", ()):
+        index = module.current_device() if where.index is None else where.index
+        generators.append(module.default_generators[index])
+    # Some devices, such as mps, can be seeded but do not hand out their generator.
+    hides_its_own = where.type != "cpu" and not hasattr(module, "default_generators")
+    if hides_its_own:
+        generators.append(torch.Generator(where))
     with contextlib.ExitStack() as undo:
         for generator in generators:
             undo.callback(generator.set_state, generator.get_state())
@@ -30,4 +35,7 @@ def seeded(seed: int, device: str) -> Iterator[torch.Generator]:
         np.random.seed(random.getrandbits(32))
         for generator in generators:
             generator.manual_seed(seed)
+        if hides_its_own:
+            undo.callback(module.set_rng_state, module.get_rng_state())
+            module.manual_seed(random.getrandbits(63))
         yield generators[-1]

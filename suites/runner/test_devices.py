@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import maskcheck
 from maskcheck.errors import CannotCheck
 from maskcheck.runner.workers import devices
 from suites import standin
@@ -38,6 +39,35 @@ def test_nccl_shares_a_card_if_the_user_allows_it(monkeypatch):
 def test_cuda_without_a_gpu_is_refused():
     with pytest.raises(CannotCheck, match="there is no device cuda: torch sees 0"):
         devices.place("cuda", devices.ANY, gpus=0, ranks=2)
+
+
+@pytest.mark.parametrize(
+    ("asked", "ranks", "backend", "cards"),
+    [
+        ("xpu", 2, "xccl", ["xpu:0", "xpu:1"]),
+        ("xpu:1", 2, "gloo", ["xpu:1", "xpu:1"]),
+        ("mps", 1, "gloo", ["mps:0"]),
+    ],
+)
+def test_other_kinds_of_device_are_placed_too(monkeypatch, asked, ranks, backend, cards):
+    monkeypatch.setattr(f"torch.{asked[:3]}.device_count", lambda: ranks)
+    placement = devices.place(asked, devices.ANY, devices.count(asked), ranks)
+    assert (placement.backend, list(map(placement.device_of, range(ranks)))) == (backend, cards)
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ("xpu:99", r"there is no device xpu:99: torch sees \d XPU"),
+        ("mps:9", r"there is no device mps:9: torch sees \d MPS"),
+        ("gpu", "unknown device 'gpu'"),
+        ("meta", "unknown device 'meta'"),
+        ("cuda:x", "unknown device 'cuda:x'"),
+    ],
+)
+def test_a_device_that_torch_lacks_is_refused(asked, message):
+    with pytest.raises(CannotCheck, match=message):
+        maskcheck.check("entropy", lambda logits: None, device=asked)
 
 
 def test_a_group_waits_for_its_turn_but_not_for_ever(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """Calls one target in the current process: the caller's own, or a worker."""
 
-import contextlib
 import os
 import platform
 import sys
@@ -60,7 +59,7 @@ def prepare(
         signatures.refuse_lookalikes(match, name)
         called = _answering_for_itself(contract, called)
     where = device.partition(":")[0]
-    hardware = torch.cuda.get_device_name(device) if where == "cuda" else _processor()
+    hardware = _processor() if where == "cpu" else devices.name_of(device)
     interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
     if interpreted:
         adapting.patch_loop_bounds()
@@ -69,7 +68,7 @@ def prepare(
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())
         if where == "gloo" and device != "cpu":
-            where = "gloo with CUDA tensors"
+            where = f"gloo with {device.partition(':')[0].upper()} tensors"
     elif interpreted:
         where = "triton-interpreter"
     environment = {
@@ -119,7 +118,7 @@ def call(contract: AnyContract, target: Target, case: Any, scope: Scope, device:
 def _outcome(contract: AnyContract, target: Target, case: Any, scope: Scope, device: str) -> Any:
     try:
         # Under `-W error`, a warning about an odd but valid case would read as a fault.
-        with warnings.catch_warnings(), missing_is_not_run(), _as_current(device):
+        with warnings.catch_warnings(), missing_is_not_run(), devices.as_current(device):
             warnings.simplefilter("ignore")
             return contract.call(target, case, scope, device)
     except CannotCheck:
@@ -128,10 +127,3 @@ def _outcome(contract: AnyContract, target: Target, case: Any, scope: Scope, dev
         raise_if_unavailable(error, device)
         sentence = f"The target raised {explain(error)}{origin(error)}."
         return Fault(RUNS.name, sentence, kind=Ending.RAISED)
-
-
-def _as_current(device: str) -> contextlib.AbstractContextManager[object]:
-    """Kernels launch on the current card, and `device="cuda"` allocates there."""
-    import torch
-
-    return contextlib.nullcontext() if device == "cpu" else torch.cuda.device(device)

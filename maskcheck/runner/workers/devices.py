@@ -8,10 +8,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from maskcheck.errors import CannotCheck, Unavailable, explain
+from maskcheck.errors import CannotCheck, Unavailable, explain, unknown
 
-ANY = ("cuda", "cpu")
+ANY: tuple[str, ...] = ()
+"""What a user's target supports: no kind of device is ruled out."""
+DEVICE_NAMES = ("auto", "cpu", "cuda", "cuda:N", "another that torch has, such as xpu, npu or mps")
 _POLL_SECONDS = 0.005
 
 
@@ -20,27 +23,61 @@ class Placement:
     """Where the workers of one check run."""
 
     device: str
-    """cpu, cuda or cuda:N."""
+    """cpu, or a kind such as cuda, with or without an index."""
     cards: int
     backend: str
-    """That of their process group, if they form one: gloo or nccl."""
+    """That of their process group, if they form one: gloo, nccl or a vendor's own."""
 
     def device_of(self, local_rank: int) -> str:
-        return f"cuda:{local_rank % self.cards}" if self.device == "cuda" else self.device
+        is_settled = self.device == "cpu" or ":" in self.device
+        return self.device if is_settled else f"{self.device}:{local_rank % self.cards}"
+
+
+def _module(device: str) -> Any:
+    """`torch.cuda`, or its like. A vendor's package registers its own as torch is imported."""
+    import torch
+
+    try:
+        return torch.get_device_module(device.partition(":")[0])
+    except RuntimeError:
+        raise unknown("device", device, DEVICE_NAMES) from None
+
+
+def count(asked: str) -> int:
+    """How many cards there are of the kind that was asked for."""
+    return int(_module("cuda" if asked in ("auto", "cpu") else asked).device_count())
+
+
+def name_of(device: str) -> str:
+    module = _module(device)
+    return str(module.get_device_name(device)) if hasattr(module, "get_device_name") else device
+
+
+def make_current(device: str) -> None:
+    if device != "cpu" and hasattr(module := _module(device), "set_device"):
+        module.set_device(device)
+
+
+def as_current(device: str) -> contextlib.AbstractContextManager[object]:
+    """Kernels launch on the current card, and `device="cuda"` allocates there."""
+    if device == "cpu" or not hasattr(module := _module(device), "device"):  # mps has one card.
+        return contextlib.nullcontext()
+    current: contextlib.AbstractContextManager[object] = module.device(device)
+    return current
 
 
 def pick(asked: str, supported: tuple[str, ...], gpus: int) -> str:
     """The device to use on a machine with this many GPUs."""
     kind, _, index = asked.partition(":")
     if asked == "auto":
-        usable = [device for device in supported if device == "cpu" or gpus]
+        usable = [device for device in supported or ("cuda", "cpu") if device == "cpu" or gpus]
         if not usable:
             raise Unavailable("it needs a CUDA device, and torch sees none")
         return usable[0]
-    if kind not in supported:
+    if supported and kind not in supported:
         raise Unavailable(f"it runs only on {' or '.join(supported)}, not on {asked}")
-    if kind == "cuda" and int(index or 0) >= gpus:
-        raise CannotCheck(f"there is no device {asked}: torch sees {gpus} CUDA devices")
+    if kind != "cpu" and int(index or 0) >= gpus:
+        raise CannotCheck(f"there is no device {asked}: torch sees {gpus} {kind.upper()} devices")
     return asked
 
 
@@ -49,20 +86,31 @@ def place(asked: str, supported: tuple[str, ...], gpus: int, ranks: int) -> Plac
     device = pick(asked, supported, gpus)
     if device == "cpu":
         return Placement(device, 0, "gloo")
-    cards = gpus if device == "cuda" else 1
+    cards = 1 if ":" in device else gpus
+    if device.partition(":")[0] != "cuda":
+        return Placement(device, cards, _own_backend(device) if ranks <= cards else "gloo")
     # NCCL refuses two ranks on one card, except under this experimental setting of 2.30.
     may_share = os.environ.get("NCCL_MULTI_RANK_GPU_ENABLE") == "1"
     return Placement(device, cards, "nccl" if ranks <= cards or may_share else "gloo")
 
 
+def _own_backend(device: str) -> str:
+    """Such as xccl or hccl."""
+    from torch.distributed import Backend
+
+    return Backend.default_device_backend_map.get(device.partition(":")[0], "gloo")
+
+
 def breakage(device: str) -> str:
     """The error that a device keeps raising in this process, as after a device assert, or ""."""
-    import torch
-
-    if device == "cpu" or not torch.cuda.is_initialized():  # type: ignore[no-untyped-call]
+    if device == "cpu":
+        return ""
+    module = _module(device)
+    if hasattr(module, "is_initialized") and not module.is_initialized():
         return ""
     try:
-        torch.cuda.synchronize(device)
+        with as_current(device):
+            module.synchronize()
     except RuntimeError as error:
         return explain(error)
     return ""

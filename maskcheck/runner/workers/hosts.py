@@ -28,9 +28,7 @@ def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -
     needs_group = contract.ranked and (world_size > 1 or target.spec is not None)
     isolate = functools.partial(_isolate, contract, target, device, world_size, options)
     if target.function is not None and not needs_group and not options.target.isolate:
-        import torch
-
-        own_device = devices.pick(device, devices.ANY, torch.cuda.device_count())
+        own_device = devices.pick(device, devices.ANY, devices.count(device))
         breakage = devices.breakage(own_device)
         if not breakage:
             replacement = isolate if target.spec else None

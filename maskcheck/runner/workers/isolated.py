@@ -114,14 +114,14 @@ class Isolated:
             ranks = {rank: rank for rank in range(self.world_size)}
             self._group = Processes(ranks, worker_environment(ranked))
         supported = adapter.devices if adapter else devices.ANY
-        gpus = min(self._prepare("gpus"))
+        gpus = min(self._prepare("gpus", self._asked_device))
         placement = devices.place(self._asked_device, supported, gpus, self._group.local_size)
         env: dict[str, str] = {}
         if adapter and placement.device == "cpu":
             env.update(adapter.cpu_env)
             if adapter.triton:
                 env["TRITON_INTERPRET"] = "1"
-        self._on_nccl = ranked and placement.backend == "nccl"
+        self._on_nccl = ranked and placement.backend != "gloo"
         store = self._group.store if ranked else None
         with self._turn():
             self._prepare("settle", placement, env, self.world_size, store)

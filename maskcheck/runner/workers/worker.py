@@ -18,7 +18,7 @@ from maskcheck import registry
 from maskcheck.errors import CannotCheck, explain
 from maskcheck.kit import Scope
 from maskcheck.runner import targets
-from maskcheck.runner.workers import build_locks, calling
+from maskcheck.runner.workers import build_locks, calling, devices
 from maskcheck.runner.workers.devices import Placement
 from maskcheck.runner.workers.spawning import die_with_parent
 from maskcheck.targets import importing, signatures
@@ -29,10 +29,8 @@ class Worker:
     def __init__(self, rank: int, local_rank: int) -> None:
         self.rank, self.local_rank = rank, local_rank
 
-    def gpus(self) -> int:
-        import torch
-
-        return torch.cuda.device_count()
+    def gpus(self, asked: str) -> int:
+        return devices.count(asked)
 
     def settle(
         self, placement: Placement, env: Mapping[str, str], size: int, store: str | None
@@ -43,8 +41,7 @@ class Worker:
         from torch._C._distributed_c10d import FileStore, PrefixStore, Store, TCPStore
 
         self.device = placement.device_of(self.local_rank)
-        if self.device != "cpu":
-            torch.cuda.set_device(self.device)
+        devices.make_current(self.device)
         if store is None:
             return
         meeting: Store
@@ -61,10 +58,10 @@ class Worker:
             world_size=size,
             timeout=datetime.timedelta(days=1),
         )
-        if placement.backend == "nccl":
+        if placement.backend != "gloo":
             # NCCL connects in the first collective. If it cannot, the target is not to blame.
             torch.distributed.all_reduce(torch.zeros(1, device=self.device))
-            torch.cuda.synchronize()
+            torch.get_device_module(self.device).synchronize()
 
     def identify(self, spec: str, names: Sequence[str], lift: bool, naming: Naming) -> str:
         candidates = [registry.contract(name) for name in names]
