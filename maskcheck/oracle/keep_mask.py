@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, repeat
 
 SUM_UNIT = 2.0**-24
@@ -44,6 +45,7 @@ class Conventions:
     top_k_ties: str = "all"
     top_p_ties: str = "split"
     greedy: str = "unfiltered"
+    temperature: str = "first"
 
 
 class Ranking:
@@ -58,6 +60,15 @@ class Ranking:
         self._mass = [0.0]
         self._raised = [0.0]
         """Like the mass, with each weight raised to the power that `_drift` explains."""
+
+    @cached_property
+    def unscaled(self) -> "Ranking":
+        return Ranking(self.logits, 1.0, self.precision)
+
+    def as_filtered(self, conventions: Conventions) -> "Ranking":
+        """The row as the filters see it."""
+        is_scaled_later = conventions.temperature == "last" and self.temperature != 1
+        return self.unscaled if is_scaled_later else self
 
     def exponent(self, logit: float) -> float:
         """The log of a token's weight. The top token's weight is 1."""
@@ -194,6 +205,9 @@ def right_cuts(row: Ranking, params: Params, conventions: Conventions) -> set[in
         return {row.count}
     if params.temperature == 0 and conventions.greedy == "argmax":
         return {1, row.tie_end(1)}
+
+    if (filtered := row.as_filtered(conventions)) is not row:
+        return both(right_cuts(filtered, params, conventions), overflow_cuts(row))
 
     def then_top_p(earlier: set[int]) -> set[int]:
         return top_p_cuts(row, params.top_p, conventions.top_p_ties, earlier)

@@ -32,12 +32,12 @@ def support(row: Ranking, params: Params, conventions: Conventions) -> Support:
     """For a temperature above 0."""
     cuts = right_cuts(row, params, conventions)
     fewest, most = min(cuts), max(cuts)
-    certain = row.count
+    certain, filtered = row.count, row.as_filtered(conventions)
     if fewest < row.count:
         # A token that rounding can tie with the first one dropped may be dropped in its place.
         dropped = row.logits[fewest]
-        certain = bisect_left(row.logits, True, key=lambda logit: not row.outranks(logit, dropped))
-    possible = row.merge_end(most)
+        certain = bisect_left(row.logits, True, key=lambda x: not filtered.outranks(x, dropped))
+    possible = filtered.merge_end(most)
     # The band bounds the error of the set's weight, and again of the total. Each token can also
     # gain or lose one step of a float32 coin.
     slack = 2 * row.band(possible) + possible * SUM_UNIT

@@ -59,7 +59,7 @@ def test_transformers_passes_and_its_conventions_are_those_pinned(examples):
     options = Options(examples=examples, domain={**bundled.domain, "dtype": "float32"}, seed=1)
     result = run_check("keep-mask", bundled.load(), options)
     assert result.findings == ()
-    for key in ("order", "top-k-ties", "top-p-ties"):
+    for key in ("order", "top-k-ties", "top-p-ties", "temperature"):
         assert result.conventions[key] == (bundled.conventions[key],)
     assert len(result.conventions["greedy"]) == 3, (
         "it takes no temperature 0, so nothing settles it"

@@ -55,7 +55,7 @@ def right_masks(logits, params, conventions):
         return {best, *(frozenset([t]) for t in best)}
     with localcontext() as context:
         context.prec, context.Emin = 60, -(10**17)
-        scale = Decimal(params.temperature or 1)
+        scale = Decimal(params.temperature or 1) if conventions.temperature == "first" else 1
         weights = {t: ((Decimal(logits[t]) - Decimal(top)) / scale).exp() for t in finite}
         likely = frozenset(t for t in finite if weights[t] >= Decimal(params.min_p or 0))
 

@@ -84,8 +84,13 @@ def min_p_is_absolute(logits, t, k, p, m):
 
 
 @sampler
-def temperature_applied_late(logits, t, k, p, m):
+def temperature_last(logits, t, k, p, m):
     return sort_and_cut(logits, (t > 0).float(), k, p, m)
+
+
+@sampler
+def temperature_last_in_a_batch(logits, t, k, p, m):
+    return sort_and_cut(logits, t if len(logits) == 1 else (t > 0).float(), k, p, m)
 
 
 @sampler
@@ -307,8 +312,9 @@ def _fault(target, fails, kind="", **options):
     return Planted("keep-mask", target, fails, kind, options=options)
 
 
-def _control(target, order, top_k_ties, top_p_ties, greedy, **options):
+def _control(target, order, top_k_ties, top_p_ties, greedy, temperature="first", **options):
     held = {"order": order, "top-k-ties": top_k_ties, "top-p-ties": top_p_ties, "greedy": greedy}
+    held["temperature"] = temperature
     return Planted("keep-mask", target, conventions=held, options=options)
 
 
@@ -322,7 +328,7 @@ PLANTED = [
     _fault(top_k_off_by_one, "top-k"),
     _aimed(top_p_sees_only_1024_tokens, "top-p"),
     _fault(min_p_is_absolute, "min-p"),
-    _fault(temperature_applied_late, "top-p", "filter order differs between paths"),
+    _fault(temperature_last_in_a_batch, "top-p", "filter order differs between paths"),
     _fault(joint_order_from_8_rows, "combined", "filter order differs between paths"),
     _fault(ties_split_from_8_rows, "top-k", "ties"),
     _fault(argmax_only_if_every_top_k_is_one, "top-k", "ties"),
@@ -358,6 +364,7 @@ PLANTED = [
     _fault(samplers.joint_with_shuffled_ties, "invariant", "ties", properties=["invariant"]),
     *forms.PLANTED,
     _control(plain, "sequential", "all", "split", "unfiltered"),
+    _control(temperature_last, "sequential", "all", "split", "unfiltered", "last"),
     _control(argmax_at_top_k_one, "sequential", "argmax-at-1", "split", "unfiltered"),
     _control(samplers.ascending_sort, "min-p-first", "all", "split", "filtered"),
     _control(samplers.joint_with_shuffled_ties, "joint", "split", "split", "argmax"),

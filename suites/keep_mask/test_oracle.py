@@ -29,6 +29,7 @@ EVERY_CONVENTION = [
         ("all", "split"),
         ("split", "all"),
         ("unfiltered", "argmax", "filtered"),
+        ("first", "last"),
     )
 ]
 FIXED = settings(max_examples=400, derandomize=True, database=None, deadline=None)

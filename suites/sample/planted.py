@@ -323,5 +323,6 @@ PLANTED = [
     _control(
         samplers.rejection_from_probs, "joint", "all", "all", domain={"input": "probabilities"}
     ),
+    Planted("sample", samplers.temperature_last, conventions={"temperature": "last"}, costly=True),
     Planted("sample", samplers.numpy_gumbel),
 ]

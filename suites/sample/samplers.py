@@ -60,6 +60,12 @@ def multinomial(logits, *, temperature, top_k, top_p, min_p):
     return torch.multinomial(scores.softmax(1), 1)
 
 
+def temperature_last(logits, *, temperature, top_k, top_p, min_p):
+    """The filters see the unscaled logits, as in llama.cpp."""
+    is_cut = scaled(logits, top_k=top_k, top_p=top_p, min_p=min_p).isinf()
+    return scaled(logits.masked_fill(is_cut, -math.inf), temperature).softmax(1).multinomial(1)
+
+
 def hashed_gumbel(logits, *, temperature, top_k, top_p, min_p, seeds, positions):
     """Adds noise that is a hash of the seed, the position and the token."""
     filters = {"top_k": top_k, "top_p": top_p, "min_p": min_p}

@@ -23,6 +23,8 @@ SAMPLE = Conventions(
         _probe(0.0, -0.5, -1.5, -1.75, top_p=0.5625, min_p=0.375),
         _probe(0.25, *[0.0] * 8, top_k=2),
         _probe(0.25, *[0.0] * 8, top_p=0.1875),
+        _probe(0.0, -1.0, temperature=0.5, top_p=0.8125),
+        _probe(0.0, -1.0, temperature=0.5, min_p=0.25),
     ),
     # Whichever mask temperature 0 gives, the token is a maximum.
     irrelevant=lambda case: [*masks.irrelevant(case.filters), "greedy"],

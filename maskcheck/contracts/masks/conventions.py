@@ -22,6 +22,7 @@ OPTIONS = {
         ("unfiltered", "argmax", "filtered"),
         "at temperature 0: every finite token, the top one, or the filters on unscaled logits",
     ),
+    "temperature": Option(("first", "last"), "divide the logits before the filters, or after them"),
 }
 
 
@@ -40,6 +41,7 @@ def irrelevant(case: KeepMaskCase) -> list[str]:
         "top-k-ties": "top_k" in filters_on,
         "top-p-ties": "top_p" in filters_on,
         "greedy": 0 in case.values("temperature"),
+        "temperature": bool(filters_on and set(case.values("temperature")) - {0, 1}),
     }
     return [key for key, does_matter in matters.items() if not does_matter]
 
@@ -58,4 +60,6 @@ PROBES = (
     _probe(1.0, 0.0, -1.0, -2.0, temperature=0.0, top_k=2),
     _probe(1.0, 0.0, -1.0, -2.0, temperature=0.0, top_p=0.75),
     _probe(1.0, 0.0, -1.0, -2.0, temperature=0.0, min_p=0.25),
+    _probe(0.0, -1.0, temperature=0.5, top_p=0.8125),
+    _probe(0.0, -1.0, temperature=0.5, min_p=0.25),
 )

@@ -28,7 +28,13 @@ def _verify(with_uniforms: bool) -> Target:
     return verify_drafts if with_uniforms else seeded
 
 
-_MASK = {"order": "sequential", "top-k-ties": "all", "top-p-ties": "split", "greedy": "unfiltered"}
+_MASK = {
+    "order": "sequential",
+    "top-k-ties": "all",
+    "top-p-ties": "split",
+    "greedy": "unfiltered",
+    "temperature": "first",
+}
 _ROWS = {"values": "extreme", "power": "0.01"}
 _RULE = {"rule": "token"}
 _DRAFTS = {"draft-probs": "any", "greedy": "mixed", "power": "0.01"}

@@ -9,7 +9,13 @@ from maskcheck import fast
 from maskcheck.kit import Adapter, Target
 
 _SHARDED = "vocab_parallel_sampling_keep_mask"
-_KEEP = {"order": "sequential", "top-k-ties": "all", "top-p-ties": "split", "greedy": "unfiltered"}
+_KEEP = {
+    "order": "sequential",
+    "top-k-ties": "all",
+    "top-p-ties": "split",
+    "greedy": "unfiltered",
+    "temperature": "first",
+}
 
 
 def _compile_for_the_cpu(function: str) -> None:

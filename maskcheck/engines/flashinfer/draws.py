@@ -42,7 +42,7 @@ def _chain() -> Target:
     return verify
 
 
-_TIES = {"top-k-ties": "all", "top-p-ties": "all", "greedy": "unfiltered"}
+_TIES = {"top-k-ties": "all", "top-p-ties": "all", "greedy": "unfiltered", "temperature": "first"}
 _fused = functools.partial(Adapter, devices=("cuda",), tools=("nvcc", "ninja"))
 _sampler = functools.partial(
     _fused,

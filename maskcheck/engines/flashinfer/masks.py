@@ -43,6 +43,7 @@ _flashinfer = functools.partial(
         "top-k-ties": "all",
         "top-p-ties": "all",
         "greedy": "unfiltered",
+        "temperature": "first",
     },
     devices=("cuda",),
 )

@@ -27,6 +27,7 @@ ENGINE = Engine(
                 "top-k-ties": "all",
                 "top-p-ties": "split",
                 "greedy": "argmax",
+                "temperature": "first",
             },
             domain={"input": "probabilities", "power": "0.01"},
             effort=0.3,

@@ -10,6 +10,7 @@ _CONVENTIONS = {
     "top-k-ties": "all",
     "top-p-ties": "split",
     "greedy": "unfiltered",
+    "temperature": "first",
 }
 
 

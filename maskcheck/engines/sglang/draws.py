@@ -93,6 +93,7 @@ ADAPTERS = (
             "top-k-ties": "split",
             "top-p-ties": "split",
             "greedy": "argmax",
+            "temperature": "first",
         },
         domain={"params": "per-row"},
         triton=True,

@@ -85,6 +85,7 @@ ADAPTERS = (
             "top-k-ties": "split",
             "top-p-ties": "split",
             "greedy": "argmax",
+            "temperature": "first",
         },
         domain={"params": "per-row"},
         cpu_substitutions=(

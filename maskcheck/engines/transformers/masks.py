@@ -34,6 +34,7 @@ ADAPTERS = (
             "top-k-ties": "all",
             "top-p-ties": "split",
             "greedy": "argmax",
+            "temperature": "first",
         },
         domain={"params": "scalar", "temperature": "positive"},
     ),

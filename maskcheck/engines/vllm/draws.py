@@ -147,6 +147,7 @@ ADAPTERS = (
             "top-k-ties": "split",
             "top-p-ties": "split",
             "greedy": "filtered",
+            "temperature": "first",
         },
         domain={"params": "per-row"},
         cpu_substitutions=(INTERPRETER_PATCHED,),

@@ -155,7 +155,12 @@ def _benchmarks_by_default(case: Any, outcome: Any, fault: Fault) -> bool:
 
 SYMPTOMS = {"vllm-benchmarks-by-default": _benchmarks_by_default}
 
-_TIES_SPLIT = {"top-k-ties": "split", "top-p-ties": "split", "greedy": "filtered"}
+_TIES_SPLIT = {
+    "top-k-ties": "split",
+    "top-p-ties": "split",
+    "greedy": "filtered",
+    "temperature": "first",
+}
 _KERNEL = {"dtype": "float32", "params": "per-row", "top-k": "in-range"}
 _HAS_SPLIT = {"vllm": ">=0.30"}
 _ONE_KERNEL = (

@@ -67,7 +67,8 @@ def judge_rows(
         judged.add(answered)
         yield _tested(values, kept[row], ranked[row], params)
         cuts = oracle.right_cuts(ranked[row], params, conventions)
-        for name, kind, sentence in _faults(values, kept[row], ranked[row], params, cuts):
+        filtered = ranked[row].as_filtered(conventions)
+        for name, kind, sentence in _faults(values, kept[row], ranked[row], params, cuts, filtered):
             if case.rows > 1:
                 sentence = f"Row {row}: {sentence[0].lower()}{sentence[1:]}"
             if (name, kind) in told and case.rows > 8:  # Only the first of a kind is ever shown.
@@ -107,7 +108,12 @@ def _tested(values: NDArray[np.float32], kept: Mask, row: Ranking, params: Param
 
 
 def _faults(
-    values: NDArray[np.float32], kept: Mask, row: Ranking, params: Params, cuts: set[int]
+    values: NDArray[np.float32],
+    kept: Mask,
+    row: Ranking,
+    params: Params,
+    cuts: set[int],
+    filtered: Ranking,
 ) -> Iterator[tuple[str, str, str]]:
     """(property, kind, sentence) for each way in which one row's mask is wrong."""
     finite = values > -math.inf
@@ -120,7 +126,7 @@ def _faults(
         return
     worst = int(np.where(kept, values, math.inf).argmin())
     best = int(np.where(kept, -math.inf, values).argmax())
-    if count < row.count and row.outranks(float(values[best]), float(values[worst])):
+    if count < row.count and filtered.outranks(float(values[best]), float(values[worst])):
         high, low = (f"{token} (logit {number(float(values[token]))})" for token in (best, worst))
         yield "ranking", "", f"Token {high} was dropped, but token {low} was kept."
         return
@@ -128,7 +134,7 @@ def _faults(
     if count not in cuts:
         too_few = count < max(cuts)
         token = f"Token {best} was dropped" if too_few else f"Token {worst} was kept"
-        why = _why(name, row, params, count, too_few, cuts)
+        why = _why(name, filtered, params, count, too_few, cuts)
         direction = "too-few" if too_few else "too-many"
         kind = "" if name in ("combined", "greedy") else direction
         yield name, kind, f"{token}, but {why}."
