@@ -25,6 +25,9 @@ def _of_row(keyword, row):
 
 def _on_rows(function, logits, others, keywords):
     """The answers for a 2-D NumPy array."""
+    for name, value in keywords.items():
+        if isinstance(value, torch.Tensor | np.ndarray) and len(value) not in (1, len(logits)):
+            raise ValueError(f"{name} should have a value for each row")
     answers = [
         function(
             logits[row].astype(np.float64),
