@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,16 @@ def members(group: Group, world_size: int) -> tuple[int, ...]:
 def shard_width(columns: int, ranks: int) -> int:
     """Padding is added to give every rank the same width."""
     return -(-columns // ranks)
+
+
+@dataclass(frozen=True)
+class Sharding:
+    """It does not depend on the world size, so a case replays at any."""
+
+    spare_columns: int = 0
+    """The least padding. More is added to give every rank the same width."""
+    padding_holds: float = 0.0
+    group: Group = "default"
 
 
 def columns_of(rank: int, width: int, whole: NDArray[Any], padding: Any) -> NDArray[Any]:

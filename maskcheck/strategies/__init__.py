@@ -15,6 +15,12 @@ from maskcheck.contracts.grammars.case.guided import Schedule
 from maskcheck.contracts.grammars.case.matcher import MatcherCase
 from maskcheck.contracts.grammars.strategy.guided import guided_decoder_cases
 from maskcheck.contracts.grammars.strategy.matcher import grammar_matcher_cases
+from maskcheck.contracts.heads.case import HeadCase
+from maskcheck.contracts.heads.judge.expected import ExpectedOfHead
+from maskcheck.contracts.heads.strategy import (
+    linear_log_probs_cases,
+    sharded_linear_log_probs_cases,
+)
 from maskcheck.contracts.log_probs.case import SoftmaxCase
 from maskcheck.contracts.log_probs.judge.expected import Expected
 from maskcheck.contracts.log_probs.strategy import (
@@ -35,6 +41,8 @@ __all__ = [
     "BitmaskValidCase",
     "ConfigCase",
     "Expected",
+    "ExpectedOfHead",
+    "HeadCase",
     "KeepMaskCase",
     "Listed",
     "MatcherCase",
@@ -53,11 +61,13 @@ __all__ = [
     "guided_decoder_cases",
     "json_schema_cases",
     "keep_mask_cases",
+    "linear_log_probs_cases",
     "log_probs_cases",
     "penalties_cases",
     "sample_cases",
     "sharded_entropy_cases",
     "sharded_keep_mask_cases",
+    "sharded_linear_log_probs_cases",
     "sharded_log_probs_cases",
     "speculative_cases",
 ]

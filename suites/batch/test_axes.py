@@ -18,6 +18,8 @@ EXCEPTIONS = {
     "grammar-matcher": "It takes no logits.",
     "json-schema": "It takes no logits.",
     "guided-decoder": "It is an object, whose protocol fixes the layout of the rows.",
+    "linear-log-probs": "It takes hidden states and a weight, as torch tensors, and no logits.",
+    "sharded-linear-log-probs": "It takes what linear-log-probs does.",
     "determinism-config": "It takes no tensor.",
 }
 SHARED = (axes.DTYPE, axes.LAYOUT, axes.OFFSETS, axes.ROWS, axes.SHAPE, axes.ARRAYS)

@@ -1,6 +1,7 @@
 """The dimensions in which a target takes the rows of a batch. batch/call.py arranges them."""
 
 from enum import Enum
+from typing import Any
 
 from maskcheck.batch.axes.rows import ROWS
 from maskcheck.batch.axis import Axis
@@ -70,6 +71,19 @@ class Shapes(Axis):
 
     def note(self, value: str) -> str:
         return "" if value == Shape.BATCH.value else f"it takes {_WORDS[Shape(value)]}"
+
+
+class SequenceShapes(Shapes):
+    """For a case that says for itself how its rows form sequences, in its fields `sequences` and
+    `sliced`, since it may pass a slice of them."""
+
+    def fit(self, case: Any, scope: Scope) -> Any:
+        shape = self.given(scope)
+        if shape is Shape.SEQUENCE:
+            return case if case.sequences else case.but(sequences=1)
+        if shape is Shape.ANY or not case.sequences:
+            return case
+        return case.but(sequences=0, sliced=False)
 
 
 SHAPE = Shapes(Shape.BATCH, Shape.SEQUENCE, Shape.LAST_POSITION, Shape.ROW)

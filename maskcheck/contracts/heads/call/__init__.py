@@ -1,0 +1,1 @@
+"""Calls a fused head, without a gradient and then with one."""
