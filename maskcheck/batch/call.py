@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from maskcheck.batch.axes import ARRAYS, PARAMS, SHAPE, Shape
+import numpy as np
+
+from maskcheck.batch.axes import ARRAYS, PARAMS, PART, SHAPE, Shape
+from maskcheck.batch.axes.part import parts_of
+from maskcheck.errors import CannotCheck
+from maskcheck.model.forms import AUTO
 from maskcheck.model.scope import Scope, Target
 
 if TYPE_CHECKING:
@@ -23,6 +28,14 @@ REFUSALS = (AssertionError, ValueError, NotImplementedError)
 @dataclass(frozen=True)
 class Refused:
     """The outcome of a form that was tried on a target, and that it refused on purpose."""
+
+
+@dataclass(frozen=True)
+class Redirected:
+    """The outcome of a form that was tried on a target, whose answer points to another form."""
+
+    parts: int = 0
+    """How many things it returned. With none, it answered in another array library."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +57,33 @@ def on_batches(
 
     @functools.wraps(call)
     def call_in_its_form(target: Target, case: Case, scope: Scope, device: str) -> Any:
+        device = ARRAYS.device(scope, device)
+        if not scope.recognising:
+            return call(target, case, scope, device)
+        # No judge ever sees the outcomes below.
+        redirections: list[Redirected] = []
+
+        @functools.wraps(target, updated=())
+        def watched(*arguments: Any, **keywords: Any) -> Any:
+            returned = target(*arguments, **keywords)
+            redirections.extend(_redirections(returned, scope))
+            return returned
+
         try:
-            return call(target, case, scope, ARRAYS.device(scope, device))
+            outcome = call(watched, case, scope, device)
         except REFUSALS:
-            if scope.recognising:  # No judge ever sees such an outcome.
-                return Refused()
-            raise
+            return Refused()
+        return redirections[0] if redirections else outcome
 
     return call_in_its_form
+
+
+def _redirections(returned: Any, scope: Scope) -> Iterator[Redirected]:
+    parts = parts_of(returned)
+    if any(ARRAYS.shows_another(one, scope) for one in (returned, *parts)):
+        yield Redirected()
+    elif parts and PART.of(scope) == AUTO:
+        yield Redirected(len(parts))
 
 
 @dataclass(frozen=True)
@@ -90,6 +122,42 @@ def like_the_logits(returned: Any, logits: Tensor) -> Tensor | Unreadable | None
     return answer
 
 
+def read_answer(
+    returned: Any, logits: Tensor, scope: Scope, read: Reader
+) -> Tensor | Unreadable | None:
+    """Reads what a call returned, however the target packs its answer."""
+    returned = ARRAYS.take_back(PART.take(returned, scope), logits.device)
+    try:
+        answer = read(returned, logits)
+        for unpacked in _unpacked(returned, logits) if isinstance(answer, Unreadable) else ():
+            if not isinstance(other := read(unpacked, logits), Unreadable):
+                return other
+    except CannotCheck:
+        if scope.recognising and PART.is_chosen(scope):  # Another part may be the answer.
+            return Unreadable("the answer to another contract")
+        raise
+    return answer
+
+
+def _unpacked(returned: Any, logits: Tensor) -> Iterator[Tensor]:
+    """The tensors that a Python list, or a column of one value for each row, may stand for."""
+    import torch
+
+    if isinstance(returned, torch.Tensor) and returned.shape == (*logits.shape[:-1], 1):
+        yield returned[..., 0]
+    if isinstance(returned, list) and not returned and not logits.numel():
+        # An empty list does not say what it would hold.
+        no_values = logits.new_empty(logits.shape[:-1])
+        yield from (no_values.long(), no_values, logits.detach().clone())
+    elif isinstance(returned, list):
+        try:
+            values = np.array(returned)
+        except (ValueError, TypeError, RuntimeError):  # It is ragged, or holds no numbers.
+            return
+        if values.dtype.kind in "biuf":
+            yield ARRAYS.take_back(values, logits.device)
+
+
 def call_in_form(
     target: Target, arguments: Arguments, scope: Scope, read: Reader = like_the_logits
 ) -> Tensor | Unreadable | None:
@@ -117,11 +185,9 @@ class _Call:
         given, scope = self.arguments, self.scope
         viewed = {k: None if v is None else view(v) for k, v in given.like_logits.items()}
         keywords = {**viewed, **given.parameters, **given.lists, **given.others, **restated}
-        returned = self.target(
-            *(ARRAYS.give(view(batch), scope) for batch in given.positional),
-            **{k: ARRAYS.give(v, scope) for k, v in keywords.items() if k in scope.keywords},
-        )
-        return self.read(ARRAYS.take_back(returned, self.logits.device), answers_for)
+        taken = {k: v for k, v in keywords.items() if k in scope.keywords}
+        returned = ARRAYS.call(self.target, list(map(view, given.positional)), taken, scope)
+        return read_answer(returned, answers_for, scope, self.read)
 
     def for_last_positions(self) -> Tensor | Unreadable | None:
         sequences = (len(self.logits) // 2, 2)

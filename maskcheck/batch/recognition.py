@@ -8,10 +8,11 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from maskcheck.batch.axes import ARRAYS, DTYPE, PARAMS, SHAPE, Shape, Shapes
-from maskcheck.batch.call import Refused
+from maskcheck.batch.axes import ARRAYS, DTYPE, PARAMS, PART, SHAPE, Shape, Shapes
+from maskcheck.batch.call import Redirected, Refused
 from maskcheck.batch.listing import Axes
 from maskcheck.batch.logits import Logits
+from maskcheck.errors import CannotCheck
 from maskcheck.model.faults import Fault, Tested
 from maskcheck.model.forms import AUTO, Ask, Doubt, Recognised
 from maskcheck.model.scope import Scope
@@ -43,6 +44,7 @@ class Trial:
     """The target raised an error of its own making."""
     found: Mapping[str, str] = field(default_factory=dict)
     """The values of the contract's own axes that the answer shows."""
+    redirected: Redirected | None = None
 
 
 def judged_by(
@@ -67,6 +69,13 @@ class _Tried:
     library: str
     trials: list[Trial]
     last_case: Any
+    part: str = PART.if_unlisted
+    rivals: tuple[str, ...] = ()
+    """The parts that could each be the answer, where none is right."""
+
+    @property
+    def refused(self) -> bool:
+        return all(trial.refused for trial in self.trials)
 
     @property
     def right(self) -> bool:
@@ -88,10 +97,17 @@ class Recogniser(Generic[Case]):
     """Takes a case and its outcome."""
 
     def __call__(self, ask: Ask, scope: Scope) -> Recognised:
-        forms = itertools.product(self._shapes(scope), ARRAYS.candidates(scope))
-        chosen, doubt = self._choose(self._try(ask, scope, *form) for form in forms)
+        chosen, doubt = self._choose_among_libraries(ask, scope)
+        if chosen.rivals:
+            flags = " or ".join(f"--domain {PART.key}={part}" for part in chosen.rivals)
+            raise CannotCheck(
+                "the target returns several things, and none is right on a plain case.\n"
+                f"Say which is its answer, counting from 0: add {flags}"
+            )
 
         found = {SHAPE.key: chosen.shape.value, ARRAYS.key: chosen.library}
+        if chosen.answered:
+            found[PART.key] = chosen.part
         found |= next((trial.found for trial in reversed(chosen.trials) if trial.found), {})
         settled = {key: value for key, value in found.items() if scope.domain.get(key) == AUTO}
         if doubt:
@@ -111,12 +127,22 @@ class Recogniser(Generic[Case]):
         listed = (axis for axis in self.axes.listed if isinstance(axis, Shapes))
         return next(listed, Shapes(Shape.BATCH)).candidates(scope)
 
+    def _choose_among_libraries(self, ask: Ask, scope: Scope) -> tuple[_Tried, Doubt | None]:
+        choices = []
+        for libraries in ARRAYS.candidates(scope):
+            forms = itertools.product(self._shapes(scope), libraries)
+            choices.append(self._choose(self._try(ask, scope, *form) for form in forms))
+            if choices[-1][0].answered:
+                return choices[-1]
+        return choices[0]
+
     def _choose(self, forms: Iterator[_Tried]) -> tuple[_Tried, Doubt | None]:
         """Another form is taken only if the target gave no answer at all in the usual one."""
         usual = next(forms)
         if usual.right or not usual.trials:
             return usual, None
-        was_refused = all(trial.refused for trial in usual.trials)
+        # JAX and MLX themselves raise ValueError for a wrong dimension.
+        was_refused = usual.refused and not ARRAYS.compiles(usual.library)
         for other in forms:
             # Code for one row, and code for a batch that names the wrong dimension, look alike.
             # Only an error that the target raises on purpose tells them apart.
@@ -126,10 +152,28 @@ class Recogniser(Generic[Case]):
                     return other, Doubt(SHAPE.key, value, sentence, other.last_case)
             elif other.answered and not usual.answered:
                 return other, None
+            elif other.shape is Shape.LAST_POSITION and other.right:
+                return other, None  # On a batch of one row, `logits[:, -1]` looks like an answer.
         return usual, None
 
     def _try(self, ask: Ask, scope: Scope, shape: Shape, library: str) -> _Tried:
         in_form = ARRAYS.at(library, SHAPE.at(shape.value, scope))
+        whole = self._try_plain_cases(ask, in_form)
+        count = sum(trial.redirected.parts for trial in whole.trials if trial.redirected)
+        answering = []
+        for part in PART.candidates(count):
+            tried = dataclasses.replace(
+                self._try_plain_cases(ask, PART.at(part, in_form)), part=part
+            )
+            if tried.right:
+                return tried
+            if tried.answered:
+                answering.append(tried)
+        if len(answering) > 1:
+            return dataclasses.replace(answering[0], rivals=tuple(one.part for one in answering))
+        return answering[0] if answering else whole
+
+    def _try_plain_cases(self, ask: Ask, in_form: Scope) -> _Tried:
         in_form = dataclasses.replace(self.axes.narrow(in_form), recognising=True)
         ways = PARAMS.candidates(in_form)
         trials: list[Trial] = []
@@ -139,11 +183,14 @@ class Recogniser(Generic[Case]):
             if case is not None:
                 last_case = case
                 trials.append(self._trial(case, ask(case, trying), trying))
-                if trials[-1].right:
+                if trials[-1].right or trials[-1].redirected:
                     break
-        return _Tried(shape, library, trials, last_case)
+        return _Tried(SHAPE.given(in_form), ARRAYS.of(in_form), trials, last_case)
 
     def _trial(self, case: Case, outcome: Any, scope: Scope) -> Trial:
         if outcome is None or isinstance(outcome, Refused):
             return Trial(refused=outcome is not None)
+        for of_a_rank in outcome if isinstance(outcome, list) else [outcome]:
+            if isinstance(of_a_rank, Redirected):
+                return Trial(redirected=of_a_rank)
         return self.read(case, outcome, scope)

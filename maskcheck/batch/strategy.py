@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from maskcheck.batch.axes import DTYPE, LAYOUT, ROWS, VALUES
+from maskcheck.batch.axes import ARRAYS, DTYPE, LAYOUT, ROWS, VALUES
 from maskcheck.batch.choices import BYTES, Chooser, apart, chooser, per_row
 from maskcheck.batch.logits import REAL_VOCABULARIES, Logits, Recipe, Row
 from maskcheck.batch.numbers import LARGEST, exact, rounded
@@ -38,6 +38,14 @@ _ROWS_AND_WIDTHS: Mapping[Size, tuple[Sequence[int], Sequence[int]]] = {
     "tall": ((129, 130, 200, 256, 257, 513), (3, 5, 8, 33, 65)),
     "wide": ((1, 1, 2, 8), REAL_VOCABULARIES),
     "long-tail": ((1,), REAL_VOCABULARIES[::-1]),
+}
+# For a library that compiles each operation for each shape.
+_FEW_ROWS_AND_WIDTHS: Mapping[Size, tuple[Sequence[int], Sequence[int]]] = {
+    "small": ((1, 1, 1, 3, 3, 3, 3, 0), (4, 12)),
+    "medium": ((8,), (1025,)),
+    "tall": ((130,), (33,)),
+    "wide": ((2,), (151_936,)),
+    "long-tail": ((1,), (151_936,)),
 }
 _MOST_CELLS = {"medium": 10_000, "wide": 310_000}
 _NIGHTLY_CELLS_FACTOR = 4
@@ -78,7 +86,8 @@ def token_near_an_edge(choose: Chooser, width: int) -> int:
 
 
 def rows_and_width(choose: Chooser, size: Size, scope: Scope) -> tuple[int, int]:
-    heights, widths = _ROWS_AND_WIDTHS[size]
+    keeps_to_few = ARRAYS.compiles_each_shape(scope) and not scope.is_nightly
+    heights, widths = (_FEW_ROWS_AND_WIDTHS if keeps_to_few else _ROWS_AND_WIDTHS)[size]
     rows, width = ROWS.draw(choose, scope, heights), choose(widths)
     if size in _MOST_CELLS:
         most_cells = _MOST_CELLS[size] * (_NIGHTLY_CELLS_FACTOR if scope.is_nightly else 1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,6 +34,8 @@ def seeded(seed: int, device: str) -> Iterator[torch.Generator]:
         # Torch and NumPy run the same algorithm, so one seed would give them the same bits.
         random.seed(seed)
         np.random.seed(random.getrandbits(32))
+        if mlx := sys.modules.get("mlx.core"):  # Its state cannot be put back.
+            mlx.random.seed(random.getrandbits(63))
         for generator in generators:
             generator.manual_seed(seed)
         if hides_its_own:

@@ -5,6 +5,7 @@ from maskcheck.batch.axes.dtype import DTYPE
 from maskcheck.batch.axes.layout import LAYOUT
 from maskcheck.batch.axes.offsets import OFFSETS
 from maskcheck.batch.axes.parameters import PARAMS, Parameters
+from maskcheck.batch.axes.part import PART
 from maskcheck.batch.axes.precision import PRECISION, Precision
 from maskcheck.batch.axes.rows import ROWS
 from maskcheck.batch.axes.shape import SHAPE, Shape, Shapes
@@ -17,6 +18,7 @@ __all__ = [
     "LAYOUT",
     "OFFSETS",
     "PARAMS",
+    "PART",
     "PRECISION",
     "ROWS",
     "SHAPE",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from maskcheck.batch.axes import ARRAYS, LAYOUT, OFFSETS, ROWS, Shape, Shapes
+from maskcheck.batch.axes import ARRAYS, LAYOUT, OFFSETS, PART, ROWS, Shape, Shapes
 from maskcheck.batch.axes.dtype import RoundingDtypes
 from maskcheck.batch.axis import Axis
 from maskcheck.batch.listing import Axes
@@ -85,7 +85,12 @@ def _within_keywords(case: BitmaskApplyCase, scope: Scope) -> BitmaskApplyCase |
 
 WORDS, ANSWER, MASKING = Words(), AnswerForm(), Masking()
 
-VALID_AXES: Axes[BitmaskValidCase] = Axes((ARRAYS,))
+VALID_AXES: Axes[BitmaskValidCase] = Axes(
+    (
+        ARRAYS,
+        PART,
+    )
+)
 APPLY_AXES: Axes[BitmaskApplyCase] = Axes(
     (
         RoundingDtypes(),  # What a logit holds makes no difference to its masking.
@@ -95,6 +100,7 @@ APPLY_AXES: Axes[BitmaskApplyCase] = Axes(
         WORDS,
         ShapesBesideIndices(Shape.BATCH, Shape.SEQUENCE, Shape.ROW),
         ARRAYS,
+        PART,
         ANSWER,
         MASKING,
     ),

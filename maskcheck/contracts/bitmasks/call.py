@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maskcheck.batch.axes import ARRAYS
+from maskcheck.batch.axes import ARRAYS, PART
 from maskcheck.batch.call import Arguments, Unreadable, call_in_form, on_batches
 from maskcheck.contracts.bitmasks.axes import ANSWER
 from maskcheck.contracts.bitmasks.case import BitmaskApplyCase, BitmaskValidCase
@@ -27,7 +27,8 @@ def call_valid(target: Target, case: BitmaskValidCase, scope: Scope, device: str
     from maskcheck.batch.tensors import Guarded
 
     row = Guarded(case.words[None], "int32", device)
-    returned = target(ARRAYS.give(row.tensor[0], scope), case.vocab_size)
+    returned = ARRAYS.call(target, (row.tensor[0], case.vocab_size), {}, scope)
+    returned = ARRAYS.take_back(PART.take(returned, scope), device)
     changed, strays = row.changes()
     return Validity(_truth_value(returned), bool(changed.any()), strays)
 
@@ -38,7 +39,7 @@ def _truth_value(returned: Any) -> bool | Unreadable:
 
     from maskcheck.batch.tensors import describe
 
-    is_array = isinstance(returned, torch.Tensor | np.ndarray | np.generic)
+    is_array = isinstance(returned, torch.Tensor)
     value = returned.item() if is_array and math.prod(returned.shape) == 1 else returned
     if isinstance(value, int) and value in (0, 1):
         return bool(value)

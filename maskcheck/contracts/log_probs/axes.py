@@ -15,6 +15,7 @@ from maskcheck.batch.axes import (
     DTYPE,
     LAYOUT,
     OFFSETS,
+    PART,
     ROWS,
     Parameters,
     Precision,
@@ -156,6 +157,7 @@ _OF_ENTROPY = (
     OVERWRITING,
     SequenceShapes(Shape.BATCH, Shape.SEQUENCE, Shape.ROW, Shape.ANY),
     ARRAYS,
+    PART,
 )
 
 

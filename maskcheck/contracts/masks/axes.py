@@ -12,6 +12,7 @@ from maskcheck.batch.axes import (
     LAYOUT,
     OFFSETS,
     PARAMS,
+    PART,
     ROWS,
     SHAPE,
     Parameters,
@@ -275,13 +276,14 @@ FILTER_AXES = (
 FILTERS_ALONE: Axes[KeepMaskCase] = Axes((*FILTER_AXES, SPREAD))
 _OF_A_MASK = (*FILTER_AXES, MaskSpread(), Precision(_may_be_rounding))
 
-AXES: Axes[KeepMaskCase] = Axes((*_OF_A_MASK, SHAPE, ARRAYS, INPUT, ANSWER))
+AXES: Axes[KeepMaskCase] = Axes((*_OF_A_MASK, SHAPE, ARRAYS, PART, INPUT, ANSWER))
 SHARDED_AXES: Axes[ShardedCase] = Axes(
     (
         *(Inside("whole", axis) for axis in _OF_A_MASK),
         PLACEMENT,
         Shapes(Shape.BATCH, Shape.SEQUENCE, Shape.ROW),
         ARRAYS,
+        PART,
         ANSWER,
     ),
     _within_sharded_keywords,

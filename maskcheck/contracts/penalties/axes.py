@@ -7,7 +7,17 @@ import math
 
 import numpy as np
 
-from maskcheck.batch.axes import ARRAYS, DTYPE, LAYOUT, OFFSETS, ROWS, SHAPE, Parameters, Values
+from maskcheck.batch.axes import (
+    ARRAYS,
+    DTYPE,
+    LAYOUT,
+    OFFSETS,
+    PART,
+    ROWS,
+    SHAPE,
+    Parameters,
+    Values,
+)
 from maskcheck.batch.axis import Axis
 from maskcheck.batch.listing import Axes
 from maskcheck.contracts.penalties.case import KEYWORDS, PENALTIES, PenaltiesCase, length
@@ -86,6 +96,7 @@ AXES: Axes[PenaltiesCase] = Axes(
         REPETITION,
         SHAPE,
         ARRAYS,
+        PART,
     ),
     _within_keywords,
     # Code often returns early, without a look at its arguments, when there is nothing to do.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskcheck.batch.axes import ARRAYS, VALUES, Precision, Shape, Shapes
+from maskcheck.batch.axes import ARRAYS, PART, VALUES, Precision, Shape, Shapes
 from maskcheck.batch.axis import Axis, Inside
 from maskcheck.batch.listing import Axes
 from maskcheck.contracts.draws.axes.power import Power
@@ -57,7 +57,7 @@ class Seeds(Axis):
     values = (("any", "seeds go up to 2^62"), ("31-bit", ""))
 
     def may_be_large(self, scope: Scope) -> bool:
-        return self.of(scope) == "any"
+        return self.of(scope) == "any" and ARRAYS.has_int64(scope)
 
     def fit(self, case: SampleCase, scope: Scope) -> SampleCase | None:
         return case if self.may_be_large(scope) or case.seed + case.draws < 2**31 else None
@@ -96,6 +96,7 @@ AXES: Axes[SampleCase] = Axes(
         SamplePower(),
         Shapes(Shape.BATCH, Shape.LAST_POSITION, Shape.SEQUENCE, Shape.ROW, Shape.ONE_SEQUENCE),
         ARRAYS,
+        PART,
     ),
     _within_keywords,
     is_telling=lambda case: case.rows == 0 or case.draws_of_a_row >= _TELLING_DRAWS,

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from maskcheck.batch.axes import ARRAYS, SHAPE
+from maskcheck.batch.axes import SHAPE
 from maskcheck.batch.call import Arguments, Unreadable, call_in_form
 from maskcheck.batch.tensors import GuardedLogits, describe, holds_ids
 from maskcheck.contracts.draws.axes.sample import INPUT
@@ -28,10 +28,6 @@ class Sampler:
     ) -> None:
         self.target, self.case, self.scope, self.device = target, case, scope, device
         self.generator, self.fastest = generator, math.inf
-        if ARRAYS.is_numpy(scope):
-            # It shares the state of NumPy's global generator, which the case has seeded.
-            state = np.random.get_bit_generator()  # type: ignore[attr-defined]  # Not in its stubs.
-            self.generator = np.random.Generator(state)
         logits = case.filters.logits
         self._values = logits.probabilities if INPUT.is_probabilities(scope) else logits.array
         rows = torch.tensor(self._values)

@@ -50,8 +50,8 @@ def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer
         ]
         if inference and len(similar) == len(others):
             inference = dataclasses.replace(inference, similar=tuple(similar))
-    # NumPy has no gradients, and autograd might fill the gigabytes between far rows.
-    if ARRAYS.is_numpy(scope) or case.is_far:
+    # Only torch's gradients are checked, and autograd might fill the gigabytes between far rows.
+    if not ARRAYS.is_torch(scope) or case.is_far:
         return Answer(inference)
     training = run(case, case.upstream)
 
