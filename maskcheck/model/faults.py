@@ -63,6 +63,9 @@ class Power:
     size: float
     sentence: str
     """If the property passes, the sentence of its smallest size is shown as a note."""
+    at: int = 0
+    """For a power that depends on a count, such as of columns. The note is then the sentence,
+    followed by the smallest size at each count."""
 
 
 class Tested:

@@ -210,9 +210,9 @@ def _with_hints(examiner: Examiner, hints: Hints, seed: int) -> str:
 def _powers(examiner: Examiner, tally: Tally, findings: tuple[Finding, ...]) -> Iterator[str]:
     """A statistical property's pass says how small a fault it would have caught."""
     failed = {finding.property for finding in findings}
-    for name, power in tally.powers.items():
+    for name, note in tally.power_notes():
         if name in tally.tested and examiner.contract.property_id(name) not in failed:
-            yield power.sentence
+            yield note
 
 
 def _try_known_cases(examiner: Examiner) -> dict[str, bool]:

@@ -1,7 +1,8 @@
 """The verdict on one case, and the tally of all the verdicts of a check."""
 
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,8 +40,8 @@ class Tally:
     excused: Counter[str] = field(default_factory=Counter)
     """The number of cases that each known finding excused."""
     excused_properties: set[str] = field(default_factory=set)
-    powers: dict[str, Power] = field(default_factory=dict)
-    """For each statistical property, the best that any case had."""
+    powers: dict[tuple[str, str], dict[int, Power]] = field(default_factory=dict)
+    """For each statistical property and each of its notes, the best power at each count."""
 
     def add(self, verdict: Verdict) -> None:
         self.cases += 1
@@ -49,7 +50,18 @@ class Tally:
         self.excused.update(fault_id.known for fault_id in verdict.faults if fault_id.known)
         self.excused_properties |= verdict.excused_properties
         for name, power in verdict.powers:
-            self.powers[name] = min(power, self.powers.get(name, power))
+            best = self.powers.setdefault((name, power.sentence if power.at else ""), {})
+            best[power.at] = min(power, best.get(power.at, power))
+
+    def power_notes(self) -> Iterator[tuple[str, str]]:
+        """Each note on a property's power, after the property's name."""
+        for (name, heading), best in sorted(self.powers.items()):
+            if not heading:
+                yield name, best[0].sentence
+                continue
+            runs = itertools.groupby(sorted(best), key=lambda count: f"{best[count].size:.2g}")
+            sizes = (f"{size} at {', '.join(map(str, counts))}" for size, counts in runs)
+            yield name, f"{heading}: {'; '.join(sizes)}"
 
     @property
     def judged_nothing(self) -> bool:

@@ -232,6 +232,66 @@ def noise_follows_the_rank_if_any_row_is_cut(logits, *, top_k, seeds, positions)
     return order.gather(1, _seeded(ranked, seeds, positions)[:, None])
 
 
+def takes_the_argmax_past_32768_columns(logits):
+    return logits.argmax(1) if logits.shape[1] > 32_768 else _draw(scaled(logits))
+
+
+def takes_the_argmax_of_a_wide_row_under_top_k(logits, *, top_k):
+    scores = scaled(logits, top_k=top_k)
+    was_cut = (scores.isinf() & logits.isfinite()).any()
+    return scores.argmax(1) if was_cut and logits.shape[1] > 100_000 else _draw(scores)
+
+
+def never_draws_8_nats_down(logits):
+    scores = scaled(logits)
+    return _draw(scores.masked_fill(scores < -8, -math.inf))
+
+
+def chooses_a_block_by_its_best_token(logits):
+    scores = scaled(logits)
+    if logits.shape[1] <= 65_536:
+        return _draw(scores)
+    blocks = torch.nn.functional.pad(scores, (0, -scores.shape[1] % 4096), value=-math.inf)
+    blocks = blocks.unflatten(1, (-1, 4096))
+    block = _draw(blocks.amax(2))
+    return block * 4096 + _draw(blocks[torch.arange(len(blocks)), block])
+
+
+def _sharper_if(is_so, logits):
+    return _draw(scaled(logits, 0.25 if is_so else 1.0))
+
+
+def is_sharper_on_one_row(logits):
+    return _sharper_if(len(logits) == 1, logits)
+
+
+def is_sharper_from_129_to_256_rows(logits):
+    return _sharper_if(128 < len(logits) <= 256, logits)
+
+
+def overwrites_a_temperature_of_0(logits, *, temperature):
+    tokens = _draw(scaled(logits, temperature))
+    if torch.is_tensor(temperature):
+        temperature[temperature == 0] = 1
+    return tokens
+
+
+def overwrites_a_top_k_that_is_off(logits, *, top_k):
+    if torch.is_tensor(top_k):
+        top_k[top_k < 0] = 0
+    return _draw(scaled(logits, top_k=top_k))
+
+
+def advances_the_callers_positions(logits, *, seeds, positions):
+    tokens = _seeded(scaled(logits), seeds, positions)
+    positions += 1
+    return tokens
+
+
+def own_noise_is_0_three_times_in_10_to_the_8(logits):
+    return samplers.race_with_its_own_generator(logits, floor=0.0)
+
+
 # These show only in the later stages of a search.
 _COSTLY = {
     clamps_the_last_coin_to_a_masked_token,
@@ -285,13 +345,22 @@ PLANTED = [
         adds_an_epsilon_before_numpys_gumbel,
         adds_an_epsilon_before_pythons_coin,
         numpys_coin_passes_a_float32_sum,
+        own_noise_is_0_three_times_in_10_to_the_8,
     ),
     *_aimed(
         "distribution",
         top_k_off_means_1024,
         ranks_8192_tokens_at_most,
         a_top_k_past_32_keeps_one_too_few,
+        takes_the_argmax_past_32768_columns,
+        takes_the_argmax_of_a_wide_row_under_top_k,
+        never_draws_8_nats_down,
+        chooses_a_block_by_its_best_token,
+        is_sharper_on_one_row,
+        is_sharper_from_129_to_256_rows,
     ),
+    *_aimed("input-unchanged", overwrites_a_temperature_of_0, overwrites_a_top_k_that_is_off),
+    *_faults("input-unchanged", advances_the_callers_positions),
     *_faults("runs", needs_a_row),
     *_faults("output", returns_floats, returns_the_first_rows_token),
     *_faults("greedy", greedy_only_if_the_whole_batch_is, greedy_is_a_low_temperature),
@@ -324,5 +393,6 @@ PLANTED = [
         samplers.rejection_from_probs, "joint", "all", "all", domain={"input": "probabilities"}
     ),
     Planted("sample", samplers.temperature_last, conventions={"temperature": "last"}, costly=True),
+    Planted("sample", samplers.race_with_its_own_generator, costly=True),
     Planted("sample", samplers.numpy_gumbel),
 ]

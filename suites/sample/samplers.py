@@ -8,6 +8,8 @@ import torch
 from suites.keep_mask import samplers as masks
 
 M32 = 0xFFFFFFFF
+_OWN_GENERATOR = torch.Generator()
+_OWN_GENERATOR.seed()
 
 
 def scaled(logits, temperature=1.0, mask=masks.ascending_sort, **filters):
@@ -85,6 +87,13 @@ def race_with_shuffled_ties(logits, *, temperature, top_k, top_p, min_p):
     filters = {"top_k": top_k, "top_p": top_p, "min_p": min_p}
     weights = scaled(logits, temperature, masks.joint_with_shuffled_ties, **filters).exp()
     return (weights / torch.empty_like(weights).exponential_().clamp(min=1e-30)).argmax(1)
+
+
+def race_with_its_own_generator(logits, floor=1e-30):
+    """A float64 uniform rounds to a float32 of 1 once in 2^25 times, and its noise is then 0."""
+    uniforms = torch.rand(logits.shape, dtype=torch.float64, generator=_OWN_GENERATOR).float()
+    noise = uniforms.log_().abs_().clamp_(min=floor).to(logits.device)
+    return (logits.float().softmax(1) / noise).argmax(1)
 
 
 def rejection_from_probs(probs, *, top_k, top_p):

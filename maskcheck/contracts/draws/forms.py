@@ -1,18 +1,23 @@
 """Recognises the form of a sampler, and how many draws a sampler or a verifier has time for."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from maskcheck.batch.axes import PARAMS, SHAPE, Shape
-from maskcheck.batch.logits import Logits
+from maskcheck.batch.listing import Axes
+from maskcheck.batch.logits import Logits, Recipe
 from maskcheck.batch.recognition import Recogniser, Trial
+from maskcheck.contracts.draws.aimed.sample_sizes import MASKED_BATCH, NEARLY_ALL_MASKED
 from maskcheck.contracts.draws.axes import sample, speculative
+from maskcheck.contracts.draws.axes.effort import MASKED_DRAWS, WIDE_DRAWS
 from maskcheck.contracts.draws.axes.power import POWER, TIMED_CALLS
 from maskcheck.contracts.draws.axes.speculative import DRAFTS, GREEDY
 from maskcheck.contracts.draws.call.sample import Draws
+from maskcheck.contracts.draws.call.timing import Fastest
+from maskcheck.contracts.draws.case.limits import REAL_WIDTH
 from maskcheck.contracts.draws.case.sample import SampleCase
 from maskcheck.contracts.draws.case.speculative import Sampled
 from maskcheck.contracts.draws.conventions import on_two_drafts
@@ -24,6 +29,7 @@ _WINNERS = (4, 1, 9, 6)
 _ROWS = np.where(np.arange(12) == np.array(_WINNERS)[:, None], 8.0, -24.0)
 _SETTINGS: dict[str, Any] = {"top_k": 3, "top_p": 0.875, "min_p": 0.25}
 _TIMED = KeepMaskCase(Logits.of([(0.0, -0.5, -1.0, -1.5)]))
+_TIMED_WIDE = KeepMaskCase(Logits(REAL_WIDTH, (Recipe("zipf"),)))
 # The axis and value that add a kind of request, and the keyword that the target needs for it.
 _ON_REQUEST = ((DRAFTS, "tree", "parents", "trees"), (GREEDY, "mixed", "greedy", "greedy requests"))
 
@@ -42,23 +48,56 @@ def _read(case: SampleCase, draws: Draws, scope: Scope) -> Trial:
 
 def recognise_sampler(ask: Ask, scope: Scope) -> Recognised:
     found = Recogniser(sample.AXES, _plain_cases, _read)(ask, scope)
-    if POWER.of(scope) != AUTO:
-        return found
     in_form = dataclasses.replace(scope, domain={**scope.domain, **found.domain})
     if found.doubt:
         in_form = SHAPE.at(found.doubt.value, in_form)
 
-    def seconds_for(batch: int) -> float | None:
-        for way in PARAMS.candidates(in_form):
-            case = sample.AXES.fit(SampleCase(_TIMED, batch, TIMED_CALLS), way)
-            draws = ask(case, way) if case else None
-            if draws and draws.seconds:
-                return float(draws.seconds)
+    return _with(found, _sampler_effort(ask, in_form), sample.AXES)
+
+
+def _with(found: Recognised, settled: Mapping[str, str], axes: Axes[Any]) -> Recognised:
+    notes = [
+        f"{note} ({axis.key}={settled[axis.key]})"
+        for axis in axes.listed
+        if axis.key in settled and (note := axis.note(settled[axis.key]))
+    ]
+    domain = {**found.domain, **settled}
+    return dataclasses.replace(found, domain=domain, sentences=(*found.sentences, *notes))
+
+
+def _sampler_effort(ask: Ask, scope: Scope) -> dict[str, str]:
+    """The values of the keys that set how many draws are made. A pinned power pins them all."""
+
+    def draw(filters: KeepMaskCase, batch: int) -> tuple[Fastest, bool] | None:
+        for way in (scope, *PARAMS.candidates(scope)):
+            case = sample.AXES.fit(SampleCase(filters, batch, TIMED_CALLS), way)
+            draws: Draws | None = ask(case, way) if case else None
+            if draws and draws.fastest:
+                return draws.fastest, draws.used_mined_generator
         return None
 
-    needed_for = "their distribution" if "distribution" in scope.properties else ""
-    power = POWER.affordable(seconds_for, needed_for)
-    return dataclasses.replace(found, domain={**found.domain, POWER.key: power})
+    def seconds_for(batch: int) -> float | None:
+        drawn = draw(_TIMED, batch)
+        return drawn[0].elapsed if drawn else None
+
+    settled, is_timed = {}, POWER.of(scope) == AUTO
+    if is_timed:
+        needed_for = "their distribution" if "distribution" in scope.properties else ""
+        settled[POWER.key] = POWER.affordable(seconds_for, needed_for)
+        scope = POWER.at(settled[POWER.key], scope)
+    if POWER.is_none(scope):
+        return settled
+    if is_timed and WIDE_DRAWS.of(scope) == AUTO and (wide := draw(_TIMED_WIDE, 1)):
+        settled[WIDE_DRAWS.key] = WIDE_DRAWS.affordable(wide[0].working, scope)
+    if MASKED_DRAWS.of(scope) != AUTO or not (is_timed or POWER.is_greatest(scope)):
+        return settled
+    if masked := draw(NEARLY_ALL_MASKED, MASKED_BATCH):
+        fastest, used_mined_generator = masked
+        seconds_a_token = fastest.working / (MASKED_BATCH * NEARLY_ALL_MASKED.logits.width)
+        if not used_mined_generator:
+            value = MASKED_DRAWS.affordable(seconds_a_token if is_timed else None, scope)
+            settled[MASKED_DRAWS.key] = value
+    return settled
 
 
 def recognise_verifier(ask: Ask, scope: Scope) -> Recognised:

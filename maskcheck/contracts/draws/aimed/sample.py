@@ -8,7 +8,8 @@ import numpy as np
 
 from maskcheck.batch.axes import DTYPE
 from maskcheck.batch.logits import Logits, Recipe
-from maskcheck.contracts.draws.axes.power import DRAWS, POWER
+from maskcheck.contracts.draws.aimed.sample_sizes import at_size
+from maskcheck.contracts.draws.axes.power import POWER
 from maskcheck.contracts.draws.case.sample import SampleCase
 from maskcheck.contracts.draws.strategy import coins
 from maskcheck.contracts.draws.strategy.sample import SHALLOW, deep, from_wide_rows, one_row
@@ -94,6 +95,10 @@ def aimed_cases(scope: Scope) -> Iterator[SampleCase]:
         # Three rows, so that a batch cut into chunks of a power of 2 starts each at another row.
         yield SampleCase(KeepMaskCase(mixed, **parameters), max(2, most // SHALLOW), 2, run=8)
 
+    # Code often replaces each spelling of "off", and may do so in the caller's tensor.
+    for spellings in ({"top_k": (0, -1, 9)}, {"top_p": (1.0, 2.0**-20, 1.0)}):
+        yield SampleCase(KeepMaskCase(mixed, **spellings))
+
     # All the mass is on the last token, which is past 16 bits and in a part of a block.
     last = Recipe("empty", planted=((65_536 + 33, 0.0),))
     yield SampleCase(KeepMaskCase(Logits(65_536 + 34, (last,))))
@@ -107,7 +112,8 @@ def aimed_cases(scope: Scope) -> Iterator[SampleCase]:
     all_filters = {"temperature": 0.75, "top_k": 4, "top_p": 0.875, "min_p": 0.125}
     if taken := {name: value for name, value in all_filters.items() if name in scope.keywords}:
         yield deep(one_row(-1.0, 0.0, -3.0, -0.25, -0.5, **taken), most).but(seed=1)
-    if scope.is_nightly and most == max(DRAWS.values()):
+    yield from at_size(scope)
+    if scope.is_nightly and POWER.is_greatest(scope):
         # For any other generator: 2^27 coins on masked tokens hold each end point about 8 times.
         few = Recipe("empty", planted=((5, 0.0), (30_000, -1.0)))
         yield SampleCase(KeepMaskCase(Logits(1 << 15, (few,))), repeats=128, calls=32)

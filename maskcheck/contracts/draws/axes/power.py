@@ -1,8 +1,9 @@
 """The smallest distortion to look for. It sets the number of draws, so speed limits it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from maskcheck.batch.axis import Axis
+from maskcheck.contracts.draws.case.limits import BATCH_SIZES, calls_for
 from maskcheck.kit import AUTO, CannotCheck, Scope
 
 DRAWS = {"0.01": 512_000, "0.02": 128_000, "0.04": 32_000, "0.08": 8000, "0.16": 2000, "0.32": 500}
@@ -15,6 +16,8 @@ _TIMED_BATCHES = (2, 16, 128, 1024, 8192)
 _SLOW_CALL, _LARGEST_CASE = 0.05, 4.0
 """Seconds: past the first no larger batch is timed, and the largest case may take the second."""
 _IF_UNKNOWN = "0.08"
+_SMALL_BATCH = 16
+"""A smaller batch takes many calls for its draws, so it gets a quarter of them."""
 
 Timer = Callable[[int], float | None]
 """The seconds that a batch of this size takes. None if the target gave no answer."""
@@ -31,10 +34,21 @@ class Power(Axis):
     def is_none(self, scope: Scope) -> bool:
         return self.of(scope) == NONE
 
+    def is_greatest(self, scope: Scope) -> bool:
+        return self.most_draws(scope) == max(DRAWS.values())
+
     def most_draws(self, scope: Scope) -> int:
         if self.is_none(scope):
             return _DRAWS_WITHOUT_POWER
         return DRAWS.get(self.of(scope), max(DRAWS.values()))
+
+    def at_each_batch_size(self, scope: Scope) -> Iterator[tuple[int, int]]:
+        """Each batch size that the target has time for, and the number of calls to make at it."""
+        most = self.most_draws(scope)
+        draws = max(DRAWS["0.32"], min(DRAWS["0.16"], most // 64))
+        for batch in BATCH_SIZES:
+            if 8 * batch <= most and not self.is_none(scope):
+                yield batch, calls_for(draws // 4 if batch < _SMALL_BATCH else draws, batch)
 
     def affordable(self, timer: Timer, needed_for: str) -> str:
         """The value that the target has time for. `needed_for` is what must be tested, if any."""

@@ -8,6 +8,7 @@ import numpy as np
 from maskcheck.batch.axes import ARRAYS, PART, VALUES, Precision, Shape, Shapes
 from maskcheck.batch.axis import Axis, Inside
 from maskcheck.batch.listing import Axes
+from maskcheck.contracts.draws.axes.effort import MASKED_DRAWS, WIDE_DRAWS
 from maskcheck.contracts.draws.axes.power import Power
 from maskcheck.contracts.draws.case.limits import in_batches
 from maskcheck.contracts.draws.case.sample import SampleCase
@@ -94,6 +95,8 @@ AXES: Axes[SampleCase] = Axes(
         INPUT,
         SEEDS,
         SamplePower(),
+        WIDE_DRAWS,
+        MASKED_DRAWS,
         Shapes(Shape.BATCH, Shape.LAST_POSITION, Shape.SEQUENCE, Shape.ROW, Shape.ONE_SEQUENCE),
         ARRAYS,
         PART,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from maskcheck.batch.call import on_batches
 from maskcheck.batch.frequencies import Concordance
 from maskcheck.contracts.draws.call.outcome import NoTokens
+from maskcheck.contracts.draws.call.timing import Fastest
 from maskcheck.contracts.draws.case.sample import SampleCase
 from maskcheck.kit import Scope, Target
 
@@ -36,8 +38,11 @@ class Draws:
     """Seeded draws were made again, in other batches."""
     moved: str = ""
     """How a seeded draw changed then, if one did."""
-    seconds: float = field(default=0.0, compare=False)
-    """The time of the fastest call."""
+    written: str = ""
+    """How it changed an argument other than the logits, if it did."""
+    used_mined_generator: bool = False
+    """It drew from torch's global generator on a CPU, for which rare seeds were mined."""
+    fastest: Fastest | None = field(default=None, compare=False)
 
 
 @on_batches
@@ -47,10 +52,12 @@ def call(target: Target, case: SampleCase, scope: Scope, device: str) -> Draws:
 
     with seeded(case.seed, device) as generator:
         sampler = Sampler(target, case, scope, device, generator)
+        state = generator.get_state()
         try:
             batches = np.arange(case.draws).reshape(case.calls, case.batch)
             tokens = np.concatenate([sampler.draw(batch) for batch in batches])
-            seconds = sampler.fastest
+            fastest = copy.copy(sampler.fastest)
+            used_mined_generator = device == "cpu" and not state.equal(generator.get_state())
             again = "seeded" in scope.properties and case.rows > 0
             moved = _first_that_moves(sampler, tokens) if again else ""
         except NoTokens as error:
@@ -61,7 +68,9 @@ def call(target: Target, case: SampleCase, scope: Scope, device: str) -> Draws:
         pairs=tuple(_pairs(halves, case)) if "independent" in scope.properties else (),
         asked_again=again,
         moved=moved,
-        seconds=seconds,
+        written=sampler.written,
+        used_mined_generator=used_mined_generator,
+        fastest=fastest,
     )
 
 

@@ -1,7 +1,5 @@
 """Gives a sampler its batches, in the form that it takes, and reads its tokens. It needs torch."""
 
-import math
-import time
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,8 @@ from maskcheck.batch.call import Arguments, Unreadable, call_in_form
 from maskcheck.batch.tensors import GuardedLogits, describe, holds_ids
 from maskcheck.contracts.draws.axes.sample import INPUT
 from maskcheck.contracts.draws.call.outcome import NoTokens
+from maskcheck.contracts.draws.call.timing import Fastest
+from maskcheck.contracts.draws.call.writes import Watch
 from maskcheck.contracts.draws.case.sample import SampleCase
 from maskcheck.kit import CannotCheck, Scope, Target
 
@@ -23,11 +23,14 @@ _WOULD_WIN = 30720.0
 class Sampler:
     """Makes any of a case's draws, given their numbers."""
 
+    written = ""
+    """The first write to an argument other than the logits."""
+
     def __init__(
         self, target: Target, case: SampleCase, scope: Scope, device: str, generator: Any
     ) -> None:
         self.target, self.case, self.scope, self.device = target, case, scope, device
-        self.generator, self.fastest = generator, math.inf
+        self.generator, self.fastest = generator, Fastest()
         logits = case.filters.logits
         self._values = logits.probabilities if INPUT.is_probabilities(scope) else logits.array
         rows = torch.tensor(self._values)
@@ -60,13 +63,14 @@ class Sampler:
             [self._logits(rows)], parameters=parameters, others={"generator": self.generator}
         )
 
-        started = time.perf_counter()
-        answer = call_in_form(self.target, arguments, self.scope, _read_tokens)
-        if isinstance(answer, Unreadable):
-            raise NoTokens(f"It returned {answer.words}.")
-        assert answer is not None, "no sampler answers in place"
-        tokens = answer.cpu().numpy()
-        self.fastest = min(self.fastest, time.perf_counter() - started)
+        watch = Watch(parameters)
+        with self.fastest.timing():
+            answer = call_in_form(self.target, arguments, self.scope, _read_tokens)
+            if isinstance(answer, Unreadable):
+                raise NoTokens(f"It returned {answer.words}.")
+            assert answer is not None, "no sampler answers in place"
+            tokens = answer.cpu().numpy()
+        self.written = self.written or watch.first_write()
         return tokens
 
 

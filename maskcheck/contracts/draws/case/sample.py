@@ -15,7 +15,7 @@ from maskcheck.contracts.masks.case import PARAMETERS, KeepMaskCase
 
 KEYWORDS = (*PARAMETERS, "seeds", "positions", "generator")
 MAX_DISTINCT_ROWS = 32
-MAX_BATCH_CELLS, MAX_CELLS = 1 << 24, 1 << 28
+MAX_BATCH_CELLS, MAX_CELLS = 1 << 24, 1 << 29
 """The logits in one call, and in all the calls of a case."""
 
 

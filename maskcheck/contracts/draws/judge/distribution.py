@@ -16,6 +16,7 @@ from maskcheck.batch.frequencies import (
     subsets,
 )
 from maskcheck.batch.numbers import excerpt
+from maskcheck.contracts.draws.judge.power import at_batch_size, at_width
 from maskcheck.kit import Fault, Judgement, Power, Tested, impact
 from maskcheck.oracle.keep_mask import Ranking
 from maskcheck.oracle.sample import Support, chance_range
@@ -38,7 +39,7 @@ class _Grouping:
 
 
 def judge_frequencies(
-    values: NDArray[np.float32], counts: Counts, ranking: Ranking, right: Support
+    values: NDArray[np.float32], counts: Counts, ranking: Ranking, right: Support, batch: int
 ) -> Judgement:
     """For a row all of whose drawn tokens are possible."""
     if right.possible == 1:
@@ -51,6 +52,7 @@ def judge_frequencies(
     hits[:, np.searchsorted(tokens, list(counts))] = np.transpose(list(counts.values()))
     half = int(hits[0].sum())
 
+    widest_range = 0.0
     for grouping in _groupings(tokens, logits):
         # One line each for the two halves' hits, the certain weight and the possible weight.
         by_group = np.array(
@@ -68,13 +70,19 @@ def judge_frequencies(
             worst = min(found, key=lambda index: grouping.sets[index].sum())
             yield _fault(grouping, grouping.sets[worst], by_group, right, 2 * half)
             return
-        size = detectable(half) + float((most - least).max())
-        if len(tokens) <= MOST_IN_SUBSETS and size <= USEFUL_POWER:
+        widest_range = max(widest_range, float((most - least).max()))
+
+    size = detectable(half) + widest_range
+    if len(tokens) <= MOST_IN_SUBSETS:
+        yield from at_batch_size("distribution", size, batch)
+        if size <= USEFUL_POWER:
             sentence = (
                 f"distribution would have caught a distortion of {size:.2g} in total variation, "
                 f"on its rows of up to {MOST_IN_SUBSETS} tokens with {2 * half:,} draws"
             )
             yield Tested("distribution", power=Power(size, sentence))
+    elif len(tokens) == len(values):
+        yield from at_width("distribution", size, len(values))
 
 
 def _groupings(tokens: NDArray[np.intp], logits: NDArray[np.float64]) -> Iterator[_Grouping]:

@@ -5,6 +5,8 @@ import functools
 import math
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from maskcheck.batch.axes import PRECISION
 from maskcheck.batch.frequencies import dependent
 from maskcheck.batch.numbers import number
@@ -20,6 +22,9 @@ from maskcheck.oracle.keep_mask import PRECISIONS, Conventions, Params, Ranking
 
 PROPERTIES = (
     Property("output", "The answer is one integer id for each row, on the logits' device."),
+    Property(
+        "input-unchanged", "No argument but the logits is written to.", impact=impact.SIDE_EFFECT
+    ),
     Property(
         "support",
         "No token outside every right mask is drawn, nor an id out of range.",
@@ -40,9 +45,10 @@ PROPERTIES = (
 @functools.lru_cache(maxsize=1)
 def _rankings(filters: KeepMaskCase, precision: str) -> list[Ranking]:
     """Kept, since a wrong answer is judged again under each convention."""
+    # The oracle sorts for itself, but is several times quicker on a row that is in order.
     return [
         Ranking(row, filters.at("temperature", index), PRECISIONS[precision])
-        for index, row in enumerate(filters.logits.array.tolist())
+        for index, row in enumerate(np.sort(filters.logits.array).tolist())
     ]
 
 
@@ -51,6 +57,7 @@ def judge(case: SampleCase, draws: Draws, scope: Scope, under: Mapping[str, str]
     if draws.unreadable:
         yield Fault("output", draws.unreadable)
         return
+    yield Fault("input-unchanged", draws.written) if draws.written else Tested("input-unchanged")
     if draws.asked_again:
         yield Fault("seeded", draws.moved) if draws.moved else Tested("seeded")
 
@@ -127,7 +134,7 @@ def _judge_row(
                 "support", f"{drawn(lowest)}, but it ranks {rank}, and {leave}.", kind="cut"
             )
         elif case.calls > 1:
-            yield from judge_frequencies(values, counts, ranking, right)
+            yield from judge_frequencies(values, counts, ranking, right, case.batch)
 
 
 def _filters_on(params: Params, width: int) -> str:
