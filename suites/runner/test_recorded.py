@@ -116,6 +116,8 @@ def test_padding_is_skipped_and_a_finite_mask_is_read_as_neg_inf(dtype, tmp_path
 
 REAL = 3 * torch.randn(4, 24, 2000, generator=torch.Generator().manual_seed(1))
 SAMPLED = REAL.log_softmax(-1).amax(-1)
+WIDE = 3 * torch.randn(2, 4, 32_000, generator=torch.Generator().manual_seed(2))
+LOSSES = torch.empty(8, 200).exponential_(generator=torch.Generator().manual_seed(3))
 NOT_LOGITS = {
     "probabilities": (REAL.softmax(-1), "probabilities"),
     "probabilities in bfloat16": (REAL.softmax(-1).bfloat16(), "probabilities"),
@@ -128,6 +130,12 @@ NOT_LOGITS = {
     "log-probs of an untrained model": (SAMPLED - 10, "log-probs of chosen tokens"),
     "gathered log-probs": (SAMPLED[..., None], "one value"),
     "transposed": (REAL.transpose(1, 2), r"\[batch, vocab, sequence\]"),
+    "one sequence, transposed": (WIDE[0].T, "does not have its vocabulary last"),
+    "the vocabulary first": (WIDE.permute(2, 0, 1), "does not have its vocabulary last"),
+    "log-probs padded with 1": (pad(SAMPLED, (0, 40), value=1), "log-probs of chosen tokens"),
+    "losses": (LOSSES, "losses or entropies"),
+    "losses padded with 0": (pad(LOSSES, (0, 300)), "losses or entropies"),
+    "unnormalised probabilities": (REAL.exp(), "no value is below 0"),
 }
 LOGITS = {
     "log-softmax": REAL.log_softmax(-1).bfloat16(),
@@ -139,6 +147,9 @@ LOGITS = {
     "positive": REAL + 20,
     "soft-capped": 30 * (REAL / 3).tanh(),
     "more positions than tokens": REAL.flatten()[: 2048 * 65].view(2, 1024, 65),
+    "many rows of a small vocabulary, as the message advises": WIDE.reshape(-1, 1, 8),
+    "uniform": 10 * torch.rand(8, 200, generator=torch.Generator().manual_seed(4)),
+    "one peak in each row": 5 * torch.eye(300),
     "typed in": torch.tensor([[-1.0, -2.0, -3.0]]),
 }
 

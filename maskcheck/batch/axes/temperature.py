@@ -1,4 +1,7 @@
-"""Whether the temperature may be 0, which is greedy."""
+"""Whether the temperature may be 0, which is greedy.
+
+Only the masks and the samplers take 0 by default, so its hint is in `contracts/masks/axes.py`.
+"""
 
 from maskcheck.batch.axis import Axis
 from maskcheck.batch.case import Case
