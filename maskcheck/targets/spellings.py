@@ -7,11 +7,12 @@ from collections.abc import Sequence
 # Other names in common use, in the singular. A * stands for any words that may come first.
 _OTHER_NAMES = {
     "temperature": "t inv_t *temp *tau",
-    "top_k": "k",
+    "top_k": "k k_top top_n n_top",
     "top_p": "p *nucleus nucleus_p cum_p cum_prob cumulative_prob",
     "min_p": "min_prob p_min",
     "keep_mask": "mask keep kept allowed support *sampling_mask *vocab_mask *logit_mask "
-    "*allowed_mask *support_mask *kept_mask *top_k_mask *top_p_mask token_mask",
+    "*allowed_mask *support_mask *kept_mask *top_k_mask *top_p_mask token_mask *candidate_mask "
+    "allowed_token allowed_token_id allowed_id keep_id kept_id",
     "real_vocab_size": "*vocab *vocab_size *vocabulary_size vocab_len",
     "vocab_size": "*vocab *vocabulary_size vocab_len",
     "tp_group": "pg group *process_group *parallel_group",
@@ -25,19 +26,23 @@ _OTHER_NAMES = {
     "uniforms": "u rand *coin",
     "greedy": "do_sample",
     "prompt_tokens": "prompt prompt_id input_id",
-    "output_tokens": "output_id generated generated_id generated_token history",
-    "repetition_penalty": "*rep_penalty *repeat_penalty",
-    "frequency_penalty": "*freq_penalty alpha_frequency",
-    "presence_penalty": "*pres_penalty alpha_presence",
+    "output_tokens": "output_id generated generated_id generated_token history gen_id "
+    "prev_token previous_token past_token",
+    "repetition_penalty": "*rep_penalty *repeat_penalty rep_pen",
+    "frequency_penalty": "*freq_penalty alpha_frequency freq_pen",
+    "presence_penalty": "*pres_penalty alpha_presence pres_pen",
     "logit_bias": "bias *token_bias",
     "full_determinism": "*determinism *deterministic",
 }
 _EMPTY_ENDINGS = {"value", "val", "tensor", "list", "arr", "array", "scale", "factor", "threshold"}
+_IRREGULAR_PLURALS = {"indices": "index", "biases": "bias"}
 _SWITCHES = ("greedy", "full_determinism")
 
 
 def plainly_meant(parameter: str, keywords: Sequence[str]) -> str | None:
     """Takes `p`, `topp` and `top_ps` for top_p, and `temp` for temperature."""
+    if parameter == "mask":  # In a trainer, it more often says which positions count.
+        return None
     for keyword in keywords:
         shortened = len(parameter) >= 4 and keyword.startswith(parameter)
         if shortened or keyword == parameter or keyword.endswith(f"_{parameter}"):
@@ -67,8 +72,7 @@ def _words(name: str) -> list[str]:
 
 
 def _singular(word: str) -> str:
-    if word == "indices":
-        return "index"
+    word = _IRREGULAR_PLURALS.get(word, word)
     return re.sub("ies$", "y", word).removesuffix("s") or word
 
 

@@ -50,6 +50,10 @@ def lookalikes(contract, parameter):
     [
         ("log-probs", "temperature", "temp T t tau temps inv_temp rolloutTemperature temp_scale"),
         ("entropy", "keep_mask", "log_prob_keep_mask mask keepMask keep_masks sampling_mask"),
+        ("log-probs", "keep_mask", "allowed_tokens allowed_token_ids keep_ids candidate_mask"),
+        ("sample", "top_k", "k_top top_n n_top"),
+        ("penalties", "frequency_penalty", "freq_pen"),
+        ("penalties", "output_tokens", "prev_tokens previous_tokens past_tokens gen_ids"),
         ("sample", "top_k", "k K topk topK top_ks sampling_top_k k_values"),
         ("sample", "top_p", "p topp top_ps nucleus_p TOP_P"),
         ("sample", "seeds", "seed sampling_seeds"),
@@ -84,6 +88,22 @@ def test_a_wrong_target_is_refused_and_then_fails(target, keyword, name):
     with pytest.raises(CannotCheck, match=f"(?s)--keyword {keyword}={name} .*--unrelated {name} "):
         maskcheck.check("log-probs", target)
     assert check(target, keywords={keyword: name}, stop_at_first=True).status == "fail"
+
+
+def test_biases_look_like_the_logit_bias():
+    def target(logits, output_tokens, presence_penalty, biases=None):
+        return logits
+
+    found = match(registry.contract("penalties"), target, "f", Naming())
+    assert found.lookalikes == {"biases": "logit_bias"}
+
+
+def test_a_required_mask_is_not_taken_for_the_keep_mask_unasked():
+    def with_a_loss_mask(logits, labels, mask):
+        return right(logits, labels) * mask
+
+    with pytest.raises(CannotCheck, match=r"(?s)mask=\.\.\..*--keyword keep_mask=mask"):
+        check(with_a_loss_mask)
 
 
 def test_kwargs_do_not_hide_a_lookalike():
