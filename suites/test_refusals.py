@@ -1,7 +1,9 @@
 """A target may decline some input. A crash on that input is still a finding."""
 
 import json
+import struct
 
+import numpy as np
 import pytest
 
 from maskcheck import registry
@@ -24,6 +26,32 @@ def test_only_the_listed_errors_are_refusals():
     refusals = [ValueError(), RuntimeError(), NotImplementedError(), Exception(), Unsupported()]
     assert all(map(is_refusal, [*refusals, json.JSONDecodeError("", "", 0)]))
     assert [kind for kind in CRASHES if is_refusal(kind())] == []
+
+
+def unpacks():
+    _, _ = "abc"
+
+
+def adds():
+    return np.zeros(2) + np.zeros(3)
+
+
+def declines():
+    raise ValueError("not supported")
+
+
+def has_compiled_code_decline():
+    return struct.calcsize("?!")
+
+
+@pytest.mark.parametrize(
+    ("target", "refuses"),
+    [(unpacks, False), (adds, False), (declines, True), (has_compiled_code_decline, True)],
+)
+def test_an_error_that_nobody_raised_on_purpose_is_no_refusal(target, refuses):
+    with pytest.raises((ValueError, struct.error)) as caught:
+        target()
+    assert is_refusal(caught.value) == refuses
 
 
 def compiling_raises(error):
