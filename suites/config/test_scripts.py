@@ -146,7 +146,7 @@ def test_unknown_values_matter_only_where_the_verdict_hangs_on_them(script):
         (f"source absent.env\n{SERVE}", "may set anything, and there is no file"),
         (f"{SERVE} --config a.yaml &\ncp b.yaml a.yaml", "`cp b.yaml a.yaml` on line 3 may change"),
         (f"{SERVE} --config a.yaml | tee a.yaml", "`tee a.yaml` on line 2 writes a file"),
-        (f"hf download x --local-dir d\n{SERVE} --config d/a.yaml", "that the script downloads"),
+        (f"hf download x --local-dir d\n{SERVE} --config d/a.yaml", "that the script writes"),
         (f"cd absent\n{FAILING}", "which verl it runs depends on `cd absent` on line 1"),
         ("docker run vllm/vllm-openai --config a.yaml", "a.yaml is a file in the container"),
         ("ssh node vllm serve m", "what 'ssh' starts is not followed"),
@@ -230,6 +230,21 @@ def test_a_schedulers_variable_does_not_take_its_default(script, monkeypatch, to
             script(text)
     else:
         assert script(text)[0] == 0
+
+
+@pytest.mark.parametrize("link", [Path.symlink_to, Path.hardlink_to])
+def test_a_config_that_is_written_under_another_name_is_not_judged(script, tmp_path, link):
+    (tmp_path / "serve.conf").write_text("enforce-eager: true\n")
+    link(tmp_path / "serve.yaml", tmp_path / "serve.conf")
+    assert script(f"echo > serve.log\n{SERVE} --config serve.yaml")[0] == 0
+    with pytest.raises(CannotCheck, match="reads a file that the script writes"):
+        script(f"echo 'port: 1' > serve.conf\n{SERVE} --config serve.yaml")
+
+
+@pytest.mark.parametrize("test", ["[[ level=3 -eq 3 ]]", "e=level=3; [[ 0 -lt e ]]"])
+def test_arithmetic_in_double_brackets_may_set_a_variable(script, test):
+    with pytest.raises(CannotCheck, match="on line 2 is not among"):
+        script(f"level=0\n{test}\n{SERVE} -O$level")
 
 
 def test_the_manual_lists_every_program_and_starter():

@@ -6,7 +6,7 @@ import re
 from maskcheck.config import unknown
 from maskcheck.config.shell import arithmetic
 from maskcheck.config.shell.state import Status
-from maskcheck.config.shell.syntax import Node, descendants
+from maskcheck.config.shell.syntax import Node, Unlisted, descendants
 from maskcheck.config.shell.words import Expander
 
 _COMPARISONS = {"-eq": "==", "-ne": "!=", "-lt": "<", "-le": "<=", "-gt": ">", "-ge": ">="}
@@ -65,4 +65,9 @@ def double_brackets(node: Node, expander: Expander) -> Status:
     if action in ("=", "==", "!="):
         equal = matches(left, expander.pattern(node["Y"]))
         return negated(equal) if action == "!=" else equal
-    return test([left, action, expander.text(node["Y"])])
+    right = expander.text(node["Y"])
+    # Here bash evaluates each side of `-eq` as arithmetic, which may set a variable.
+    is_number = [re.fullmatch(r"-?\d*", side) or unknown.cause(side) for side in (left, right)]
+    if action in _COMPARISONS and not all(is_number):
+        raise Unlisted(node)
+    return test([left, action, right])

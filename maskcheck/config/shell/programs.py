@@ -72,10 +72,19 @@ def download_folder(words: list[str], folder: Path) -> Path | None:
     return None
 
 
-def reads_a_download(words: list[str], folder: Path, downloads: list[Path]) -> bool:
+def reads_any(words: list[str], folder: Path, written: list[Path]) -> bool:
+    """Whether a launch's config is one of these files, or in one of these folders."""
     named = [value for flag, value in _with_values(words) if _NAMES_A_CONFIG.fullmatch(flag)]
     paths = [Path(os.path.realpath(folder / name)) for name in (*named, STOCK_FOLDER)]
-    return any(path.is_relative_to(download) for path in paths for download in downloads)
+    return any(
+        path.is_relative_to(other) or _are_hard_links(path, other)
+        for path in paths
+        for other in written
+    )
+
+
+def _are_hard_links(first: Path, second: Path) -> bool:
+    return os.path.isfile(first) and os.path.isfile(second) and first.samefile(second)
 
 
 def _with_values(words: list[str]) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from maskcheck.config import commands, document, starters, unknown
 from maskcheck.config.commands import Command, Kind
@@ -118,7 +119,7 @@ class Shell:
     def _write(self, name: str, node: Node) -> None:
         if programs.may_be_read_later(name, self.state):
             raise Unlisted(node, "writes a file that the launch may read")
-        self.way.has_written = True
+        self.way.written.append(Path(os.path.realpath(self.state.folder / name)))
 
     def _command(self, node: Node) -> Status:
         match node["Type"], node.get("Op"):
@@ -237,7 +238,7 @@ class Shell:
         raise Unlisted(node)
 
     def _source(self, file: str, node: Node) -> Status:
-        if self.way.has_written:
+        if self.way.written:
             raise Unlisted(node, "reads a file that the script may have written")
         path = str(self.state.variables.get("PATH"))
         if "/" not in file and shutil.which(file, os.R_OK, path):
@@ -264,8 +265,8 @@ class Shell:
                 "in a backslash, with no space, comment or empty line after it"
             )
         launch = commands.recognise(words)
-        if launch and programs.reads_a_download(words, self.state.folder, way.downloads):
-            raise Unlisted(node, "reads a file that the script downloads")
+        if launch and programs.reads_any(words, self.state.folder, way.written):
+            raise Unlisted(node, "reads a file that the script writes")
         if launch:
             command = Command(tuple(words), environment, self.state.folder, tuple(way.ray_nodes))
             way.launches.append((node, command))
@@ -281,8 +282,7 @@ class Shell:
             for name in words[1:]:
                 self._write(name, node)
         elif folder := programs.download_folder(words, self.state.folder):
-            self.way.downloads.append(folder)
-            self.way.has_written = True
+            self.way.written.append(folder)
         elif words == ["wait"]:
             self.way.running.clear()
         elif words[:2] == ["ray", "stop"]:

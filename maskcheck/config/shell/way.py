@@ -27,8 +27,8 @@ class Way:
     """The launches that go on beside the script, in the background or in a pipeline."""
     ray_nodes: list[dict[str, str]] = field(default_factory=list)
     defaulted: list[str] = field(default_factory=list)
-    has_written: bool = False
-    downloads: list[Path] = field(default_factory=list)
+    written: list[Path] = field(default_factory=list)
+    """The files that it wrote, and the folders that it downloaded to, with links followed."""
     end: Exit | Unlisted | None = None
     """What ended it before the script's last line."""
     unread: list[Node] = field(default_factory=list)
