@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -81,6 +81,23 @@ class Signature:
     """False if no argument is ever on a GPU. It then runs on the CPU, whatever `--device` says."""
     builds_object: bool = False
     """The target returns an object, whose methods are under test too."""
+    methods: Methods | None = None
+    """For such an object, if one of its methods takes some of `keywords` in the target's place."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Methods:
+    """What is asked of the object that a target builds. One that falls short is refused."""
+
+    positional: Mapping[str, tuple[str, ...]]
+    """The positional arguments of each method."""
+    with_keywords: str
+    """The method that takes `keywords`. A call may leave any of them out."""
+    keywords: tuple[str, ...]
+    build: Callable[[Target, Collection[str], str], Any]
+    """Builds any one object, given the target, the keywords that it takes, and a device."""
+    protocol: tuple[str, ...]
+    """Lines that show the calls, for a refusal."""
 
 
 @dataclass(frozen=True)

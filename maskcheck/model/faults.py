@@ -54,6 +54,8 @@ class Fault:
     picture: Picture | None = None
     impact: Impact | None = None
     """Where the judge can say more than the property's own impact does."""
+    program: tuple[str, ...] = ()
+    """Lines of Python that show it, by calls of `target`. The runner adds those that import it."""
 
 
 @dataclass(frozen=True, order=True)

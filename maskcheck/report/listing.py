@@ -27,10 +27,15 @@ def _target(target: Bundled) -> tuple[str, str, str]:
 def _lines(contract: AnyContract) -> Iterator[str]:
     signature = contract.signature
     arguments = list(signature.positional)
-    if signature.keywords:
-        arguments += ["*", *signature.keywords]
+    methods = signature.methods
+    if own := [k for k in signature.keywords if not methods or k not in methods.keywords]:
+        arguments += ["*", *own]
     yield f"{contract.name}: {contract.summary}"
     yield f"  f({', '.join(arguments)})"
+    if methods:
+        for name, positional in methods.positional.items():
+            keywords = ("*", *methods.keywords) if name == methods.with_keywords else ()
+            yield f"    .{name}({', '.join((*positional, *keywords))})"
     sections: dict[str, Sequence[Sequence[str]]] = {
         "properties": [
             (contract.property_id(p.name), f"{p.summary} (strict)" if p.strict else p.summary)

@@ -60,6 +60,7 @@ def _finding(finding: Finding) -> Finding:
         finding,
         sentence=_message(finding.sentence),
         details=tuple(map(_message, finding.details)),
+        program=tuple(map(_message, finding.program)),
         notes=tuple(map(_message, finding.notes)),
         case=case,
         path=_relative(finding.path),

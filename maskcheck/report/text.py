@@ -25,7 +25,8 @@ def place(result: Result) -> str:
 
 
 def finding_lines(finding: Finding) -> Iterator[str]:
-    for line in (finding.sentence, *finding.details, *finding.notes, finding.replay):
+    program = [f"  {line}" for line in finding.program]
+    for line in (finding.sentence, *finding.details, *program, *finding.notes, finding.replay):
         yield from (f"  {part}" for part in line.splitlines())
 
 

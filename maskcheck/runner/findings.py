@@ -13,6 +13,7 @@ from maskcheck.corpus import codec, files
 from maskcheck.kit import Ending, Fault, Picture
 from maskcheck.runner.commands import as_argument
 from maskcheck.runner.examiner import Examiner
+from maskcheck.runner.programs import whole_program
 from maskcheck.runner.results import Finding
 from maskcheck.runner.shrinking import Counterexample
 from maskcheck.runner.verdicts import FaultId
@@ -47,6 +48,7 @@ def from_stored(
         kind=fault.kind.value if isinstance(fault.kind, Ending) else fault.kind,
         row=None if fault.row is None else int(fault.row),
         picture=picture_as_data(fault.picture) if fault.picture else None,
+        program=whole_program(examiner, fault.program),
         impact=fault.impact or next(impacts, None),
         case=files.to_json(stored),
         path=str(path or ""),

@@ -63,12 +63,23 @@ def infer(
         if isinstance(outcome, Fault):
             continue
         # A fault that has nothing to do with conventions adds the same count under each.
-        counts = [
-            len(_judge_under(contract, case, outcome, scope, under).faults) for under in remaining
-        ]
+        counts = _fault_counts(contract, case, outcome, scope, remaining)
         fewest = min(counts)
         remaining = [under for under, n in zip(remaining, counts, strict=True) if n == fewest]
     return {key: tuple(dict.fromkeys(under[key] for under in remaining)) for key in options}
+
+
+def _fault_counts(
+    contract: AnyContract, case: Any, outcome: Any, scope: Scope, each: list[dict[str, str]]
+) -> list[int]:
+    """Combinations that differ only in what is irrelevant to the case are judged once."""
+    irrelevant = contract.conventions.irrelevant(case)
+    keys = [tuple(value for k, value in under.items() if k not in irrelevant) for under in each]
+    counts = {
+        key: len(_judge_under(contract, case, outcome, scope, under).faults)
+        for key, under in dict(zip(keys, each, strict=True)).items()
+    }
+    return [counts[key] for key in keys]
 
 
 def _combinations(conventions: OpenConventions) -> Iterator[dict[str, str]]:

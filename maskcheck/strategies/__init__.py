@@ -33,10 +33,14 @@ from maskcheck.contracts.masks.case import KeepMaskCase, ShardedCase
 from maskcheck.contracts.masks.strategy import keep_mask_cases, sharded_keep_mask_cases
 from maskcheck.contracts.penalties.case import PenaltiesCase
 from maskcheck.contracts.penalties.strategy import penalties_cases
+from maskcheck.contracts.samplers.call.outcome import Released, Served, Stepped
+from maskcheck.contracts.samplers.case import BatchSamplerCase
+from maskcheck.contracts.samplers.strategy import batch_sampler_cases
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.strategy.cases import json_schema_cases
 
 __all__ = [
+    "BatchSamplerCase",
     "BitmaskApplyCase",
     "BitmaskValidCase",
     "ConfigCase",
@@ -47,12 +51,16 @@ __all__ = [
     "Listed",
     "MatcherCase",
     "PenaltiesCase",
+    "Released",
     "SampleCase",
     "Schedule",
     "SchemaCase",
+    "Served",
     "ShardedCase",
     "SoftmaxCase",
     "SpeculativeCase",
+    "Stepped",
+    "batch_sampler_cases",
     "bitmask_apply_cases",
     "bitmask_valid_cases",
     "config_cases",

@@ -92,17 +92,22 @@ def _import_module(name: str) -> ModuleType:
     return importlib.import_module(name)
 
 
+def root_and_name(path: Path) -> tuple[Path, str]:
+    """The folder from which a file can be imported, and its dotted name there."""
+    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
+    while (root / "__init__.py").is_file():
+        root, parts = root.parent, [root.name, *parts]
+    return root, ".".join(parts)
+
+
 def _import_file(path: Path) -> ModuleType:
     """Import a file by its dotted name where it has one, so that relative imports work."""
     if not path.is_file():
         raise CannotCheck(f"there is no file {path}")
     path = path.resolve()
-    root, parts = path.parent, [] if path.stem == "__init__" else [path.stem]
-    while (root / "__init__.py").is_file():
-        root, parts = root.parent, [root.name, *parts]
+    root, name = root_and_name(path)
     sys.path[:0] = [str(root), os.getcwd()]
-    name = ".".join(parts)
-    if root != path.parent and all(part.isidentifier() for part in parts):
+    if root != path.parent and all(part.isidentifier() for part in name.split(".")):
         module = importlib.import_module(name)
         if Path(module.__file__ or "").resolve() == path:
             return module

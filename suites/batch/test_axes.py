@@ -20,6 +20,7 @@ EXCEPTIONS = {
     "guided-decoder": "It is an object, whose protocol fixes the layout of the rows.",
     "linear-log-probs": "It takes hidden states and a weight, as torch tensors, and no logits.",
     "sharded-linear-log-probs": "It takes what linear-log-probs does.",
+    "batch-sampler": "It is an object, whose protocol fixes the form of the logits.",
     "determinism-config": "It takes no tensor.",
 }
 SHARED = (axes.DTYPE, axes.LAYOUT, axes.OFFSETS, axes.ROWS, axes.SHAPE, axes.ARRAYS)

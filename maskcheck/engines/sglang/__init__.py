@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.sglang import drafts, draws, log_probs, masks, penalties
+from maskcheck.engines.sglang import drafts, draws, log_probs, masks, penalties, sampler
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -13,6 +13,7 @@ ENGINE = Engine(
         *masks.ADAPTERS,
         *log_probs.ADAPTERS,
         *penalties.ADAPTERS,
+        *sampler.ADAPTERS,
         *draws.ADAPTERS,
         *drafts.ADAPTERS,
     ),
@@ -21,6 +22,7 @@ ENGINE = Engine(
         **drafts.SYMPTOMS,
         **draws.SYMPTOMS,
         **masks.SYMPTOMS,
+        **sampler.SYMPTOMS,
         **log_probs.SYMPTOMS,
     },
 )

@@ -13,24 +13,25 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
-def _sample_from_probs() -> Any:
-    """The sampler's own method, without the server that its file imports."""
+def interpreted_hash(seeds: Tensor, positions: Tensor, columns: Tensor) -> Any:
     import torch
     from sglang.kernels.ops.sampling import murmur_hash
 
-    def hashed(seeds: Tensor, positions: Tensor, columns: Tensor) -> Any:
-        if seeds.is_cuda:
-            return murmur_hash.murmur_hash32(seeds, positions, columns)
-        # On a CPU it would call a compiled extension. The GPU's kernel is interpreted instead.
-        shape = len(seeds), len(columns)
-        words, grid = torch.empty(shape, dtype=torch.uint32), (shape[0], -(-shape[1] // 1024))
-        murmur_hash.murmur_hash32_kernel[grid](
-            seeds, positions, columns, words, *shape, BLOCK_SIZE=1024
-        )
-        return words
+    if seeds.is_cuda:
+        return murmur_hash.murmur_hash32(seeds, positions, columns)
+    # On a CPU it would call a compiled extension. The GPU's kernel is interpreted instead.
+    shape = len(seeds), len(columns)
+    words, grid = torch.empty(shape, dtype=torch.uint32), (shape[0], -(-shape[1] // 1024))
+    murmur_hash.murmur_hash32_kernel[grid](
+        seeds, positions, columns, words, *shape, BLOCK_SIZE=1024
+    )
+    return words
 
+
+def _sample_from_probs() -> Any:
+    """The sampler's own method, without the server that its file imports."""
     settings = SimpleNamespace(kernel=SimpleNamespace(sampling_backend="pytorch"))
-    replacing = {"murmur_hash32": hashed, "get_exec": lambda: settings}
+    replacing = {"murmur_hash32": interpreted_hash, "get_exec": lambda: settings}
     return lift("sglang.srt.layers.sampler:Sampler._sample_from_probs", replacing)
 
 

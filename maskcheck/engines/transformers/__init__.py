@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.transformers import draws, masks, penalties
+from maskcheck.engines.transformers import draws, masks, penalties, sampler
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -11,6 +11,7 @@ ENGINE = Engine(
     adapters=(
         *masks.ADAPTERS,
         *penalties.ADAPTERS,
+        *sampler.ADAPTERS,
         *draws.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),

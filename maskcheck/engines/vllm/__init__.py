@@ -2,7 +2,16 @@
 
 from pathlib import Path
 
-from maskcheck.engines.vllm import draws, log_probs, masks, penalties, symptoms
+from maskcheck.engines.vllm import (
+    batch_symptoms,
+    draws,
+    input_batch,
+    log_probs,
+    masks,
+    penalties,
+    sampler,
+    symptoms,
+)
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -13,11 +22,14 @@ ENGINE = Engine(
         *masks.ADAPTERS,
         *log_probs.ADAPTERS,
         *penalties.ADAPTERS,
+        *sampler.ADAPTERS,
+        *input_batch.ADAPTERS,
         *draws.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
         **draws.SYMPTOMS,
+        **batch_symptoms.SYMPTOMS,
         **masks.SYMPTOMS,
         **symptoms.SYMPTOMS,
     },

@@ -16,7 +16,7 @@ from maskcheck.model.contract import AnyContract
 from maskcheck.registry import version_of
 from maskcheck.runner.workers import devices
 from maskcheck.targets import interpreter as adapting
-from maskcheck.targets import signatures
+from maskcheck.targets import methods, signatures
 from maskcheck.targets.lifting import on_cpu
 from maskcheck.targets.lifting.left_out import Survey, survey
 from maskcheck.targets.lifting.missing import missing_is_not_run
@@ -46,15 +46,24 @@ def prepare(
     """The target as the contract is to call it, and what is known of it."""
     import torch
 
-    # An adapter has put its engine under the contract's names already.
-    match = signatures.match(contract, target, name, Naming() if bundled else naming)
-    called = signatures.under_the_contracts_names(target, match)
     # A bundled adapter states its own substitutions.
     lifted = Survey() if bundled else survey(target)
     notes = list(lifted.notes)
-    if lifted.naming_cuda and device == "cpu":
-        called = on_cpu.redirected()(called)
+    needs_redirecting = bool(lifted.naming_cuda) and device == "cpu"
+    if needs_redirecting:
         notes.append(f"the CPU stood in for CUDA and for pinned memory: {lifted.naming_cuda}")
+    # An adapter has put its engine under the contract's names already.
+    naming = Naming() if bundled else naming
+    if wanted := contract.signature.methods:
+        if needs_redirecting:
+            target = methods.with_methods(target, wanted, lambda _, one: on_cpu.redirected()(one))
+            target = on_cpu.redirected()(target)
+        with missing_is_not_run(), devices.as_current(device):
+            called, match = methods.match(contract, wanted, target, name, naming, device)
+    else:
+        match = signatures.match(contract, target, name, naming)
+        called = signatures.under_the_contracts_names(target, match)
+        called = on_cpu.redirected()(called) if needs_redirecting else called
     if not bundled:
         signatures.refuse_lookalikes(match, name)
         called = _answering_for_itself(contract, called)

@@ -1,0 +1,1 @@
+"""Serves a schedule through a sampler, and records each call."""

@@ -1,0 +1,1 @@
+"""Judges each request by its own parameters and history, and shows what went wrong."""
