@@ -44,6 +44,8 @@ class Adapter:
     """Why a quick `maskcheck run` leaves it out, if it does."""
     default: bool = False
     """`maskcheck replay` takes it when no target is named and maskcheck.fast has none."""
+    path: str = ""
+    """Which of the engine's code paths it runs, where there are several. Shown with its result."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -105,7 +105,9 @@ class Examiner:
         own_names = self.host.loaded.match.renamed
         names = [f"{own} as {keyword}" for keyword, own in own_names.items()]
         renamed = [f"read its {', '.join(names)}"] if names else []
-        return (*self.host.loaded.lifting_notes, *renamed, *self.recognised.sentences)
+        bundled = self.target.bundled
+        path = [f"it runs {bundled.adapter.path}"] if bundled and bundled.adapter.path else []
+        return (*path, *self.host.loaded.lifting_notes, *renamed, *self.recognised.sentences)
 
     @property
     def nameable(self) -> tuple[str, ...]:

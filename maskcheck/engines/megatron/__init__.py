@@ -30,6 +30,7 @@ ENGINE = Engine(
             "megatron",
             "sharded-log-probs",
             _log_probs,
+            path="vocab_parallel_cross_entropy, which is not the fused one",
             conventions={"greedy": "unscaled"},
             # To save memory it computes in the logits, which it views as one block.
             domain={"shape": "any", "logits": "overwritten", "layout": "contiguous"},

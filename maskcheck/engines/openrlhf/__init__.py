@@ -4,8 +4,21 @@ import functools
 from pathlib import Path
 from typing import Any
 
+from maskcheck.engines import _flash_attn
+from maskcheck.engines._host_code import AS_IF_ON_CUDA
 from maskcheck.engines._softmax_symptoms import nan_on_a_masked_row
-from maskcheck.kit import Adapter, Engine, Fault, lift
+from maskcheck.kit import Adapter, Engine, Fault, Target, lift
+
+
+def _log_probs(*, flash_attn: bool) -> Target:
+    helper = lift("openrlhf.models.utils:log_probs_from_logits")
+    kernel = _flash_attn.cross_entropy_loss() if flash_attn else None
+
+    def log_probs(logits: Any, tokens: Any, *, temperature: float) -> Any:
+        with _flash_attn.imported_as(kernel):
+            return helper(logits, tokens, temperature)
+
+    return log_probs
 
 
 def _scales_in_place(case: Any, answers: Any, fault: Fault) -> bool:
@@ -15,7 +28,6 @@ def _scales_in_place(case: Any, answers: Any, fault: Fault) -> bool:
 # Its actor casts the logits to float32 before it calls either.
 _openrlhf = functools.partial(
     Adapter,
-    "openrlhf",
     conventions={"greedy": "unscaled"},
     domain={"dtype": "float32", "params": "scalar", "shape": "any"},
 )
@@ -24,10 +36,29 @@ ENGINE = Engine(
     package="openrlhf",
     versions=">=0.11,<0.12",
     adapters=(
-        _openrlhf("log-probs", lambda: lift("openrlhf.models.utils:log_probs_from_logits")),
         _openrlhf(
+            "openrlhf",
+            "log-probs",
+            functools.partial(_log_probs, flash_attn=False),
+            path="log_probs_from_logits in torch, as without flash-attn; "
+            "openrlhf-flash-attn is the usual",
+        ),
+        _openrlhf(
+            "openrlhf-flash-attn",
+            "log-probs",
+            functools.partial(_log_probs, flash_attn=True),
+            path="log_probs_from_logits with flash-attn's cross-entropy, "
+            "as wherever that is installed",
+            needs=_flash_attn.NEEDS,
+            triton=True,
+            cpu_substitutions=(AS_IF_ON_CUDA,),
+            effort=0.15,
+        ),
+        _openrlhf(
+            "openrlhf",
             "entropy",
             lambda: lift("openrlhf.models.utils:compute_entropy"),
+            path="compute_entropy",
             cpu_env={"TORCHDYNAMO_DISABLE": "1"},
             cpu_substitutions=("torch.compile is off",),
         ),

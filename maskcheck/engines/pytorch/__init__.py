@@ -1,4 +1,4 @@
-"""torch.multinomial, the draw that most samplers end in."""
+"""torch.multinomial, which most samplers end in, and the head that fused ones replace."""
 
 from typing import Any
 
@@ -12,6 +12,17 @@ def _multinomial() -> Target:
         return as_target(torch.multinomial)(probs, 1, generator=generator)
 
     return sample
+
+
+def _unfused_head() -> Target:
+    import torch
+
+    def head(hidden: Any, weight: Any, tokens: Any, *, temperature: float, bias: Any) -> Any:
+        logits = as_target(torch.nn.functional.linear)(hidden, weight, bias)
+        policy = as_target(torch.distributions.Categorical)(logits=logits.float() / temperature)
+        return policy.log_prob(tokens), policy.entropy()
+
+    return head
 
 
 ENGINE = Engine(
@@ -31,6 +42,15 @@ ENGINE = Engine(
             },
             domain={"input": "probabilities", "power": "0.01"},
             effort=0.3,
+        ),
+        Adapter(
+            "torch-unfused",
+            "linear-log-probs",
+            _unfused_head,
+            path="linear and then Categorical, on the whole of the logits",
+            domain={"params": "scalar", "shape": "any"},
+            effort=0.3,
+            default=True,
         ),
     ),
 )

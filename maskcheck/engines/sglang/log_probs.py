@@ -70,13 +70,18 @@ _sglang = functools.partial(
 )
 
 ADAPTERS = (
-    _sglang("sglang", load=_sampler),
-    _sglang("sglang-deterministic", load=functools.partial(_sampler, deterministic=True)),
+    _sglang("sglang", load=_sampler, path="Sampler.forward, by default"),
+    _sglang(
+        "sglang-deterministic",
+        load=functools.partial(_sampler, deterministic=True),
+        path="Sampler.forward in deterministic mode",
+    ),
     _sglang(
         "sglang-on-policy",
         load=functools.partial(_sampler, on_policy=True),
+        path="Sampler.forward with rl_on_policy_target",
         # It works in bfloat16 on purpose, to match a trainer that does.
         domain={"params": "per-row", "dtype": "bfloat16", "precision": "input"},
     ),
-    _sglang("sglang-prompt", load=_prompt),
+    _sglang("sglang-prompt", load=_prompt, path="the log-probs of a prompt's tokens"),
 )

@@ -4,6 +4,8 @@ import functools
 from types import SimpleNamespace
 from typing import Any
 
+from maskcheck.engines import _flash_attn
+from maskcheck.engines._host_code import AS_IF_ON_CUDA
 from maskcheck.engines._softmax_symptoms import half_precision_explains, nan_on_a_masked_row
 from maskcheck.kit import Adapter, Ending, Fault, Target, lift
 
@@ -23,8 +25,12 @@ def _scaling() -> Target:
     return scaled
 
 
-def _log_probs() -> Target:
-    scaled, helper = _scaling(), lift(f"{_HELPERS}:logprobs_from_logits")
+def _log_probs(*, flash_attn: bool) -> Target:
+    settings = {
+        "FLAH_ATTN_CROSS_ENTROPY_LOSS_AVAILABLE": flash_attn,  # verl spells it so.
+        "cross_entropy_loss": _flash_attn.cross_entropy_loss() if flash_attn else None,
+    }
+    scaled, helper = _scaling(), lift(f"{_HELPERS}:logprobs_from_logits", settings)
 
     def log_probs(logits: Any, tokens: Any, *, temperature: Any) -> Any:
         return helper(scaled(logits, temperature), tokens)
@@ -74,17 +80,44 @@ _sharded = functools.partial(
 )
 
 ADAPTERS = (
-    _verl("verl", "log-probs", _log_probs, domain=_PER_ROW),
-    _verl("verl", "entropy", functools.partial(_entropy, "entropy_from_logits"), domain=_PER_ROW),
+    _verl(
+        "verl",
+        "log-probs",
+        functools.partial(_log_probs, flash_attn=False),
+        path="logprobs_from_logits in torch, as without flash-attn; verl-flash-attn is the usual",
+        domain=_PER_ROW,
+    ),
+    _verl(
+        "verl-flash-attn",
+        "log-probs",
+        functools.partial(_log_probs, flash_attn=True),
+        path="logprobs_from_logits with flash-attn's cross-entropy, as wherever that is installed",
+        domain=_PER_ROW,
+        needs={"verl": ">=0.9,<0.10", **_flash_attn.NEEDS},
+        triton=True,
+        cpu_domain={"dtype": "float32,float16"},  # The interpreter has no bfloat16 arithmetic.
+        cpu_substitutions=(AS_IF_ON_CUDA,),
+        effort=0.15,
+    ),
+    _verl(
+        "verl",
+        "entropy",
+        functools.partial(_entropy, "entropy_from_logits"),
+        path="entropy_from_logits",
+        domain=_PER_ROW,
+    ),
     _verl(
         "verl-chunked",
         "entropy",
         functools.partial(_entropy, "entropy_from_logits_with_chunking"),
+        path="entropy_from_logits_with_chunking",
         domain={"params": "per-row"},
     ),
-    _sharded("verl", load=functools.partial(_sharded_entropy, "vocab_parallel_entropy")),
-    _sharded(
-        "verl-chunked",
-        load=functools.partial(_sharded_entropy, "vocab_parallel_entropy_with_chunking"),
+    *(
+        _sharded(name, load=functools.partial(_sharded_entropy, helper), path=helper)
+        for name, helper in (
+            ("verl", "vocab_parallel_entropy"),
+            ("verl-chunked", "vocab_parallel_entropy_with_chunking"),
+        )
     ),
 )

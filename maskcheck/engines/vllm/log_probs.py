@@ -31,6 +31,7 @@ ADAPTERS = (
         "vllm",
         "log-probs",
         _log_probs,
+        path="the Triton kernels of the mode processed_logprobs",
         conventions={"greedy": "unscaled"},
         domain={"params": "per-row", "temperature": "any", "tokens": "any"},
         needs={"vllm": ">=0.35"},
