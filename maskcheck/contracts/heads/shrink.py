@@ -117,6 +117,9 @@ def _fewer_columns(case: HeadCase) -> Iterator[HeadCase]:
 def _rounder_numbers(case: HeadCase) -> Iterator[HeadCase]:
     rounder = tuple(exact(float(f"{value:.1g}")) for value in case.temperatures)
     yield case.but(temperature=rounder if isinstance(case.temperature, tuple) else rounder[0])
+    # A case that still needs half precision needs its large logits to show how much that costs.
+    if case.hidden.dtype != "float32":
+        return
     both = np.vstack([case.hidden.array, case.distinct_weight])
     yield _with_values(case, *np.split(both.round(), [case.distinct]))
     if case.bias is not None:

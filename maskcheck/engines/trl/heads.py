@@ -1,7 +1,6 @@
 """TRL's fused head, from which its GRPO, RLOO and DPO trainers take their log-probs."""
 
 import functools
-import os
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,8 +19,11 @@ def _expm1(block: Any) -> Any:
 def _head(*, kernels: bool) -> Target:
     """It is lifted because its backward pass imports a module that needs datasets and pandas."""
     settings: dict[str, Any] = {"_use_triton": lambda device: kernels}
-    if kernels and os.environ.get("TRITON_INTERPRET") == "1":
-        settings["libdevice"] = SimpleNamespace(expm1=_expm1)
+    if kernels:
+        import triton
+
+        if triton.knobs.runtime.interpret:
+            settings["libdevice"] = SimpleNamespace(expm1=_expm1)
     function = lift("trl.kernels.chunked_logprob:ChunkedLogProbFunction", settings)
     chunk_size = lift("trl.trainer.utils:_CHUNKED_LOGPROB_CHUNK_SIZE")
     no_soft_cap, no_scale, outputs = None, 1.0, ("entropy",)
