@@ -358,8 +358,27 @@ def test_another_package_is_imported_for_its_effect(tmp_path, monkeypatch):
     assert lift_from_package(tmp_path, {"ops.py": ops})() == "7"
 
 
-def test_what_an_import_for_another_function_does_is_named(tmp_path):
+@pytest.mark.parametrize(
+    "ops",
+    [
+        f"from . import fused\n{DISPATCHES}\ndef other(): return fused.fused",
+        f"from .fused import fused\n{DISPATCHES}\ndef other(): return fused",
+        f"from .fused import *\n{DISPATCHES}",
+    ],
+)
+def test_what_an_import_for_another_function_registers_runs(ops, tmp_path):
+    lifted = lift_from_package(tmp_path, {"ops.py": ops})
+    assert (list(survey(lifted).notes), lifted()) == ([], 7)
+
+
+def test_an_import_by_a_call_is_named(tmp_path):
+    ops = f"import importlib\nkept = importlib.import_module('.fused', __package__)\n{DISPATCHES}"
+    (note,) = survey(lift_from_package(tmp_path, {"ops.py": ops})).notes
+    assert note.endswith("ops.py:2")
+
+
+def test_what_an_import_for_another_function_cannot_register_is_named(tmp_path):
     ops = f"from . import fused\n{DISPATCHES}\ndef other(): return fused.fused"
-    fused = "from . import table\ntable.KERNELS.append(print)"
+    fused = "from . import table\ntable.KERNELS.append(needs_a_gpu)"
     (note,) = survey(lift_from_package(tmp_path, {"ops.py": ops, "fused.py": fused})).notes
     assert note.endswith("fused.py:2")

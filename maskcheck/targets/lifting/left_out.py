@@ -40,10 +40,17 @@ def survey(target: object) -> Survey:
             reached = home.statements.reached_from(wanted[home.path])
             lines[home.path] = home.left_out(reached)
             cuda[home.path] = lines_naming_cuda(n for one in reached for n in ast.walk(one.node))
+            used = list(home.imported_by(reached, wanted[home.path]))
+            starred = {other.path for other, _ in home.imported_by(set(), set())}
+            used_by_name = {other.path for other, _ in used} - starred
             # What the file imports for its other functions may register something too.
             for other, _ in home.imported_by(home.statements.imports, set()):
+                # A kernel is registered by a file nearby. One further off may start a whole engine.
+                is_nearby = home.path.parent in other.path.parents and other.path.stem != "__init__"
+                if is_nearby and other.path not in used_by_name:
+                    other.run_registrations()
                 beside[other.path] = other.left_out(set())
-            waiting += home.imported_by(reached, wanted[home.path])
+            waiting += used
     notes = []
     if failed := [told for package in packages for told in package.failed_imports]:
         listed = "; ".join(dict.fromkeys(failed))

@@ -146,9 +146,19 @@ class Builtins(dict[str, Any]):
             if statement in self._errors:
                 raise Missing(self._errors[statement])
 
+    def run_registrations(self) -> None:
+        """Runs each statement that may alter another module, as importing the file would."""
+        if self._import.runs_whole or not self.package.runs_effects:
+            return
+        for statement in self.statements.all:
+            is_decorated = bool(getattr(statement.node, "decorator_list", ()))
+            if statement.may_do_more or is_decorated:
+                self._run(statement)
+        self.run_effects()
+
     def left_out(self, reached: set[Statement]) -> list[int]:
-        """The lines of the statements that may matter, and have not run."""
-        return self.statements.doubtful_lines(reached | self._started)
+        """The lines of the statements that may matter, and have not run, or could not."""
+        return self.statements.doubtful_lines(reached | (self._started - self._errors.keys()))
 
     def imported_by(
         self, reached: set[Statement], wanted: set[str]

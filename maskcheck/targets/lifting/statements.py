@@ -35,7 +35,8 @@ class Statements:
         for position, node in enumerate(nodes):
             effect = effects.of(node)
             changes = frozenset((*bound(node), *effect.altered))
-            self.all.append(Statement(position, node, changes, _read(node), effect.is_opaque))
+            may_do_more = effect.is_opaque or _imports_by_a_call(node)
+            self.all.append(Statement(position, node, changes, _read(node), may_do_more))
             for name in changes:
                 self.changing[name].append(self.all[-1])
             self._add_star_imports(position, node)
@@ -126,6 +127,12 @@ def _one_import_each(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                 yield ast.copy_location(ast.ImportFrom(node.module, [one], node.level), node)
         else:
             yield node
+
+
+def _imports_by_a_call(statement: ast.stmt) -> bool:
+    called = (node.func for node in at_import(statement) if isinstance(node, ast.Call))
+    names = {ast.unparse(function).rpartition(".")[2] for function in called}
+    return not names.isdisjoint(("import_module", "__import__"))
 
 
 def _read(statement: ast.stmt) -> frozenset[str]:
