@@ -60,7 +60,7 @@ _OPTIONS = {
     "budget": _one("SECONDS", float, "stop searching after about this long"),
     "jobs": _one("N", int, "checks to run at once (default: one for each core, up to 8)"),
     "device": _one("DEVICE", str, "cpu, cuda:N, xpu, mps... (default: cuda if there is a GPU)"),
-    "world-size": _one("N", int, "ranks of a sharded contract (default: 2); NCCL on cuda"),
+    "world-size": _one("N", int, "ranks of a sharded contract (default: 3); NCCL on as many GPUs"),
     "timeout": _one("SECONDS", float, "the longest that one call may take (default: 60)"),
     "report": _one("DIR", Path, "write reports there, and each finding's case to DIR/cases"),
     "convention": _many("conventions", "KEY=VALUE", _pair, "pin a convention"),

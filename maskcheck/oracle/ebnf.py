@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-MAX_COUNT = 300
+MAX_COUNT = 5000
 MAX_DEPTH = 20
 
 

@@ -35,6 +35,7 @@ Item = tuple[int, tuple[Symbol, ...], "Column"]
 _END = 0x110000
 _SCALARS = (range(0xD800), range(0xE000, _END))
 _GOAL = -1
+_MOST_UNROLLED = 4
 
 
 @dataclass(eq=False)
@@ -94,12 +95,26 @@ class Language:
                 bodies = [tuple(map(self._lower, items))]
             case Alt(items):
                 bodies = [(self._lower(item),) for item in items]
-            case Repeat(item, least, most):
-                one = self._lower(item)
-                bodies = [(one,) * count for count in range(least, (most or least) + 1)]
-                bodies += [(name, one)] if most is None else []
+            case Repeat(item, least, None):
+                bodies = [(self._lower(Repeat(item, least, least)),), (name, self._lower(item))]
+            case Repeat(item, least, int(most)):
+                bodies = self._counted(item, least, most)
         self._productions[name] = bodies
         return name
+
+    def _counted(self, item: Expr, least: int, most: int) -> list[tuple[Symbol, ...]]:
+        """The productions of a repetition. A long one is halved, so thousands are cheap."""
+        one = self._lower(item)
+        if most <= _MOST_UNROLLED:
+            return [(one,) * count for count in range(least, most + 1)]
+
+        def times(fewest: int, longest: int) -> int:
+            return self._lower(Repeat(item, fewest, longest))
+
+        half = most // 2
+        if least >= half:
+            return [(times(half, half), times(least - half, most - half))]
+        return [(times(least, half - 1),), (times(half, half), times(0, most - half))]
 
     def _deriving(self, usable: Callable[[Terminal], bool]) -> set[int]:
         """The nonterminals that derive some string of usable terminals."""

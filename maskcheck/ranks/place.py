@@ -28,7 +28,8 @@ class Place:
     """The global ranks of the group."""
     rank: int = 0
     tp_group: Any = None
-    """What the target is given."""
+    """What the target is given. It is None only where there is no group, since some trainers take
+    None for the default group, and others for "not sharded"."""
     is_sharded: bool = False
 
     @classmethod
@@ -38,8 +39,7 @@ class Place:
         if group is None or not in_a_world:
             return cls(is_sharded=group is not None)
         ranks = members(group, scope.world_size)
-        process_group = collectives.groups_of(ranks)[0]
-        return cls(ranks, dist.get_rank(), None if group == "default" else process_group, True)
+        return cls(ranks, dist.get_rank(), collectives.groups_of(ranks)[0], is_sharded=True)
 
     @property
     def sits_out(self) -> bool:

@@ -14,8 +14,9 @@ from maskcheck.batch.numbers import LARGEST, number
 from maskcheck.model.scope import Scope
 
 Group = Literal["default", "world", "all-but-first", "odd", "first"]
-"""The tensor-parallel group. "default" is passed as None, and the others as process groups."""
-_DRAWN_GROUPS: tuple[Group, ...] = (*("default",) * 4, *("world",) * 4, "all-but-first", "odd")
+"""The tensor-parallel group. Stored cases have both "default" and "world" for all the ranks."""
+SUBGROUPS: tuple[Group, ...] = ("all-but-first", "odd")
+_DRAWN_GROUPS: tuple[Group, ...] = (*("default",) * 7, "all-but-first", *SUBGROUPS)
 
 
 def members(group: Group, world_size: int) -> tuple[int, ...]:
@@ -23,6 +24,17 @@ def members(group: Group, world_size: int) -> tuple[int, ...]:
     world = range(world_size)
     subgroups = {"all-but-first": world[1:], "odd": world[1::2], "first": world[:1]}
     return tuple(subgroups.get(group) or world)
+
+
+def group_without_padding(group: Group, columns: int, scope: Scope) -> Group | None:
+    """A group that shares the columns evenly: this one, or else that of one rank fewer.
+
+    So a case that was stored at two ranks still runs, on two of three.
+    """
+    candidates: list[Group] = [group]
+    if "tp_group" in scope.keywords and scope.world_size > 2:
+        candidates.append("all-but-first")
+    return next((g for g in candidates if columns % len(members(g, scope.world_size)) == 0), None)
 
 
 def shard_width(columns: int, ranks: int) -> int:

@@ -274,6 +274,20 @@ class CountsPast128AreUnbounded(Stacks):
         return super().openings(part)
 
 
+class RefusesACountOf2000(Stacks):
+    def openings(self, part):
+        if isinstance(part, Repeat) and (part.most or 0) >= 2000:
+            raise ValueError("the number of repetitions exceeds sane defaults")
+        return super().openings(part)
+
+
+class CountsIn12Bits(Stacks):
+    def openings(self, part):
+        if isinstance(part, Repeat) and part.most:
+            part = Repeat(part.item, part.least, part.most % 2**12)
+        return super().openings(part)
+
+
 class Holds256Alternatives(Stacks):
     def openings(self, part):
         return super().openings(part)[:256]
@@ -333,6 +347,8 @@ PLANTED = [
     _aimed(LosesTheLastLeadByte, "mask"),
     _aimed(Holds64Ranges, "mask"),
     _aimed(CountsPast128AreUnbounded, "mask"),
+    _aimed(RefusesACountOf2000, "runs"),
+    _aimed(CountsIn12Bits, "mask"),
     _aimed(Holds256Alternatives, "mask"),
     _aimed(Reads128BytesOfAToken, "mask"),
     _aimed(TokensAreCStrings, "mask"),

@@ -108,3 +108,12 @@ def test_rows_follow_all_the_committed_tokens_and_then_the_drafts():
     tokens = [b"a", b"b", b"c", b"d", b"</s>"]
     rows = guided.rows('root ::= "abcd"', tokens, [4], [0, 1], [2, 3], [])
     assert list(rows) == [{2}, {3}, {4}]
+
+
+def test_a_long_repetition_allows_exactly_its_counts():
+    bounds = [(least, most) for least in range(20) for most in (*range(least, 20), None)]
+    for least, most in [*bounds, (0, 2000), (1999, 2001), (2000, None)]:
+        sentences = oracle.language(ebnf.render({"root": Repeat(A, least, most)}))
+        lengths = range((most or least) + 3)
+        right = [n for n in lengths if least <= n and (most is None or n <= most)]
+        assert [n for n in lengths if sentences.contains(b"a" * n)] == right

@@ -43,6 +43,18 @@ def top_p_moved_by_a_thousandth(logits, t, k, p, m):
 
 
 @sampler
+def top_p_stops_1e_5_short_from_500_finite_logits(logits, t, k, p, m):
+    is_long = logits.isfinite().sum(-1, keepdim=True) >= 500
+    return sort_and_cut(logits, t, k, torch.where(is_long & (p < 1), p - 1e-5, p), m)
+
+
+@sampler
+def top_p_stops_1e_5_short_from_100_000_columns(logits, t, k, p, m):
+    is_wide = logits.shape[1] >= 100_000
+    return sort_and_cut(logits, t, k, torch.where(is_wide & (p < 1), p - 1e-5, p), m)
+
+
+@sampler
 def crossing_token_dropped(logits, t, k, p, m):
     keep = sort_and_cut(logits, t, k, p, m)
     if len(logits):
@@ -357,6 +369,8 @@ PLANTED = [
     _aimed(top_k_plus_one_in_int32, "off", "integer width"),
     _aimed(negative_zero_ranks_lower, "top-k", "ties"),
     _aimed(wide_top_p_moved_by_a_ten_thousandth, "top-p", "rounding at the cut"),
+    _aimed(top_p_stops_1e_5_short_from_500_finite_logits, "top-p", "rounding at the cut"),
+    _aimed(top_p_stops_1e_5_short_from_100_000_columns, "top-p", "rounding at the cut"),
     _aimed(wide_min_p_in_bfloat16, "min-p", "rounding at the cut"),
     _aimed(wide_ties_split, "top-k", "ties"),
     _aimed(token_ids_in_18_bits, "ranking", "integer width"),

@@ -59,6 +59,10 @@ def temperature_rounded_to_the_logits_dtype(logits, tokens, *, temperature):
     return log_softmax(logits, tokens, temperature=coarse)
 
 
+def result_in_bfloat16(logits, tokens):
+    return log_softmax(logits, tokens).bfloat16()
+
+
 def normaliser_in_half_precision(logits, tokens):
     return at(logits, tokens).float() - logits.logsumexp(-1).float()
 
@@ -236,6 +240,7 @@ def _fault(target, fails, aimed=False, **options):
 PLANTED = [
     _fault(divides_in_half_precision, "value"),
     _fault(temperature_rounded_to_the_logits_dtype, "value"),
+    _fault(result_in_bfloat16, "value", aimed=True),
     _fault(normaliser_in_half_precision, "value"),
     _fault(temperature_only_on_the_token, "value"),
     _fault(first_rows_temperature, "value"),

@@ -79,7 +79,13 @@ class BitsDependOnTheWorldSize(Shards):
         return result * (1 + 2.0**-23) if dist.get_world_size(self.group) > 1 else result
 
 
+class WrongFromRankTwoOn(Shards):
+    def add(self, x):
+        return super().add(x * (self.rank() < 2))
+
+
 SHARED = {
+    WrongFromRankTwoOn: "value",
     RankOneRaises: "runs",
     PaddingInTheSoftmax: "value",
     EachRankTakesOffItsOwnMaximum: "value",

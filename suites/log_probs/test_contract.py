@@ -18,8 +18,8 @@ from maskcheck.runner.examiner import open_examiner
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from maskcheck.strategies import sharded_log_probs_cases
-from suites.entropy import planted as entropies
 from suites.log_probs import planted
+from suites.log_probs.parts import masked
 from suites.planted import barely_drawing
 
 
@@ -71,8 +71,31 @@ def test_a_trainers_helper_is_told_the_domain_that_it_is_written_for():
     assert "{'params': 'scalar', 'precision': 'input'}" in words
 
 
-def test_nan_on_a_masked_row_gets_no_hint():
-    assert "--domain" not in text.full(check(entropies.zero_times_minus_infinity, "entropy"))
+def test_a_target_that_fails_only_on_minus_infinity_is_told_what_leaving_that_out_gives_up():
+    def entropy(logits):
+        log_probs = logits.float().log_softmax(-1)
+        return -(log_probs.exp() * log_probs).sum(-1)
+
+    (hint,) = check(entropy, "entropy").hints
+    assert "gives up" in hint
+    assert hint.endswith("--domain neg-inf=none")
+    assert check(entropy, "entropy", domain={"neg-inf": "none"}).status == "pass"
+
+
+def test_nan_under_a_keep_mask_too_gets_no_hint():
+    def entropy(logits, *, keep_mask):
+        log_probs = masked(logits.float(), keep_mask).log_softmax(-1)
+        return -(log_probs.exp() * log_probs).sum(-1)
+
+    result = check(entropy, "entropy")
+    assert (result.status, result.hints) == ("fail", ())
+
+
+def test_a_result_that_is_coarser_than_its_logits_has_that_for_its_cause():
+    case = SoftmaxCase(Logits(2, ((0.0, 20.06),)), (0,))
+    (fault,) = faults_on(planted.result_in_bfloat16, case)
+    assert "off by 0.06 nats" in fault.sentence
+    assert fault.details[-1].startswith("cause: rounding the result to bfloat16")
 
 
 WIDEST = {"shape": "any", "rows": "any", "temperature": "any", "values": "extreme"}

@@ -82,7 +82,7 @@ def test_a_group_waits_for_its_turn_but_not_for_ever(tmp_path, monkeypatch):
 @in_ci
 def test_a_diff_of_two_nccl_groups_ends_on_the_stand_in(spawn):
     words = ("diff", "sharded-keep-mask", "fast", "fast", "--device", "cuda", "--examples", 3)
-    diff = spawn("-m", "maskcheck", *words, env=standin.environment(2))
+    diff = spawn("-m", "maskcheck", *words, "--world-size", 2, env=standin.environment(2))
     out, err = diff.communicate(timeout=240)
     assert diff.returncode == 0, out + err
     assert "nccl" in out
@@ -96,7 +96,7 @@ def test_run_on_one_stand_in_card_runs_the_ranks_too(spawn):
     )
     out, err = run.communicate(timeout=240)
     assert run.returncode == 0, out + err
-    assert "gloo with CUDA tensors, 2 ranks" in out
+    assert "gloo with CUDA tensors, 3 ranks" in out
 
 
 def in_one_process(spawn, breaker):

@@ -330,6 +330,32 @@ class ParametersInARingOf32Chunks(AllGather):
         return [column[: len(chunk)] for column in params]
 
 
+class WrongFromRankTwoOn(AllGather):
+    def own_columns(self, keep):
+        return keep[:, min(self.rank, 1) * self.width :][:, : self.width]
+
+
+class GlobalRankInAGroupOfSeveral(AllGather):
+    """At two ranks, the only subgroup is one rank, for which it takes a right shortcut."""
+
+    def own_columns(self, keep):
+        if self.size == 1:
+            return keep
+        return keep.split(self.width, 1)[dist.get_rank() % self.size]
+
+
+class NoGroupMeansNotSharded(AllGather):
+    """Correct, in AReaL's way."""
+
+    def validate(self, rows, chunk_size, params):
+        if self.group is None:
+            self.rank, self.size = 0, 1
+        super().validate(rows, chunk_size, params)
+
+    def gather(self, shard):
+        return shard if self.group is None else super().gather(shard)
+
+
 def _aimed(target, fails, kind=""):
     return Planted("sharded-keep-mask", target, fails, kind, aimed=True)
 
@@ -368,11 +394,14 @@ PLANTED = [
     _fault(MinPSquared, "min-p"),
     _fault(GreedyByTheChunksFirstRow, "greedy", 'spellings of "off", mixed batches'),
     _fault(JointOrderInSmallChunks, "combined", "filter order differs between paths"),
+    _aimed(WrongFromRankTwoOn, "ranking"),
+    _aimed(GlobalRankInAGroupOfSeveral, "ranking"),
     _aimed(RowOffsetInInt32, "ranking", "integer width"),
     _aimed(EachRankOffers1024Tokens, "ranking", SHARDS),
     _aimed(ParametersInARingOf32Chunks, "combined", ANOTHER_ROW),
     _fault(TopPOneIsACut, "top-p-one", properties=["top-p-one"]),
     _fault(TiesDependOnWorldSize, "invariant", "ties", properties=["invariant"]),
     Planted("sharded-keep-mask", AllGather, conventions={"order": "sequential"}),
+    Planted("sharded-keep-mask", NoGroupMeansNotSharded),
     Planted("sharded-keep-mask", RefusesInItsOwnWords, options={"world_size": 1}),
 ]

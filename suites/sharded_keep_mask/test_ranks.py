@@ -5,6 +5,9 @@ import socket
 import pytest
 
 from maskcheck import registry
+from maskcheck.batch.logits import Logits
+from maskcheck.contracts.masks.axes import SHARDED_AXES
+from maskcheck.contracts.masks.case import KeepMaskCase, ShardedCase
 from maskcheck.errors import CannotCheck
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
@@ -56,7 +59,7 @@ def test_ours_passes_on_nccl(every_gpu):
     ],
 )
 def test_planted_targets_on_nccl(target, caught_by):
-    result = check(target, device="cuda", examples=100, stop_at_first=True)
+    result = check(target, device="cuda", world_size=2, examples=100, stop_at_first=True)
     assert result.where == "nccl"
     assert [f.property.partition("/")[2] for f in result.findings] == [caught_by] * bool(caught_by)
 
@@ -120,3 +123,16 @@ def test_two_torchrun_agents_report_a_fault_once(spawn):
     assert outs[0].count("FAIL sharded-keep-mask/inactive-rows") == 1
     assert "(gloo, 2 ranks)" in outs[0]
     assert outs[1] == ""
+
+
+def test_a_default_check_has_three_ranks_and_a_real_group():
+    result = check(planted.NoGroupMeansNotSharded, examples=10, shipped=False)
+    assert (result.status, result.world_size) == ("pass", 3)
+    assert "subgroup" in result.reached
+
+
+def test_a_case_of_two_columns_runs_on_two_of_three_ranks_if_the_target_takes_no_padding():
+    contract = registry.contract("sharded-keep-mask")
+    scope = SHARDED_AXES.scope({}, ["tp_group", "top_k"], world_size=3)
+    case = ShardedCase(KeepMaskCase(Logits.of([[0.0, 1.0]]), top_k=1))
+    assert contract.domain.fit(case, scope) == case.but(group="all-but-first")

@@ -12,6 +12,21 @@ class GlobalRankForGroupRank(Shards):
         return dist.get_rank()
 
 
+class GlobalRankInAGroupOfSeveral(Shards):
+    def rank(self):
+        return dist.get_rank() % dist.get_world_size(self.group)
+
+
+class NoGroupMeansNotSharded(Shards):
+    """Correct, in AReaL's way."""
+
+    def rank(self):
+        return 0 if self.group is None else super().rank()
+
+    def reduce(self, x, op=dist.ReduceOp.SUM):
+        return x.detach() if self.group is None else super().reduce(x, op)
+
+
 class ShardsFirstTokenOwnedTwice(Shards):
     def owns(self, columns):
         return (columns >= 0) & (columns <= self.width)
@@ -33,5 +48,7 @@ PLANTED = [
     *(_planted(steps, fails) for steps, fails in SHARED.items()),
     _planted(GlobalRankForGroupRank, "finite"),
     _planted(ShardsFirstTokenOwnedTwice, "value"),
+    _planted(GlobalRankInAGroupOfSeveral, "value"),
     _planted(Shards),
+    _planted(NoGroupMeansNotSharded),
 ]

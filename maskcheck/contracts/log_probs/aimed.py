@@ -84,7 +84,7 @@ def _padded() -> Iterator[SoftmaxCase]:
     for sharding in (
         Sharding(),  # Token 6 is then the first of a shard, on two ranks and on four.
         Sharding(1, 0.0),
-        Sharding(3, 100.0, "world"),
+        Sharding(3, 100.0),
         Sharding(12, math.nan),
         Sharding(group="all-but-first"),
         Sharding(group="odd"),

@@ -1,7 +1,4 @@
-"""The domain keys of log-probs and entropy: the shared axes that they list, and their own.
-
-No hint leaves out -inf, since a helper that gives NaN on a masked row has a bug.
-"""
+"""The domain keys of log-probs and entropy: the shared axes that they list, and their own."""
 
 import dataclasses
 import functools
@@ -36,8 +33,8 @@ from maskcheck.contracts.log_probs.case import (
     Sharding,
     SoftmaxCase,
 )
-from maskcheck.kit import Allowance, Form, Scope
-from maskcheck.ranks.shards import members
+from maskcheck.kit import Allowance, Fault, Form, Scope
+from maskcheck.ranks.shards import group_without_padding
 
 
 class SequenceShapes(Shapes):
@@ -80,6 +77,18 @@ class NegInf(Axis):
         if self.is_allowed(scope):
             allowed |= case.logits.array == -math.inf
         return case if allowed.all() and case.live.any(axis=1).all() else None
+
+    def hints(self, scope: Scope) -> Iterator[Allowance[SoftmaxCase]]:
+        def may_explain(case: SoftmaxCase, fault: Fault) -> bool:
+            array = case.logits.array
+            blamed = array if fault.row is None else array[fault.row % case.distinct]
+            return bool(np.isneginf(blamed).any())
+
+        words = (
+            "no logit is -inf, which gives up logits that a grammar, top-k, top-p or "
+            "vocabulary padding has masked"
+        )
+        yield Allowance(words, self.key, "none", may_explain)
 
 
 class SoftmaxValues(Values):
@@ -182,10 +191,11 @@ def _sharded_within_keywords(case: SoftmaxCase, scope: Scope) -> SoftmaxCase | N
     if "tp_group" not in scope.keywords and sharding.group != "default":
         sharding = dataclasses.replace(sharding, group="default")
     if "real_vocab_size" not in scope.keywords:
-        if case.logits.width % len(members(sharding.group, scope.world_size)):
+        group = group_without_padding(sharding.group, case.logits.width, scope)
+        if group is None:
             return None
-        if sharding.spare_columns or sharding.padding_holds:
-            sharding = Sharding(group=sharding.group)
+        if sharding != Sharding(group=group):
+            sharding = Sharding(group=group)
     return case if sharding is case.sharding else case.but(sharding=sharding)
 
 

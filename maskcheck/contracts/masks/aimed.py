@@ -12,7 +12,7 @@ from maskcheck.batch.numbers import Dtype, exact
 from maskcheck.batch.strategy import repeating
 from maskcheck.contracts.masks.case import FILTERS, KeepMaskCase, ShardedCase
 from maskcheck.kit import Scope
-from maskcheck.ranks.shards import with_stride_on_shards
+from maskcheck.ranks.shards import SUBGROUPS, with_stride_on_shards
 
 _WIDEST = 262_208
 """Gemma 3's vocabulary, which is just past 2 ** 18."""
@@ -26,6 +26,7 @@ def aimed_cases(scope: Scope) -> Iterator[KeepMaskCase]:
     yield from signed_zeros(scope)
     yield from ends_of_the_ranges(scope)
     yield from many_rows(scope)
+    yield from at_the_cut_of_full_rows(scope)
     yield from at_the_cut_of_wide_rows(scope)
     yield from deep_cuts(scope)
     yield from tall_and_wide(scope)
@@ -92,24 +93,38 @@ def _head_at_the_edges(width: int) -> tuple[tuple[int, float], ...]:
     return tuple(zip(tokens, _HEAD, strict=True))
 
 
+def at_the_cut_of_full_rows(scope: Scope) -> Iterator[KeepMaskCase]:
+    """top_p cuts just outside the band, which grows with the number of finite logits."""
+    for width, margin in ((132, 5e-6), (516, 8e-6), (1032, 1.3e-5), (4104, 4e-5)):
+        # The tail holds a few hundredths of the mass.
+        row = Recipe("gaussian", 1, 0.5, -3.0 - math.log(width), _head_at_the_edges(width))
+        yield from _beside_top_p(Logits(width, (row,), DTYPE.nearest(scope)), 6, margin)
+
+
 def at_the_cut_of_wide_rows(scope: Scope) -> Iterator[KeepMaskCase]:
     """Each filter cuts just before, and just after, one of the best tokens of a real vocabulary."""
-    # With all else at -inf, the band is that of a short row, so the cuts can be very close.
+    # With all else at -inf, the band is that of a short row, 2e-6, so the cuts can be very close.
     masked = Logits(
         _WIDEST, (Recipe("empty", planted=_head_at_the_edges(_WIDEST)),), DTYPE.nearest(scope)
     )
-    yield from _beside_the_cuts(masked, margin=2e-5)
+    yield from _beside_the_cuts(masked, margin=3e-6)
     yield KeepMaskCase(masked, top_k=len(_HEAD) + 1)
     # Code that reads a row's spread, or sums its tail, needs a full row. Its band is 4e-4.
     full = Recipe("gaussian", 1, 1.0, -12.0, _head_at_the_edges(50_257))
     yield from _beside_the_cuts(Logits(50_257, (full,), DTYPE.nearest(scope)), margin=6e-4)
 
 
-def _beside_the_cuts(logits: Logits, margin: float) -> Iterator[KeepMaskCase]:
-    head = np.exp(_HEAD)
+def _beside_top_p(logits: Logits, tokens: int, margin: float) -> Iterator[KeepMaskCase]:
+    """top_p on each side of the mass of this many of the best tokens."""
     total = np.exp(logits.array[0].astype(np.float64)).sum()
+    mass = np.exp(_HEAD[:tokens]).sum() / total
+    return (KeepMaskCase(logits, top_p=exact(mass + side * margin)) for side in (-1, 1))
+
+
+def _beside_the_cuts(logits: Logits, margin: float) -> Iterator[KeepMaskCase]:
+    yield from _beside_top_p(logits, 3, margin)
+    head = np.exp(_HEAD)
     for side in (-1, 1):
-        yield KeepMaskCase(logits, top_p=exact(head[:3].sum() / total + side * margin))
         yield KeepMaskCase(logits, min_p=exact(head[2] * (1 + side * 2e-5)))
         among_five = head[:2].sum() / head[:5].sum()
         yield KeepMaskCase(logits, top_k=5, top_p=exact(among_five + side * 2e-5))
@@ -150,6 +165,7 @@ def _crowded(rows: int, width: int, dtype: Dtype) -> Logits:
 
 def aimed_sharded_cases(scope: Scope) -> Iterator[ShardedCase]:
     """The limits that only sharded code has, and then every case above."""
+    yield from on_each_rank_of_each_group(scope)
     yield from many_chunks(scope)
     yield from all_in_one_shard(scope)
     yield from (_in_one_chunk(whole, scope) for whole in aimed_cases(scope))
@@ -175,6 +191,22 @@ def _widened(logits: Logits, columns: int) -> Logits:
     # By identity, so that rows which repeat another still do.
     wider = {id(row): row if isinstance(row, Recipe) else row + more for row in logits.rows}
     return logits.resized(logits.width + columns, tuple(wider[id(row)] for row in logits.rows))
+
+
+def shared_evenly(probe: KeepMaskCase) -> ShardedCase:
+    """A probe of the conventions, with unlikely tokens added so that up to four ranks share it."""
+    more = ((0, 0), (0, 12 - probe.logits.width))
+    values = np.pad(probe.logits.array, more, constant_values=-12.0)
+    return ShardedCase(probe.but(logits=Logits.of(values)))
+
+
+def on_each_rank_of_each_group(scope: Scope) -> Iterator[ShardedCase]:
+    """The best tokens lie on each rank in turn. In a subgroup, no rank has its global number."""
+    ramp = np.arange(12) / -2
+    logits = Logits.of([np.roll(ramp, shift) for shift in (0, 3, 7, 11)], DTYPE.nearest(scope))
+    for filters in ({"top_k": 3}, {"top_p": 0.75}, {"min_p": 0.25}):
+        case = _in_one_chunk(KeepMaskCase(logits).but(**filters), scope)
+        yield from (case.but(group=group) for group in ("default", *SUBGROUPS))
 
 
 def many_chunks(scope: Scope) -> Iterator[ShardedCase]:

@@ -33,7 +33,7 @@ from maskcheck.contracts.masks.case import (
     is_off,
 )
 from maskcheck.kit import AUTO, Allowance, Fault, Form, Scope
-from maskcheck.ranks.shards import members
+from maskcheck.ranks.shards import group_without_padding
 
 MAX_SCALED = 1e4
 """The ordinary domain's bound on |logit / temperature|."""
@@ -250,8 +250,8 @@ def _within_sharded_keywords(case: ShardedCase, scope: Scope) -> ShardedCase | N
         case = case.but(active_rows=None)
     if "real_vocab_size" in scope.keywords:
         return case
-    needs_padding = case.whole.logits.width % len(members(case.group, scope.world_size))
-    return None if needs_padding else case.but(spare_columns=0)
+    group = group_without_padding(case.group, case.whole.logits.width, scope)
+    return None if group is None else case.but(spare_columns=0, group=group)
 
 
 def _may_be_rounding(fault: Fault) -> bool:

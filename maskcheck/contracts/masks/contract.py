@@ -123,7 +123,7 @@ _SHARDED: Contract[ShardedCase, Sequence[Shard]] = Contract(
     pictures=(MassPicture,),
     conventions=Conventions(
         conventions.OPTIONS,
-        probes=tuple(map(ShardedCase, conventions.PROBES)),
+        probes=tuple(map(aimed.shared_evenly, conventions.PROBES)),
         irrelevant=lambda case: conventions.irrelevant(case.whole),
     ),
     recorded=Recorded(recorded.recorded_sharded_case, recorded.SETTINGS, recorded.at_setting),

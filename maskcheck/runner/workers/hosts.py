@@ -16,6 +16,9 @@ from maskcheck.runner.workers.processes import INSIDE_WORKER, Lost, Processes
 from maskcheck.runner.workers.spawning import IMPORT_SECONDS
 
 Host = InProcess | Isolated
+_USUAL_RANKS = 3
+"""The fewest with a rank past 1, and with a subgroup whose ranks must work together. With fewer
+GPUs than that, they share the cards over gloo."""
 
 
 @contextlib.contextmanager
@@ -75,7 +78,7 @@ def _isolate(
 def _world_size(contract: AnyContract, options: Options) -> int:
     if not contract.ranked:
         return 1
-    size = launcher.size() or options.target.world_size or 2
+    size = launcher.size() or options.target.world_size or _USUAL_RANKS
     if options.target.world_size not in (None, size):
         raise CannotCheck(
             f"the world size is {options.target.world_size}, but torchrun's is {size}"

@@ -69,6 +69,11 @@ def _large_counts() -> Iterator[MatcherCase]:
         strides, singles = divmod(last - 3, 16)
         walk = [sixteen] * strides + [b"a"] * (singles + 3)
         yield _case(f'root ::= "a"{counts} "c"', tokens, *walk, b"c")
+    # A schema's maxLength becomes such a count. Each walk ends on the last "a" that is allowed.
+    hundred = b"a" * 100
+    for counts, last in (("{0,2000}", 2000), ("{1100}", 1100), ("{2,4100}", 4100)):
+        walk = [hundred] * (last // 100 - 1) + [hundred[1:], b"a"]
+        yield _case(f'root ::= "a"{counts} "c"', (b"a", hundred[1:], hundred, b"c"), *walk, b"c")
 
 
 def _long_tokens() -> Iterator[MatcherCase]:

@@ -138,6 +138,12 @@ def cause(expected: Expected, run: Run, row: int, ranks: int) -> Cause | None:
     case, dtype = expected.case, expected.case.logits.dtype
     if not run.similar or is_right_on_similar(run, dtype, expected.precision):
         return None
+    if expected.is_right_but_for_its_dtype(run.values, run.dtype) and all(
+        Expected(other, expected.precision).is_right_but_for_its_dtype(values, stored)
+        for other, values, stored in run.similar
+        if other.logits.dtype == dtype
+    ):
+        return Cause(f"rounding the result to {run.dtype}, which is coarser than the logits")
     misses = [_misses(expected, row, ranks, run.values[row], run.dtype)]
     for other, values, stored in run.similar:
         if other.logits.dtype == dtype:

@@ -23,6 +23,10 @@ MOST_LOGITS_JUDGED = 4096
 _FLOAT64 = Precision(2.0**-53, 0.0, math.inf)
 
 
+def _precision(dtype: str) -> Precision:
+    return PRECISIONS.get(dtype, _FLOAT64)
+
+
 @dataclass(frozen=True)
 class _Row:
     softmax: Softmax
@@ -84,16 +88,31 @@ class Expected:
         return np.array([self._value(row) for row in range(self.case.distinct)])[self.case.order]
 
     def values(self, dtype: str) -> tuple[Floats, Floats]:
-        """Each row's exact result, and how far from it one that is stored in `dtype` may lie."""
+        """Each row's exact result, and how far from it one that is stored in `dtype` may lie.
+
+        A result may be as coarse as the logits are, but no coarser.
+        """
+        return self._rounded_once(self._stored_in if self.is_coarser(dtype) else _precision(dtype))
+
+    def is_coarser(self, dtype: str) -> bool:
+        return _precision(dtype).unit > self._stored_in.unit
+
+    def is_right_but_for_its_dtype(self, got: Floats, dtype: str) -> bool:
+        exact, band = self._rounded_once(_precision(dtype))
+        with np.errstate(invalid="ignore"):
+            return self.is_coarser(dtype) and bool(
+                ((got == exact) | (abs(got - exact) <= band)).all()
+            )
+
+    def _rounded_once(self, stored_in: Precision) -> tuple[Floats, Floats]:
         exact, band = self._values.T + 0.0  # It turns -0 into 0.
-        stored_in = PRECISIONS.get(dtype, _FLOAT64)
         size = np.abs(np.where(np.isfinite(exact), exact, 0)) + band
         return exact, band + stored_in.unit * size + stored_in.tiny
 
     def wrong_values(self, got: Floats, dtype: str) -> NDArray[np.bool_]:
         exact, band = self.values(dtype)
         # A log-prob below the dtype's range may be stored as -inf, or clamped.
-        overflows = exact < -min(PRECISIONS.get(dtype, _FLOAT64).largest, 1e38) / 2
+        overflows = exact < -min(_precision(dtype).largest, 1e38) / 2
         with np.errstate(invalid="ignore"):
             right = (np.abs(got - exact) <= band) | (overflows & (got <= IMPOSSIBLE))
         return np.asarray(~right & self._sum_fits)
