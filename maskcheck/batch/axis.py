@@ -69,6 +69,14 @@ class Axis:
         """Batches that every seed runs. The contract puts a plain case around each."""
         return ()
 
+    def variants(self, case: Any, scope: Scope) -> Iterable[Any]:
+        """Other ways to make the same call. Some drawn cases take one, and the uneven take each."""
+        return ()
+
+    def show(self, case: Any) -> Iterable[str]:
+        """Lines for what a variant does, which the case itself does not show."""
+        return ()
+
     def simpler(self, case: Any) -> Iterable[Any]:
         """The case at plainer values of this axis."""
         return ()
@@ -98,6 +106,12 @@ class Inside(Axis):
 
     def simpler(self, case: Any) -> Iterator[Any]:
         return (self._with_part(case, part) for part in self.axis.simpler(self._part(case)))
+
+    def variants(self, case: Any, scope: Scope) -> Iterator[Any]:
+        return (self._with_part(case, part) for part in self.axis.variants(self._part(case), scope))
+
+    def show(self, case: Any) -> Iterable[str]:
+        return self.axis.show(self._part(case))
 
     def hints(self, scope: Scope) -> Iterator[Hint]:
         return map(self._on_the_whole, self.axis.hints(scope))

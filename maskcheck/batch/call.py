@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import numpy as np
 
 from maskcheck.batch.axes import ARRAYS, PARAMS, PART, SHAPE, Shape
 from maskcheck.batch.axes.part import parts_of
+from maskcheck.batch.manner import KEPT_ARGUMENTS, LATER_CALL, PLAIN, VIEWS, Manner
 from maskcheck.errors import CannotCheck
 from maskcheck.model.forms import AUTO
 from maskcheck.model.scope import Scope, Target
@@ -103,6 +105,25 @@ class Arguments:
     """Python lists with an item for each row. Each item holds for a whole sequence."""
     others: Mapping[str, Any] = field(default_factory=dict)
     """Keywords that are the same in every shape."""
+    manner: Manner = PLAIN
+    """That of the case."""
+
+    @property
+    def tensors(self) -> list[Tensor]:
+        """Those that have rows."""
+        given = (*self.positional, *self.like_logits.values(), *self.parameters.values())
+        return [one for one in given if hasattr(one, "shape")]
+
+    def with_tensors(self, change: Callable[[Tensor], Tensor]) -> Arguments:
+        def changed(keywords: Mapping[str, Any]) -> dict[str, Any]:
+            return {k: change(v) if hasattr(v, "shape") else v for k, v in keywords.items()}
+
+        return dataclasses.replace(
+            self,
+            positional=[change(batch) for batch in self.positional],
+            like_logits=changed(self.like_logits),
+            parameters=changed(self.parameters),
+        )
 
 
 def like_the_logits(returned: Any, logits: Tensor) -> Tensor | Unreadable | None:
@@ -162,6 +183,22 @@ def call_in_form(
     target: Target, arguments: Arguments, scope: Scope, read: Reader = like_the_logits
 ) -> Tensor | Unreadable | None:
     """The target's answers, with one leading dimension of rows whatever its shape."""
+    from maskcheck.batch import repeats, views
+
+    call = functools.partial(_call_once, target, scope=scope, read=read)
+    if arguments.manner == VIEWS:
+        return views.call_on_views(call, arguments)
+    if arguments.manner == KEPT_ARGUMENTS:
+        return repeats.call_after_an_earlier_step(call, arguments)
+    if arguments.manner == LATER_CALL:
+        later = repeats.all_like_the_last_row(arguments)
+        target = repeats.followed_once_by(lambda: call(later), target)
+    return _call_once(target, arguments, scope, read)
+
+
+def _call_once(
+    target: Target, arguments: Arguments, scope: Scope, read: Reader
+) -> Tensor | Unreadable | None:
     call, shape = _Call(target, arguments, scope, read), SHAPE.given(scope)
     if shape.is_row_by_row:
         return call.row_by_row(shape)

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from maskcheck.batch.logits import Logits
+from maskcheck.batch.manner import PLAIN, Manner
 
 Case = TypeVar("Case", bound="BatchCase")
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class BatchCase:
     """The base of a frozen dataclass with a field `logits`.
 
@@ -20,13 +22,16 @@ class BatchCase:
     PARAMETERS: ClassVar[Mapping[str, float | None]] = {}
     """The name of each parameter, and the value at which it does nothing."""
 
+    manner: Manner = PLAIN
+    """The contract's `call` hands it on in its `Arguments`."""
+
     if TYPE_CHECKING:  # At run time, a dataclass would take the property for a default.
 
         @property
         def logits(self) -> Logits: ...
 
     def but(self: Case, **changes: Any) -> Case:
-        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+        return dataclasses.replace(self, **changes)
 
     @property
     def rows(self) -> int:

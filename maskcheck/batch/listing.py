@@ -56,6 +56,9 @@ class Axes(Generic[Case]):
             fitted = axis.fit(fitted, scope)
         return fitted
 
+    def variants(self, case: Case, scope: Scope) -> list[Case]:
+        return [variant for axis in self.listed for variant in axis.variants(case, scope)]
+
     def hints(self, scope: Scope) -> Iterator[Hint]:
         for axis in self.listed:
             for hint in axis.hints(scope):

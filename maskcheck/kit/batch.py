@@ -2,6 +2,7 @@
 
 from maskcheck.batch.axes import (
     ARRAYS,
+    CALLS,
     DTYPE,
     LAYOUT,
     OFFSETS,
@@ -26,6 +27,7 @@ from maskcheck.batch.strategy import SHARES, Size, draw_logits, stages_of
 
 __all__ = [
     "ARRAYS",
+    "CALLS",
     "DTYPE",
     "LAYOUT",
     "OFFSETS",

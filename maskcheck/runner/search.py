@@ -19,6 +19,7 @@ from maskcheck.errors import NoRoom
 from maskcheck.kit import Ending, Stage
 from maskcheck.runner import drawing
 from maskcheck.runner.options import Options
+from maskcheck.runner.pace import Pace
 from maskcheck.runner.results import SEARCH
 from maskcheck.runner.shrinking import (
     Counterexample,
@@ -36,6 +37,7 @@ _EXAMPLES_PER_AIMED_COST = 10
 _BUDGET_WITH_SHRINKING = 1.25
 """A fault that is found as the budget ends still gets some shrinking."""
 _OUT_OF_TIME = "the time budget ended the search"
+_TOO_SLOW = "the target is too slow for the largest cases; raise --timeout to run them"
 
 
 class Search:
@@ -55,6 +57,7 @@ class Search:
         shrinking_ends = self._started + _BUDGET_WITH_SHRINKING * options.search.budget
         self._shrinker = Shrinker(examiner, keep, shrinking_ends)
         self._earlier: tuple[Any, ...] = ()
+        self._pace = Pace()
         self.tally = Tally()
         self.stopped = ""
         """Why the search ended early or left cases out, if it did."""
@@ -110,12 +113,19 @@ class Search:
             if time.monotonic() > deadline:
                 self.stopped = _OUT_OF_TIME
                 return
-            if not is_short or cases.cost(case) <= 1 + examples // _EXAMPLES_PER_AIMED_COST:
+            cost = cases.cost(case)
+            if is_short and cost > 1 + examples // _EXAMPLES_PER_AIMED_COST:
+                continue
+            if self._pace.would_outlast(cost, self._examiner.scope.call_seconds):
+                self.stopped = _TOO_SLOW
+            else:
                 yield case
 
     def try_case(self, case: Any, origin: str, upcoming: Any = None) -> Verdict:
         """Examine a case that counts towards the check."""
+        started = time.monotonic()
         verdict = self._examiner.examine(case, upcoming)
+        self._pace.note(self._examiner.contract.cases.cost(case), time.monotonic() - started)
         self.tally.add(verdict)
         self._shrinker.note(case, verdict, self._now(origin))
         self._earlier = (*self._earlier[:1], case)

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import torch
 
+from suites.batch import faults
 from suites.bitmask_apply import forms
 from suites.keep_mask.planted import wrapping_rows
 from suites.planted import Planted
@@ -25,6 +26,10 @@ def by_shifting(logits, bitmask, *, vocab_size, indices):
     logits[rows, :size] = logits[rows, :size].masked_fill(
         ~_allowed(bitmask)[rows, :size], -math.inf
     )
+
+
+def every_row(logits, bitmask):
+    by_shifting(logits, bitmask, vocab_size=None, indices=None)
 
 
 def masking_uncovered_columns(logits, bitmask, *, vocab_size, indices):
@@ -161,4 +166,12 @@ PLANTED = [
     ),
     Planted("bitmask-apply", by_shifting, conventions={"uncovered": "kept"}),
     Planted("bitmask-apply", masking_uncovered_columns, conventions={"uncovered": "masked"}),
+    *faults.planted_in(
+        globals(),
+        "bitmask-apply",
+        every_row,
+        "forbidden",
+        faults.OF_ARGUMENTS,
+        twins=[faults.caches_by_identity_and_version],
+    ),
 ]

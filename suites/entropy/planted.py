@@ -4,6 +4,7 @@ import math
 
 import torch
 
+from suites.batch import faults
 from suites.log_probs.parts import (
     column,
     finite,
@@ -146,4 +147,5 @@ PLANTED = [
     _fault(bits_depend_on_the_batch, "invariant", properties=["invariant"]),
     *(Planted("entropy", control) for control in (log_softmax, logsumexp, online)),
     Planted("entropy", all_in_the_logits_dtype, options={"domain": {"precision": "input"}}),
+    *faults.planted_in(globals(), "entropy", log_softmax, "value"),
 ]

@@ -5,6 +5,7 @@ import math
 
 import torch
 
+from suites.batch import faults
 from suites.keep_mask import forms, samplers
 from suites.keep_mask.samplers import columns
 from suites.planted import Planted
@@ -389,4 +390,5 @@ PLANTED = [
         *("min-p-first", "all", "split", "filtered"),
         domain={"precision": "input"},
     ),
+    *faults.planted_in(globals(), "keep-mask", plain, "combined"),
 ]

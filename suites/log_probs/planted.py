@@ -2,6 +2,7 @@
 
 import torch
 
+from suites.batch import faults
 from suites.log_probs.parts import (
     at,
     column,
@@ -171,6 +172,57 @@ def upstream_taken_as_even(logits, tokens):
     return on_the_way_back(log_softmax(logits, tokens), lambda g: g[:1].expand_as(g))
 
 
+def without_a_mask(logits, tokens, *, temperature):
+    return log_softmax(logits, tokens, temperature=temperature)
+
+
+class _Kernel(torch.autograd.Function):
+    """As a fused kernel has it. `keep` stores the normaliser, and `read` reads the upstream."""
+
+    @staticmethod
+    def forward(ctx, logits, tokens, keep, read):
+        ctx.save_for_backward(logits, tokens)
+        ctx.normaliser, ctx.read = keep(logits.double().logsumexp(-1, keepdim=True)), read
+        return (at(logits.double(), tokens) - ctx.normaliser[:, 0]).float()
+
+    @staticmethod
+    def backward(ctx, upstream):
+        logits, tokens = ctx.saved_tensors
+        gradient = -(logits.double() - ctx.normaliser).exp()
+        gradient[torch.arange(len(tokens)), tokens] += 1
+        return (gradient * ctx.read(upstream)[:, None]).to(logits.dtype), None, None, None
+
+
+def kernel(logits, tokens):
+    return _Kernel.apply(logits, tokens, torch.clone, torch.Tensor.contiguous)
+
+
+_WORKSPACE = torch.empty(2**16, 1, dtype=torch.float64)
+
+
+def second_forward_overwrites_the_first(logits, tokens):
+    """DPO makes two forward passes before the backward pass."""
+    return _Kernel.apply(logits, tokens, _WORKSPACE[: len(logits)].copy_, torch.Tensor.contiguous)
+
+
+def upstream_of_a_sum_taken_for_contiguous(logits, tokens):
+    def read(upstream):
+        return upstream if upstream.stride(0) else faults.as_if_contiguous(upstream)
+
+    return _Kernel.apply(logits, tokens, torch.clone, read)
+
+
+def upstream_taken_for_contiguous(logits, tokens):
+    return _Kernel.apply(logits, tokens, torch.clone, faults.as_if_contiguous)
+
+
+def upstream_negated_in_place(logits, tokens):
+    def read(upstream):
+        return -upstream.contiguous().neg_()
+
+    return _Kernel.apply(logits, tokens, torch.clone, read)
+
+
 def gradient_without_the_temperature(logits, tokens, *, temperature):
     x = on_the_way_back(logits.float(), lambda gradient: gradient * column(temperature))
     return log_softmax(x, tokens, temperature=temperature)
@@ -260,6 +312,10 @@ PLANTED = [
     _fault(tokens_of_the_first_chunk, "value", aimed=True),
     _fault(temperatures_of_the_first_chunk, "value", aimed=True),
     _fault(upstream_of_the_first_chunk, "gradient", aimed=True),
+    _fault(second_forward_overwrites_the_first, "gradient", aimed=True),
+    _fault(upstream_of_a_sum_taken_for_contiguous, "gradient", aimed=True),
+    _fault(upstream_taken_for_contiguous, "gradient", aimed=True),
+    _fault(upstream_negated_in_place, "input-unchanged", aimed=True),
     _fault(upstream_taken_as_even, "gradient"),
     _fault(gradient_without_the_temperature, "gradient"),
     _fault(normaliser_detached, "gradient"),
@@ -278,5 +334,7 @@ PLANTED = [
         Planted("log-probs", control)
         for control in (log_softmax, logsumexp, online, result_in_the_logits_dtype, cast_up_twice)
     ),
+    Planted("log-probs", kernel),
     Planted("log-probs", all_in_the_logits_dtype, options={"domain": {"precision": "input"}}),
+    *faults.planted_in(globals(), "log-probs", without_a_mask, "value"),
 ]

@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import torch
 
+from suites.batch import faults
 from suites.planted import Planted
 
 
@@ -318,4 +319,5 @@ PLANTED = [
     planted(bias_cut_at_1024_tokens, "bias", aimed=True),
     planted(penalties_restart_every_1024_rows, "combined", aimed=True),
     planted(penalties_restart_every_2m_logits, "combined", aimed=True),
+    *faults.planted_in(globals(), "penalties", dense, "combined"),
 ]

@@ -9,6 +9,7 @@ import time
 import torch
 import torch.distributed as dist
 
+from suites.batch.faults import as_if_contiguous
 from suites.keep_mask.planted import sort_and_cut, wrapping_rows
 from suites.keep_mask.samplers import columns
 from suites.planted import Planted
@@ -344,6 +345,19 @@ class GlobalRankInAGroupOfSeveral(AllGather):
         return keep.split(self.width, 1)[dist.get_rank() % self.size]
 
 
+class ActiveRowsTakenForContiguous(AllGather):
+    def run(self, logits, active, chunk_size):
+        return super().run(logits, None if active is None else as_if_contiguous(active), chunk_size)
+
+
+class ParametersCachedByTheLogitsIdentity(AllGather):
+    def run(self, logits, active, chunk_size):
+        if getattr(type(self), "logits", None) is not logits:
+            type(self).logits, type(self).cached = logits, [one.clone() for one in self.params]
+        self.params = self.cached
+        return super().run(logits, active, chunk_size)
+
+
 class NoGroupMeansNotSharded(AllGather):
     """Correct, in AReaL's way."""
 
@@ -396,6 +410,8 @@ PLANTED = [
     _fault(JointOrderInSmallChunks, "combined", "filter order differs between paths"),
     _aimed(WrongFromRankTwoOn, "ranking"),
     _aimed(GlobalRankInAGroupOfSeveral, "ranking"),
+    _aimed(ActiveRowsTakenForContiguous, "inactive-rows"),
+    _aimed(ParametersCachedByTheLogitsIdentity, "combined"),
     _aimed(RowOffsetInInt32, "ranking", "integer width"),
     _aimed(EachRankOffers1024Tokens, "ranking", SHARDS),
     _aimed(ParametersInARingOf32Chunks, "combined", ANOTHER_ROW),

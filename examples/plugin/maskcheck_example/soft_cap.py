@@ -34,6 +34,7 @@ AXES: batch.Axes[CapCase] = batch.Axes(
     (
         batch.DTYPE,
         batch.LAYOUT,
+        batch.CALLS,
         batch.OFFSETS,
         batch.ROWS,
         batch.Parameters(CapCase),
@@ -60,7 +61,7 @@ def call(target: kit.Target, case: CapCase, scope: kit.Scope, device: str) -> An
 
     logits = GuardedLogits(case.logits, scope, device)
     cap = batch.PARAMS.give(case.cap, device)
-    arguments = batch.Arguments([logits.tensor], parameters={"cap": cap})
+    arguments = batch.Arguments([logits.tensor], parameters={"cap": cap}, manner=case.manner)
     answer = batch.call_in_form(target, arguments, scope)
     if isinstance(answer, batch.Unreadable):
         return answer

@@ -1,6 +1,7 @@
 """The axes that contracts share, one to a file."""
 
 from maskcheck.batch.axes.arrays import ARRAYS
+from maskcheck.batch.axes.calls import CALLS
 from maskcheck.batch.axes.dtype import DTYPE
 from maskcheck.batch.axes.layout import LAYOUT
 from maskcheck.batch.axes.offsets import OFFSETS
@@ -14,6 +15,7 @@ from maskcheck.batch.axes.values import VALUES, Values
 
 __all__ = [
     "ARRAYS",
+    "CALLS",
     "DTYPE",
     "LAYOUT",
     "OFFSETS",

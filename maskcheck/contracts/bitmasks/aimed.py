@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from maskcheck.batch.axes import OFFSETS
 from maskcheck.batch.logits import MAX_WIDTH, Logits, Recipe
 from maskcheck.batch.numbers import Dtype
+from maskcheck.batch.uneven import DISTINCT_ROWS, repeated
 from maskcheck.contracts.bitmasks.case import (
     BitmaskApplyCase,
     BitmaskValidCase,
@@ -73,3 +74,10 @@ def around(logits: Logits, scope: Scope) -> BitmaskApplyCase:
     words = words_for(logits.width)
     allowed = (0 if row % 3 == 0 else 1 for row in range(len(logits.rows)))
     return BitmaskApplyCase(logits, words, tuple(BitRecipe(flipped=(token,)) for token in allowed))
+
+
+def uneven(distinct: Logits, rows: int, scope: Scope) -> BitmaskApplyCase:
+    """The seventh row allows every token, which is when code skips its work."""
+    kinds = [*(BitRecipe("random", seed) for seed in range(DISTINCT_ROWS - 1)), BitRecipe("ones")]
+    bitmask = tuple(kinds[row % DISTINCT_ROWS] for row in range(rows))
+    return BitmaskApplyCase(repeated(distinct, rows), words_for(distinct.width), bitmask)

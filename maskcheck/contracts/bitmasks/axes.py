@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from maskcheck.batch.axes import ARRAYS, LAYOUT, OFFSETS, PART, ROWS, Shape, Shapes
+from maskcheck.batch.axes import ARRAYS, CALLS, OFFSETS, PART, ROWS, Shape, Shapes
 from maskcheck.batch.axes.dtype import RoundingDtypes
+from maskcheck.batch.axes.layout import RowGaps
 from maskcheck.batch.axis import Axis
 from maskcheck.batch.listing import Axes
 from maskcheck.contracts.bitmasks.case import BitmaskApplyCase, BitmaskValidCase, words_for
@@ -94,7 +95,8 @@ VALID_AXES: Axes[BitmaskValidCase] = Axes(
 APPLY_AXES: Axes[BitmaskApplyCase] = Axes(
     (
         RoundingDtypes(),  # What a logit holds makes no difference to its masking.
-        LAYOUT,
+        RowGaps(),
+        CALLS,
         OFFSETS,
         ROWS,
         WORDS,

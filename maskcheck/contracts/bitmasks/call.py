@@ -52,7 +52,8 @@ class Answer:
     changed: NDArray[np.bool_]
     """Which logits differ from the input, bit for bit."""
     strays: Strays
-    bitmask_changed: bool
+    written_to: str
+    """Another argument that it changed."""
     bitmask_strays: Strays
     is_new: bool = False
     """The logits are those that it returned, and not those that it was given."""
@@ -68,14 +69,14 @@ def call_apply(target: Target, case: BitmaskApplyCase, scope: Scope, device: str
     bitmask = Guarded(case.mask, "int32", device, case.bitmask_gap)
     indices = None if case.indices is None else list(case.indices)
     keywords = {"vocab_size": case.vocab_size, "indices": indices}
-    returned = call_in_form(
-        target, Arguments([logits.tensor, bitmask.tensor], others=keywords), scope
-    )
+    arguments = Arguments([logits.tensor, bitmask.tensor], others=keywords, manner=case.manner)
+    returned = call_in_form(target, arguments, scope)
     changed, strays = logits.changes()
     words_changed, word_strays = bitmask.changes()
-    in_place = Answer(
-        to_numpy(logits.rows), changed, strays, bool(words_changed.any()), word_strays
-    )
+    written_to = "bitmask" if words_changed.any() else ""
+    if indices is not None and tuple(indices) != case.indices:
+        written_to = "indices"
+    in_place = Answer(to_numpy(logits.rows), changed, strays, written_to, word_strays)
 
     returns_logits = ANSWER.of(scope) == "returned"
     if ANSWER.of(scope) == AUTO and scope.recognising:

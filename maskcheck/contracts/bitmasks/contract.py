@@ -73,7 +73,11 @@ _APPLY = Contract(
             "output", "A target that returns new logits always does, and leaves its own alone."
         ),
         MEMORY,
-        Property("bitmask-unchanged", "The bitmask is left alone.", impact=impact.SIDE_EFFECT),
+        Property(
+            "bitmask-unchanged",
+            "The bitmask and the indices are left alone.",
+            impact=impact.SIDE_EFFECT,
+        ),
         Property("forbidden", "Each forbidden token becomes -inf.", impact=impact.FORBIDDEN_TOKEN),
         Property("allowed", "Each allowed token keeps its logit, bit for bit."),
         Property(
@@ -102,4 +106,4 @@ _APPLY = Contract(
     ),
     position=40,
 )
-BITMASK_APPLY = with_axes(_APPLY, APPLY_AXES, aimed.around, forms.recognise_apply)
+BITMASK_APPLY = with_axes(_APPLY, APPLY_AXES, aimed.around, forms.recognise_apply, aimed.uneven)

@@ -56,8 +56,8 @@ def judge_apply(
     yield Tested("output", MEMORY.name, "bitmask-unchanged")
     yield from stray_writes(answer.strays, "logits", case.logits.width)
     yield from stray_writes(answer.bitmask_strays, "bitmask", case.words)
-    if answer.bitmask_changed:
-        yield Fault("bitmask-unchanged", "It changed the bitmask.")
+    if answer.written_to:
+        yield Fault("bitmask-unchanged", f"It changed the {answer.written_to}.")
     if answer.unreadable:
         yield Fault("output", answer.unreadable)
         return

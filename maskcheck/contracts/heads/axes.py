@@ -9,7 +9,7 @@ import numpy as np
 from maskcheck.batch.axes import ROWS, Parameters, Precision, Shape
 from maskcheck.batch.axes.dtype import RoundingDtypes
 from maskcheck.batch.axes.labels import IGNORED_LABELS
-from maskcheck.batch.axes.layout import Layout
+from maskcheck.batch.axes.layout import RowGaps
 from maskcheck.batch.axes.shape import SequenceShapes
 from maskcheck.batch.axis import Axis, Hint
 from maskcheck.batch.listing import Axes
@@ -27,7 +27,7 @@ from maskcheck.ranks.shards import Sharding, members
 _TILE = 128
 
 
-class HeadLayout(Layout):
+class HeadLayout(RowGaps):
     values = (("any", "the inputs and the upstream gradients may be views"), ("contiguous", ""))
 
     def hints(self, scope: Scope) -> Iterator[Hint]:

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 
+from maskcheck.batch.axes import PARAMS
 from maskcheck.batch.axes.dtype import RoundingDtypes
 from maskcheck.batch.logits import Logits, Recipe
 from maskcheck.batch.numbers import Dtype, exact
+from maskcheck.batch.uneven import DISTINCT_ROWS
 from maskcheck.contracts.log_probs.case import IGNORED_LABEL, Keep, Kind, Sharding, SoftmaxCase
 from maskcheck.kit import Scope
 from maskcheck.ranks.shards import with_stride_on_shards
@@ -103,3 +105,17 @@ def aimed_cases(kind: Kind, scope: Scope) -> Iterator[SoftmaxCase]:
 def around(logits: Logits, scope: Scope) -> SoftmaxCase:
     """The case for a batch that an axis aims at. It asks for the second token of each row."""
     return SoftmaxCase(with_stride_on_shards(logits, scope.world_size), (1,) * len(logits.rows))
+
+
+def uneven(distinct: Logits, rows: int, scope: Scope) -> SoftmaxCase:
+    """Each row's mask keeps a stretch around its token."""
+    width = distinct.width
+    tokens = tuple(1 + row * width // DISTINCT_ROWS for row in range(DISTINCT_ROWS))
+    case = SoftmaxCase(distinct, tokens, repeated_to=rows)
+    if "keep_mask" in scope.keywords:
+        stretches = (Keep(start=max(0, t - width // 2), stop=t + width // 2) for t in tokens)
+        case = case.but(keep=tuple(stretches))
+    if "temperature" in scope.keywords:
+        by_row = (0.5, 2.0, _COOL, 0.25, 4.0, 1.5, 1.0)
+        case = case.but(temperature=_COOL if PARAMS.declared(scope) == "scalar" else by_row)
+    return case

@@ -4,13 +4,14 @@ import dataclasses
 import functools
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from maskcheck.batch.axes import (
     ARRAYS,
+    CALLS,
     DTYPE,
-    LAYOUT,
     OFFSETS,
     PART,
     ROWS,
@@ -21,9 +22,11 @@ from maskcheck.batch.axes import (
     Temperature,
     Values,
 )
-from maskcheck.batch.axis import Axis
+from maskcheck.batch.axes.layout import Layout
+from maskcheck.batch.axis import Axis, Hint
 from maskcheck.batch.listing import Axes
 from maskcheck.batch.logits import Logits
+from maskcheck.batch.manner import VIEWS
 from maskcheck.contracts.log_probs.case import (
     IGNORED_LABEL,
     MAX_SCALED,
@@ -47,6 +50,23 @@ class SequenceShapes(Shapes):
         if shape is Shape.ANY or not case.sequences:
             return case
         return case.but(sequences=0, sliced=False)
+
+
+class GradientLayout(Layout):
+    """Autograd lays out the upstream gradient, so `strided-logits` keeps that of a sum."""
+
+    def variants(self, case: Any, scope: Scope) -> Iterator[Any]:
+        yield from super().variants(case, scope)
+        if self.has_gaps(scope):
+            yield case.but(summed=True)
+
+    def hints(self, scope: Scope) -> Iterator[Hint]:
+        def may_explain(case: SoftmaxCase, fault: Fault) -> bool:
+            return fault.property == "gradient" and (case.summed or case.manner == VIEWS)
+
+        yield from super().hints(scope)
+        words = "the upstream gradient is contiguous, which it is not after .sum() or .mean()"
+        yield Allowance(words, self.key, "contiguous", may_explain)
 
 
 class KeepMask(Axis):
@@ -154,7 +174,8 @@ TEMPERATURE = Temperature(MIN_TEMPERATURE).widening_from("positive")
 
 _OF_ENTROPY = (
     DTYPE,
-    LAYOUT,
+    GradientLayout(),
+    CALLS,
     OFFSETS,
     ROWS.widening_from("non-empty"),
     Parameters(SoftmaxCase),

@@ -90,6 +90,8 @@ class SoftmaxCase(BatchCase):
     sliced: bool = False
     """The sequences are a view that leaves out a last position, as `logits[:, :-1]` is."""
     sharding: Sharding | None = None
+    summed: bool = False
+    """The loss is the result's sum, so the upstream gradient is a 1 with a stride of 0."""
 
     def __post_init__(self) -> None:
         for name in ("tokens", "temperature", "keep"):
@@ -135,7 +137,7 @@ class SoftmaxCase(BatchCase):
 
     @property
     def upstream(self) -> NDArray[np.float64]:
-        return np.resize(np.array(UPSTREAM), self.rows)
+        return np.ones(self.rows) if self.summed else np.resize(np.array(UPSTREAM), self.rows)
 
     @property
     def temperatures(self) -> tuple[float, ...]:
@@ -162,8 +164,9 @@ class SoftmaxCase(BatchCase):
         return 1 + self.rows // 100 + (self.rows + 3 * self.distinct) * self.logits.width // 20_000
 
     def contiguous(self) -> SoftmaxCase:
-        has_gaps = self.logits.gap or self.sliced
-        return self.but(logits=self.logits.but(gap=0), sliced=False) if has_gaps else self
+        if not (self.logits.gap or self.sliced or self.summed):
+            return self
+        return self.but(logits=self.logits.but(gap=0), sliced=False, summed=False)
 
     def with_rows(self, rows: Sequence[int]) -> SoftmaxCase:
         """Only these distinct rows. A batch that repeats them keeps its size."""
@@ -224,5 +227,7 @@ class SoftmaxCase(BatchCase):
         if self.sequences:
             view = ", a view that leaves out a last position" if self.sliced else ""
             yield f"shape {[*self.shape, self.logits.width]}{view}"
+        if self.summed:
+            yield "backward pass from .sum(), so the upstream gradient has stride 0"
         if sharding := self.sharding:
             yield from show_sharding(sharding.spare_columns, sharding.padding_holds, sharding.group)

@@ -118,7 +118,9 @@ def _declare(name: str, summary: str, kind: Kind, position: int) -> SoftmaxContr
         ),
         position=position,
     )
-    return with_axes(own, axes_of(kind), aimed.around, forms.recogniser(axes_of(kind)))
+    return with_axes(
+        own, axes_of(kind), aimed.around, forms.recogniser(axes_of(kind)), aimed.uneven
+    )
 
 
 LOG_PROBS = _declare(

@@ -38,6 +38,7 @@ def _fewer_rows(case: SoftmaxCase) -> Iterator[SoftmaxCase]:
 def _plainer_forms(case: SoftmaxCase) -> Iterator[SoftmaxCase]:
     yield case.but(sequences=0, sliced=False)
     yield case.but(sliced=False)
+    yield case.but(summed=False)
     yield case.but(keep=None)
     if (sharding := case.sharding) is not None:
         yield case.but(sharding=Sharding())

@@ -10,6 +10,7 @@ from maskcheck.batch.axes import DTYPE, PARAMS
 from maskcheck.batch.logits import Logits, Recipe, Row
 from maskcheck.batch.numbers import Dtype, exact
 from maskcheck.batch.strategy import repeating
+from maskcheck.batch.uneven import DISTINCT_ROWS
 from maskcheck.contracts.masks.case import FILTERS, KeepMaskCase, ShardedCase
 from maskcheck.kit import Scope
 from maskcheck.ranks.shards import SUBGROUPS, with_stride_on_shards
@@ -35,6 +36,21 @@ def aimed_cases(scope: Scope) -> Iterator[KeepMaskCase]:
 def around(logits: Logits, scope: Scope) -> KeepMaskCase:
     """The case for a batch that an axis aims at."""
     return _filtered(scope, logits, top_k=1, top_p=0.5)
+
+
+def uneven(distinct: Logits, rows: int, scope: Scope) -> KeepMaskCase:
+    """Each filter decides some row. The first row keeps one token, and the seventh keeps all."""
+    off = distinct.width
+    by_row: dict[str, Any] = {
+        "temperature": (0.5, 2.0, 1.0, 0.25, 4.0, 1.5, 1.0),
+        "top_k": (1, off, 5, off, 3, 8, off),
+        "top_p": (0.25, 0.75, 1.0, 1.0, 0.875, 0.5, 1.0),
+        "min_p": (0.75, 0.0, 0.0, 0.0625, 0.0, 0.25, 0.0),
+    }
+    if PARAMS.declared(scope) == "scalar":
+        by_row = {"temperature": 1.5, "top_k": 8, "top_p": 0.5, "min_p": 0.25}
+    case = KeepMaskCase(distinct, **{k: v for k, v in by_row.items() if k in scope.keywords})
+    return case.with_rows([row % DISTINCT_ROWS for row in range(rows)])
 
 
 def _batch(distinct: Sequence[Row], rows: int, width: int, dtype: Dtype) -> Logits:
@@ -173,6 +189,11 @@ def aimed_sharded_cases(scope: Scope) -> Iterator[ShardedCase]:
 
 def around_sharded(logits: Logits, scope: Scope) -> ShardedCase:
     return _in_one_chunk(around(logits, scope), scope)
+
+
+def uneven_sharded(distinct: Logits, rows: int, scope: Scope) -> ShardedCase:
+    active_rows = tuple(row % 11 != 2 for row in range(rows))
+    return _in_one_chunk(uneven(distinct, rows, scope), scope).but(active_rows=active_rows)
 
 
 def _in_one_chunk(whole: KeepMaskCase, scope: Scope) -> ShardedCase:

@@ -8,6 +8,7 @@ import numpy as np
 
 from maskcheck.batch.axes import (
     ARRAYS,
+    CALLS,
     DTYPE,
     LAYOUT,
     OFFSETS,
@@ -274,7 +275,7 @@ FILTER_AXES = (
 )
 """What every contract lists whose cases hold a `KeepMaskCase`."""
 FILTERS_ALONE: Axes[KeepMaskCase] = Axes((*FILTER_AXES, SPREAD))
-_OF_A_MASK = (*FILTER_AXES, MaskSpread(), Precision(_may_be_rounding))
+_OF_A_MASK = (*FILTER_AXES, CALLS, MaskSpread(), Precision(_may_be_rounding))
 
 AXES: Axes[KeepMaskCase] = Axes((*_OF_A_MASK, SHAPE, ARRAYS, PART, INPUT, ANSWER))
 SHARDED_AXES: Axes[ShardedCase] = Axes(

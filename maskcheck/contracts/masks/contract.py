@@ -74,7 +74,7 @@ _WHOLE: Contract[KeepMaskCase, Answer] = Contract(
     comparison=comparison(lambda case: case, lambda case, answer: answer.kept),
     position=10,
 )
-KEEP_MASK = with_axes(_WHOLE, AXES, aimed.around, forms.recognise)
+KEEP_MASK = with_axes(_WHOLE, AXES, aimed.around, forms.recognise, aimed.uneven)
 
 _SHARDED: Contract[ShardedCase, Sequence[Shard]] = Contract(
     name="sharded-keep-mask",
@@ -130,4 +130,6 @@ _SHARDED: Contract[ShardedCase, Sequence[Shard]] = Contract(
     comparison=comparison(lambda case: case.whole, without_padding),
     position=20,
 )
-SHARDED_KEEP_MASK = with_axes(_SHARDED, SHARDED_AXES, aimed.around_sharded, forms.recognise_sharded)
+SHARDED_KEEP_MASK = with_axes(
+    _SHARDED, SHARDED_AXES, aimed.around_sharded, forms.recognise_sharded, aimed.uneven_sharded
+)

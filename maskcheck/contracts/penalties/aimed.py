@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from maskcheck.batch.axes import DTYPE, PARAMS
 from maskcheck.batch.logits import Logits, Recipe
+from maskcheck.batch.uneven import DISTINCT_ROWS, repeated
 from maskcheck.contracts.penalties.axes import SHORT_BIAS, SHORT_HISTORY
-from maskcheck.contracts.penalties.case import KEYWORDS, PENALTIES, PenaltiesCase, Request, Run
+from maskcheck.contracts.penalties.case import KEYWORDS, OFF, PENALTIES, PenaltiesCase, Request, Run
 from maskcheck.kit import Scope
 
 
@@ -26,14 +27,39 @@ def around(logits: Logits, scope: Scope) -> PenaltiesCase:
     return PenaltiesCase(logits, tuple(map(request, range(len(logits.rows)))))
 
 
+def uneven(distinct: Logits, rows: int, scope: Scope) -> PenaltiesCase:
+    """Nothing applies to the seventh row, which is when code skips its work."""
+    kinds = [_every_step(kind, distinct.width) for kind in range(DISTINCT_ROWS - 1)]
+    kinds = _as_the_target_takes([OFF, *kinds], scope)
+    requests = tuple(kinds[(row + 1) % DISTINCT_ROWS] for row in range(rows))
+    return PenaltiesCase(repeated(distinct, rows), requests, PENALTIES)
+
+
+def _every_step(kind: int, width: int) -> Request:
+    return Request(
+        prompt_tokens=(kind,),
+        output_tokens=(width - 1 - kind,) * (1 + kind % 3),
+        repetition_penalty=1.125 + kind / 16,
+        frequency_penalty=0.25 + kind / 4,
+        presence_penalty=-0.125 - kind / 8,
+        logit_bias=((kind + 1, 1.0 + kind),),
+    )
+
+
+def _as_the_target_takes(requests: list[Request], scope: Scope) -> list[Request]:
+    """Without the keywords that it lacks. For Python numbers, with the last row's penalties."""
+    lacking = [keyword for keyword in KEYWORDS if keyword not in scope.keywords]
+    requests = [request.without(*lacking) for request in requests]
+    if PARAMS.declared(scope) != "scalar":
+        return requests
+    shared = {name: getattr(requests[-1], name) for name in PENALTIES}
+    return [request.but(**shared) for request in requests]
+
+
 def aimed_cases(scope: Scope) -> Iterator[PenaltiesCase]:
     dtypes = DTYPE.supported(scope)
-    lacking = [keyword for keyword in KEYWORDS if keyword not in scope.keywords]
     for width, requests in _aimed_batches(scope.is_nightly):
-        requests = [request.without(*lacking) for request in requests]
-        if PARAMS.declared(scope) == "scalar":
-            shared = {name: getattr(requests[-1], name) for name in PENALTIES}
-            requests = [request.but(**shared) for request in requests]
+        requests = _as_the_target_takes(requests, scope)
         # Flat rows show any change. Their sign and size differ, so a mix-up of rows shows too.
         rows = [Recipe("flat", offset=(3.0, -2.0, 5.0)[row % 3]) for row in range(len(requests))]
         case = PenaltiesCase(Logits(width, tuple(rows), dtypes[0]), tuple(requests), PENALTIES)
@@ -83,17 +109,7 @@ def _aimed_batches(nightly: bool) -> Iterator[tuple[int, list[Request]]]:
 
     # Tall batches. Seven kinds of row repeat, so that each is judged once. The last row is like
     # no other, so it shows another row's parameters whatever the size of a chunk.
-    only_nightly = [(65_536, 9), (257, 131_073)] if nightly else []
+    only_nightly = [(257, 131_073)] if nightly else []
     for rows, width in (1025, 9), (65, 32_769), *only_nightly:
-        kinds = [
-            Request(
-                prompt_tokens=(kind,),
-                output_tokens=(width - 1 - kind,) * (1 + kind % 3),
-                repetition_penalty=1.125 + kind / 16,
-                frequency_penalty=0.25 + kind / 4,
-                presence_penalty=-0.125 - kind / 8,
-                logit_bias=((kind + 1, 1.0 + kind),),
-            )
-            for kind in range(8)
-        ]
+        kinds = [_every_step(kind, width) for kind in range(8)]
         yield width, [*(kinds[row % 7] for row in range(rows - 1)), kinds[7]]

@@ -9,6 +9,7 @@ import numpy as np
 
 from maskcheck.batch.axes import (
     ARRAYS,
+    CALLS,
     DTYPE,
     LAYOUT,
     OFFSETS,
@@ -87,6 +88,7 @@ AXES: Axes[PenaltiesCase] = Axes(
     (
         DTYPE,
         LAYOUT,
+        CALLS,
         OFFSETS,
         ROWS,
         Parameters(PenaltiesCase),

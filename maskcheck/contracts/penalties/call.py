@@ -31,6 +31,7 @@ def call(target: Target, case: PenaltiesCase, scope: Scope, device: str) -> Answ
         [logits.tensor],
         parameters={name: one for name, one in passed.items() if name in case.PARAMETERS},
         lists={name: one for name, one in passed.items() if name not in case.PARAMETERS},
+        manner=case.manner,
     )
     result = call_in_form(target, arguments, scope)
     _, strays = logits.changes()

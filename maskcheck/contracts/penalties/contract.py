@@ -86,4 +86,4 @@ _OWN: Contract[PenaltiesCase, Answer] = Contract(
     comparison=Comparison((compare.ROUNDING,), compare.differ),
     position=80,
 )
-PENALTIES = with_axes(_OWN, AXES, aimed.around)
+PENALTIES = with_axes(_OWN, AXES, aimed.around, uneven=aimed.uneven)

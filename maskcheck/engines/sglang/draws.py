@@ -60,12 +60,12 @@ def _seeded() -> Target:
             top_ks=k,
             top_ps=p,
             min_ps=floor,
-            sampling_seeds=seeds,
+            sampling_seeds=seeds.contiguous(),  # As the engine holds them.
             sampling_mask_batch_indices=None,
             facts=SimpleNamespace(need_min_p=bool(floor.any()), max_top_k=None),
         )
         probs = (logits.float() / scale.masked_fill(scale == 0, 1)[:, None]).softmax(-1)
-        return from_probs(None, probs, batch, positions, not truncates)[0]
+        return from_probs(None, probs, batch, positions.contiguous(), not truncates)[0]
 
     return sample
 

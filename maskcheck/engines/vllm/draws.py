@@ -24,6 +24,7 @@ def _gumbel() -> Target:
     def sample(logits: Tensor, *, temperature: Any, seeds: Tensor, positions: Tensor) -> Any:
         requests = torch.arange(len(logits), dtype=torch.int32, device=logits.device)
         scale = per_row(temperature, logits, 1.0)
+        seeds, positions = seeds.contiguous(), positions.contiguous()  # As the engine holds them.
         return gumbel_sample(
             logits, requests, scale, seeds, positions, apply_temperature=True, is_drafting=False
         )

@@ -60,7 +60,10 @@ class Sampler:
             if name in self.scope.keywords:
                 parameters[name] = torch.from_numpy(numbers(draws)).to(self.device)
         arguments = Arguments(
-            [self._logits(rows)], parameters=parameters, others={"generator": self.generator}
+            [self._logits(rows)],
+            parameters=parameters,
+            others={"generator": self.generator},
+            manner=case.filters.manner,
         )
 
         watch = Watch(parameters)

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from maskcheck.batch.call import Arguments, Unreadable, call_in_form
+from maskcheck.batch.manner import VIEWS
 from maskcheck.batch.tensors import describe, to_numpy
+from maskcheck.batch.views import as_view
 from maskcheck.contracts.log_probs.call.outcome import Run
 from maskcheck.contracts.log_probs.case import SoftmaxCase
 from maskcheck.kit import Scope, Target, as_target
@@ -43,7 +45,7 @@ def run_once(
         if upstream is not None and result.requires_grad:
             run = dataclasses.replace(run, in_backward=True)
             backward: Any = as_target(result.backward)
-            backward(torch.tensor(upstream).to(result).view(result.shape))
+            backward(given.upstream(torch.tensor(upstream).to(result).view(result.shape)))
 
     with torch.enable_grad():
         leaf = None if upstream is None else given.as_a_models_output()
@@ -95,9 +97,17 @@ class _Given:
             like_logits={"keep_mask": keep_mask},
             parameters={"temperature": temperature},
             others={"real_vocab_size": case.logits.width, "tp_group": place.tp_group},
+            manner=case.manner,
         )
         others = {"temperature": temperature, "keep_mask": keep_mask, "tokens": tokens}
         self._others = {k: (v, v.clone()) for k, v in others.items() if isinstance(v, Tensor)}
+        self._upstream_is_a_view = case.summed or case.manner == VIEWS
+
+    def upstream(self, values: Tensor) -> Tensor:
+        """Autograd may hand the same tensor to other nodes too, so it is watched for writes."""
+        gradient = as_view(values, values.ndim) if self._upstream_is_a_view else values
+        self._others["upstream gradient"] = (gradient, gradient.clone())
+        return gradient
 
     def as_a_models_output(self) -> Tensor:
         """Makes the logits an operation's result, which may be written to. Returns its input."""

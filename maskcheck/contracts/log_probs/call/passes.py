@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from maskcheck.batch.axes import ARRAYS
 from maskcheck.batch.call import on_batches
+from maskcheck.batch.manner import PLAIN
 from maskcheck.contracts.log_probs.axes import plainest
 from maskcheck.contracts.log_probs.call.outcome import Answer, Run, Similar
 from maskcheck.contracts.log_probs.case import Sharding, SoftmaxCase
@@ -82,5 +83,6 @@ def _last_row_alone(case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
         repeated_to=None,
         sequences=min(case.sequences, 1),
         sliced=False,
+        manner=PLAIN,
         sharding=sharding,
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from maskcheck.batch.numbers import number
 from maskcheck.contracts.masks.axes import ANSWER, Answers
-from maskcheck.contracts.masks.case import PARAMETERS, KeepMaskCase, Mask, is_off
+from maskcheck.contracts.masks.case import PARAMETERS, KeepMaskCase, Mask
 from maskcheck.kit import Scope
 from maskcheck.oracle.keep_mask import PRECISIONS
 
@@ -85,11 +85,9 @@ def _floors(case: KeepMaskCase) -> Values:
 
 
 def changed_parameter(case: KeepMaskCase, passed: Mapping[str, Any]) -> str:
-    """The first parameter whose tensor no longer means what the case put in it."""
-    width = case.logits.width
+    """The first parameter whose tensor no longer holds what the case put in it."""
     for name in PARAMETERS:
-        if isinstance(case.given(name), tuple):
-            for was, now in zip(case.values(name), passed[name].flatten().tolist(), strict=False):
-                if was != now and not (is_off(name, was, width) and is_off(name, now, width)):
-                    return name
+        given = case.given(name)
+        if isinstance(given, tuple) and given != tuple(passed[name].flatten().tolist()):
+            return name
     return ""

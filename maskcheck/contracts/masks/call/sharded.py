@@ -37,6 +37,7 @@ def _ask(target: Target, case: ShardedCase, scope: Scope, device: str) -> Shard:
         like_logits={"active_rows": _active_rows(case, device)},
         parameters=_parameters(case, "cpu" if case.params_on_host else device),
         others={**_sizes(case, ranks), "tp_group": place.tp_group},
+        manner=case.whole.manner,
     )
     result, conduct = place.attempt(
         lambda: call_in_form(target, arguments, scope), logits.tensor.device

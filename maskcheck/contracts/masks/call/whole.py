@@ -42,7 +42,7 @@ def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
     takes_probabilities = _takes_probabilities(target, scope)
     given = case.logits.probabilities if takes_probabilities else None
     logits, parameters = GuardedLogits(case.logits, scope, device, given), case.keywords(device)
-    arguments = Arguments([logits.tensor], parameters=parameters)
+    arguments = Arguments([logits.tensor], parameters=parameters, manner=case.manner)
     result = call_in_form(target, arguments, scope, functools.partial(_no_token_ids, case))
     logits_changed, strays = logits.changes()
     if isinstance(result, Unreadable):

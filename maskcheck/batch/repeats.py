@@ -1,0 +1,75 @@
+"""Puts another call before or after the one that is judged. It needs torch.
+
+In the other call, every row is a copy of the case's last row. So it is valid under any contract,
+has the same shapes, and differs also in what code works out for a whole batch, such as the largest
+top_k.
+"""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+from torch import Tensor
+
+from maskcheck.model.scope import Target
+
+if TYPE_CHECKING:
+    from maskcheck.batch.call import Arguments
+
+Answer = TypeVar("Answer")
+
+
+def all_like_the_last_row(arguments: Arguments) -> Arguments:
+    """New tensors and lists. The logits require a gradient if the case's do."""
+    row_dims = arguments.positional[0].ndim - 1
+
+    def repeated(tensor: Tensor) -> Tensor:
+        last_row = tensor.detach()[(-1,) * min(row_dims, tensor.ndim)]
+        # Cloned last, since a target may write to a model's output, but not to a leaf.
+        leaf = last_row.clone().requires_grad_(tensor.requires_grad)
+        return leaf.expand_as(tensor).clone(memory_format=torch.contiguous_format)
+
+    lists = {k: [copy.copy(items[-1]) for _ in items] for k, items in arguments.lists.items()}
+    return dataclasses.replace(arguments.with_tensors(repeated), lists=lists)
+
+
+def call_after_an_earlier_step(call: Callable[[Arguments], Answer], arguments: Arguments) -> Answer:
+    """An engine keeps its tensors and lists, and writes each step's values into them."""
+    own_lists = {k: [copy.copy(item) for item in items] for k, items in arguments.lists.items()}
+    own = dataclasses.replace(arguments.with_tensors(Tensor.clone), lists=own_lists)
+    _overwrite(arguments, all_like_the_last_row(arguments))
+    # What the earlier step does to the logits must not become a part of this step's graph.
+    call(arguments.with_tensors(lambda kept: kept.detach() if kept.requires_grad else kept))
+    _overwrite(arguments, own)
+    return call(arguments)
+
+
+def _overwrite(kept: Arguments, new: Arguments) -> None:
+    # Not through `data`: a cache that watches a tensor's version is right, and must see the write.
+    with torch.no_grad():
+        for tensor, values in zip(kept.tensors, new.tensors, strict=True):
+            tensor.copy_(values)
+    for name, items in kept.lists.items():
+        for item, contents in zip(items, new.lists[name], strict=False):
+            if isinstance(item, list):
+                item[:] = contents
+            elif isinstance(item, dict):
+                item.clear()
+                item.update(contents)
+
+
+def followed_once_by(later_call: Callable[[], object], target: Target) -> Target:
+    """The target, with another call made before anything reads or copies its first answer."""
+    waiting = [later_call]
+
+    def followed(*positional: Any, **keywords: Any) -> Any:
+        returned = target(*positional, **keywords)
+        if waiting:
+            waiting.pop()()
+        return returned
+
+    return followed
