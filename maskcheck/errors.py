@@ -1,7 +1,8 @@
 """The two ways a check ends other than in a pass, and how errors are put into words."""
 
+import contextlib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -74,3 +75,14 @@ def origin(error: BaseException) -> str:
 def printable(line: str) -> str:
     """A target's words must not move the cursor or start a line of their own."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in line)
+
+
+@contextlib.contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around an import of what only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise Unavailable(
+            f"{error.name} is not installed: pip install 'maskcheck[{extra}]'"
+        ) from None

@@ -10,6 +10,7 @@ import importlib
 import importlib.metadata
 import importlib.util
 import pkgutil
+import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,10 +20,10 @@ from typing import TypeVar
 
 from packaging.specifiers import SpecifierSet
 
-from maskcheck.errors import CannotCheck, Unavailable, explain, unknown
+from maskcheck.errors import CannotCheck, Unavailable, explain, printable, unknown
 from maskcheck.kit import Adapter, Contract, Engine, Symptom
 from maskcheck.model.contract import AnyContract
-from maskcheck.targets import toolchain
+from maskcheck.targets import programs, toolchain
 
 T = TypeVar("T")
 
@@ -52,13 +53,16 @@ class Bundled:
 
     @property
     def version(self) -> str:
+        if self.engine.version_command:
+            return f"{self.engine.package} {_printed_version(*self.engine.version_command)}".strip()
         if checkout := self.checkout:
             return f"{self.engine.package} checkout {_commit_of(checkout)}".strip()
         return f"{self.engine.package} {version_of(self.engine.package)}".strip()
 
     def why_unavailable(self) -> str:
         """Why it cannot run here, as far as can be told without importing it. Empty if it can."""
-        own = {} if self.ours else {self.engine.package: self.engine.versions}
+        is_package = not (self.ours or self.engine.version_command)
+        own = {self.engine.package: self.engine.versions} if is_package else {}
         needs = [*own.items(), *self.adapter.needs.items()]
         if self.checkout:
             needs = [need for need in needs if need[0] != self.engine.package]
@@ -71,7 +75,17 @@ class Bundled:
         for tool in self.adapter.tools:
             if not toolchain.is_installed(tool):
                 return f"{tool} is not installed"
+        if self.adapter.launch and not programs.find(program := self.adapter.launch.command[0]):
+            return f"{program} is not on PATH"
         return ""
+
+
+@functools.cache
+def _printed_version(*command: str) -> str:
+    with contextlib.suppress(Unavailable):
+        if found := re.search(r"version(?::| is) (.+)", programs.run(command, {}, seconds=30)):
+            return printable(found[1].strip()[:40])
+    return ""
 
 
 def _commit_of(checkout: Path) -> str:

@@ -22,6 +22,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
       - uses: actions/upload-artifact@v4
         if: failure()

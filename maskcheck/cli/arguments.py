@@ -10,7 +10,7 @@ from maskcheck._version import __version__
 from maskcheck.config import command as config
 from maskcheck.gap import command as gap
 
-_TARGET = "package.module:name, path/to/file.py:name, or a bundled name such as fast"
+_TARGET = "package.module:name, path/to/file.py:name, a URL, or a bundled name such as fast"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -99,20 +99,24 @@ def report_folder_in(argv: Sequence[str]) -> Path | None:
 
 
 def may_name_an_input(argv: Sequence[str]) -> bool:
-    """Whether it is a check with a flag that only a contract can have declared, or with --help."""
+    """Whether it has a flag that only a contract can have declared, or with --help."""
     flags = {word[2:].partition("=")[0] for word in argv if word.startswith("--")}
-    return "check" in argv[:1] and ("-h" in argv or not flags <= {*_OPTIONS, "verbose"})
+    takes_inputs = not {"check", "replay"}.isdisjoint(argv[:1])
+    own = {*_OPTIONS, "verbose", "target", "contract"}
+    return takes_inputs and ("-h" in argv or not flags <= own)
 
 
-def _add_inputs(check: argparse.ArgumentParser) -> None:
+def _add_inputs(command: argparse.ArgumentParser, *, for_cases: bool) -> None:
     from maskcheck import registry
 
     declared: dict[str, tuple[str, str]] = {}
     for inputs in filter(None, (contract.inputs for contract in registry.contracts())):
+        if inputs.cases and not for_cases:
+            continue
         declared = {name: inputs.help.get(name, ("TEXT", "")) for name in inputs.names} | declared
     for name, (metavar, text) in declared.items():
-        check.add_argument(f"--{name.replace('_', '-')}", **_one(metavar, str, text))
-    check.set_defaults(inputs=tuple(declared))
+        command.add_argument(f"--{name.replace('_', '-')}", **_one(metavar, str, text))
+    command.set_defaults(inputs=tuple(declared))
 
 
 def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
@@ -144,8 +148,6 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *brought)
     check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     check.add_argument("target", metavar="TARGET", help=_TARGET)
-    if with_inputs:
-        _add_inputs(check)
 
     replay = command("replay", "run stored cases", *judged, *_EVERY, "known")
     text = "case files or folders (default: the shipped corpus)"
@@ -153,6 +155,10 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     replay.add_argument("--target", help=f"{_TARGET} (default: maskcheck.fast)")
     text = "only the cases of this contract; may be repeated"
     replay.add_argument("--contract", metavar="NAME", action="append", default=[], help=text)
+
+    if with_inputs:
+        _add_inputs(check, for_cases=True)
+        _add_inputs(replay, for_cases=False)
 
     for sub in (run, check, replay):
         text = "also show what the cases reached, and each known finding in full"
@@ -171,6 +177,13 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     dump.add_argument("--limit", **_many("limits", "MEASURE=VALUE", _limit, text))
 
     config.add_arguments(command("config", "will this compile config start in deterministic mode?"))
+
+    probe = command("probe", "write a tiny model whose logits are known, for a server to load")
+    probe.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
+    text = "the number of tokens, such as 151936 (default: 1024)"
+    probe.add_argument("--vocabulary", metavar="N", type=int, help=text)
+    text = "also write a draft model for speculation, to DIR/draft"
+    probe.add_argument("--draft", action="store_true", help=text)
 
     listing = command("list", "show contracts, properties, conventions, domains and engines")
     listing.add_argument("contracts", metavar="CONTRACT", nargs="*", help="only these")

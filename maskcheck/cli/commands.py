@@ -9,6 +9,8 @@ from maskcheck import registry
 from maskcheck.cli import output
 from maskcheck.corpus import files
 from maskcheck.errors import CannotCheck
+from maskcheck.model.launch import PORT_BY_HAND
+from maskcheck.probe import folder as probe_folder
 from maskcheck.report import diffs, terminal, text
 from maskcheck.report import files as report_files
 from maskcheck.report.listing import listing
@@ -112,6 +114,24 @@ def _diff_again(args: Namespace, domain: Mapping[str, str], limits: Mapping[str,
     return shlex.join([*words, "--exact"] if args.exact else words)
 
 
+def _probe(args: Namespace) -> int:
+    adapters = (adapter for engine in registry.engines() for adapter in engine.adapters)
+    usable = [
+        (adapter, launch)
+        for adapter in adapters
+        if (launch := adapter.launch) and not launch.vocabulary and (args.draft or not launch.draft)
+    ]
+    launches = [launch for _, launch in usable]
+    probe_folder.write(args.folder, launches, vocabulary=args.vocabulary, draft=args.draft)
+    place = str(args.folder.resolve())
+    lines = ["# Start a server on the probe:"]
+    for adapter, launch in usable:
+        lines += ["", f"# {adapter.name}", launch.by_hand(place)]
+    address = f"http://127.0.0.1:{PORT_BY_HAND}"
+    checks = [f"maskcheck check {name} {address}" for name in {one.contract for one, _ in usable}]
+    return 0 if output.show(text.block([*lines, "", "# Then check it:", *checks])) else 2
+
+
 def _list(args: Namespace) -> int:
     return 0 if output.show(listing(args.contracts)) else 2
 
@@ -121,5 +141,6 @@ COMMANDS: Mapping[str, Callable[[Namespace], int]] = {
     "check": _check,
     "replay": _replay,
     "diff": _diff,
+    "probe": _probe,
     "list": _list,
 }

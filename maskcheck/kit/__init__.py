@@ -11,6 +11,7 @@ from maskcheck.batch.tokenizer import read_tokenizer
 from maskcheck.errors import CannotCheck, NoRoom, Unavailable, explain, origin
 from maskcheck.kit import impact
 from maskcheck.model.comparison import Comparison, DifferenceKind, Measure, Readings
+from maskcheck.model.connection import Connection
 from maskcheck.model.contract import (
     Cases,
     Conclusion,
@@ -30,6 +31,7 @@ from maskcheck.model.faults import RUNS, Ending, Fault, Judgement, Power, Proper
 from maskcheck.model.forms import AUTO, Ask, Doubt, Recognised
 from maskcheck.model.hints import Allowance, Form
 from maskcheck.model.impact import Impact
+from maskcheck.model.launch import Launch
 from maskcheck.model.pictures import BitsPicture, Picture
 from maskcheck.model.scope import Profile, Scope, Target
 from maskcheck.targets.blame import as_target
@@ -49,6 +51,7 @@ __all__ = [
     "Cases",
     "Comparison",
     "Conclusion",
+    "Connection",
     "Contract",
     "Conventions",
     "DifferenceKind",
@@ -61,6 +64,7 @@ __all__ = [
     "Impact",
     "Inputs",
     "Judgement",
+    "Launch",
     "Measure",
     "Methods",
     "NoRoom",

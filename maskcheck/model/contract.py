@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from maskcheck.model.comparison import Comparison
+from maskcheck.model.connection import Connect
 from maskcheck.model.faults import RUNS, Fault, Property, Tested
 from maskcheck.model.forms import Ask, Recognised
 from maskcheck.model.hints import Allowance, Form
@@ -49,6 +50,8 @@ class Contract(Generic[Case, Outcome]):
     inputs: Inputs[Case] | None = None
     recorded: Recorded[Case] | None = None
     comparison: Comparison[Case, Outcome] | None = None
+    connect: Connect | None = None
+    """For a target that is no function, but runs elsewhere and has an address."""
     position: int = 1000
     """Lists and reports show contracts in this order, and then by name."""
 
@@ -154,9 +157,10 @@ class Inputs(Generic[Case]):
 
     names: tuple[str, ...]
     """Each is a keyword of `maskcheck.check`, and with dashes a flag of `maskcheck check`."""
-    cases: Callable[[Mapping[str, str]], Cases[Case]]
+    cases: Callable[[Mapping[str, str]], Cases[Case]] | None = None
     """From the options that were given, to what replaces `Contract.cases`. Raises `CannotCheck`
-    for one that cannot be read. Each case holds all that it needs, so that it replays alone."""
+    for one that cannot be read. Each case holds all that it needs, so that it replays alone.
+    None for inputs that only `Contract.connect` reads, which a replay takes too."""
     help: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     """For each name, the word that stands for its value in `--help`, and a sentence."""
     from_python: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)

@@ -6,11 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck.model.faults import Fault
+from maskcheck.model.launch import Launch
 from maskcheck.model.scope import Target
 
 Symptom = Callable[[Any, Any, Fault], bool]
 """Whether (case, outcome, fault) shows a certain known finding. The outcome is None if the call
 did not return."""
+
+
+def _nothing_to_load() -> Target:
+    raise TypeError("the adapter has no `load`")
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class Adapter:
 
     name: str
     contract: str
-    load: Callable[[], Target]
+    load: Callable[[], Target] = _nothing_to_load
     """Imports the engine and returns the target. If it raises, the target shows as not run."""
     conventions: Mapping[str, str] = field(default_factory=dict)
     """Every convention of the contract, pinned."""
@@ -46,6 +51,9 @@ class Adapter:
     """`maskcheck replay` takes it when no target is named and maskcheck.fast has none."""
     path: str = ""
     """Which of the engine's code paths it runs, where there are several. Shown with its result."""
+    launch: Launch | None = None
+    """In place of `load`, for a contract that connects: the program to start. Its conventions are
+    inferred, since they change with its release and its flags."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +66,8 @@ class Engine:
     """The range that the adapters support, such as ">=1.7,<2". Outside it they are not run."""
     module: str = ""
     """Its import name, if a checkout on the path may stand in for the package, at any version."""
+    version_command: Sequence[str] = ()
+    """For an engine that is a program, and no Python package: what prints its version."""
     adapters: Sequence[Adapter]
     known: Sequence[Path] = ()
     """Known-findings files. `maskcheck run` excuses what they hold."""

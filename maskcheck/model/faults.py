@@ -56,6 +56,8 @@ class Fault:
     """Where the judge can say more than the property's own impact does."""
     program: tuple[str, ...] = ()
     """Lines of Python that show it, by calls of `target`. The runner adds those that import it."""
+    command: str = ""
+    """A shell command that shows it without maskcheck. The finding ends with it."""
 
 
 @dataclass(frozen=True, order=True)

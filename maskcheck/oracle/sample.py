@@ -30,7 +30,11 @@ class Support:
 
 def support(row: Ranking, params: Params, conventions: Conventions) -> Support:
     """For a temperature above 0."""
-    cuts = right_cuts(row, params, conventions)
+    return support_of(row, right_cuts(row, params, conventions), conventions)
+
+
+def support_of(row: Ranking, cuts: set[int], conventions: Conventions) -> Support:
+    """For masks that keep any of these numbers of tokens."""
     fewest, most = min(cuts), max(cuts)
     certain, filtered = row.count, row.as_filtered(conventions)
     if fewest < row.count:

@@ -31,7 +31,7 @@ def _lines(contract: AnyContract) -> Iterator[str]:
     if own := [k for k in signature.keywords if not methods or k not in methods.keywords]:
         arguments += ["*", *own]
     yield f"{contract.name}: {contract.summary}"
-    yield f"  f({', '.join(arguments)})"
+    yield "  a URL" if contract.connect else f"  f({', '.join(arguments)})"
     if methods:
         for name, positional in methods.positional.items():
             keywords = ("*", *methods.keywords) if name == methods.with_keywords else ()

@@ -26,7 +26,8 @@ def place(result: Result) -> str:
 
 def finding_lines(finding: Finding) -> Iterator[str]:
     program = [f"  {line}" for line in finding.program]
-    for line in (finding.sentence, *finding.details, *program, *finding.notes, finding.replay):
+    commands = (finding.replay, finding.command)
+    for line in (finding.sentence, *finding.details, *program, *finding.notes, *commands):
         yield from (f"  {part}" for part in line.splitlines())
 
 

@@ -117,7 +117,7 @@ def run_check(
             findings=findings,
             known=tuple(_known_results(examiner, search, reproduced)),
             reached=dict(sorted(search.tally.tags.items())),
-            conclusion=conclusion.lines,
+            conclusion=(*examiner.host.loaded.lines, *conclusion.lines),
             notes=tuple(filter(None, notes)),
             hints=hints.sentences,
             next_command=_with_hints(examiner, hints, seed),

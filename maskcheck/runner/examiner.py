@@ -119,7 +119,8 @@ class Examiner:
         """The keywords and the parameters about which no case will say anything."""
         not_taken = [k for k in self.contract.signature.keywords if k not in self.scope.keywords]
         groups = {"not taken": not_taken, "left at the default": self.host.loaded.match.at_default}
-        return tuple(f"{', '.join(names)} ({why})" for why, names in groups.items() if names)
+        listed = [f"{', '.join(names)} ({why})" for why, names in groups.items() if names]
+        return (*listed, *self.host.loaded.untested)
 
     @property
     def restarts(self) -> float:
@@ -153,6 +154,7 @@ class Examiner:
             inferred=self.inferred,
             domain=self.scope.domain,
             untested=self.untested,
+            conclusion=loaded.lines,
         )
 
     def statuses(self, tally: Tally, findings: Iterable[Finding]) -> tuple[PropertyResult, ...]:

@@ -11,8 +11,9 @@ from typing import Any
 
 from maskcheck.corpus import codec, files
 from maskcheck.kit import Ending, Fault, Picture
-from maskcheck.runner.commands import as_argument
+from maskcheck.runner.commands import as_argument, flags
 from maskcheck.runner.examiner import Examiner
+from maskcheck.runner.options import Options
 from maskcheck.runner.programs import whole_program
 from maskcheck.runner.results import Finding
 from maskcheck.runner.shrinking import Counterexample
@@ -50,6 +51,7 @@ def from_stored(
         picture=picture_as_data(fault.picture) if fault.picture else None,
         program=whole_program(examiner, fault.program),
         impact=fault.impact or next(impacts, None),
+        command=fault.command,
         case=files.to_json(stored),
         path=str(path or ""),
         replay=_replay_command(examiner, path, fault) if path else "",
@@ -131,6 +133,8 @@ def picture_as_data(picture: Picture) -> dict[str, Any]:
 def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
     options, target = examiner.options, examiner.target
     naming = options.target.naming.among(examiner.nameable)
+    # A case holds the inputs that it was made from, but not those that reach its target.
+    inputs = options.inputs if examiner.contract.connect else {}
     if target.spec is None:  # No command line can name it.
         keywords = {
             "corpus": str(path),
@@ -138,10 +142,12 @@ def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
             "conventions": options.target.conventions,
             "domain": options.target.domain,
             **naming.arguments,
+            **inputs,
         }
         given = ", ".join(f"{name}={value!r}" for name, value in keywords.items() if value)
         return f"maskcheck.check({examiner.contract.name!r}, target, {given})"
     words = ["maskcheck", "replay", as_argument(str(path)), "--target", target.spec, *naming.flags]
+    words += flags(Options(**inputs))
     if options.target.lift:
         words.append("--lift")
     if target.bundled:  # Its own pins would win over the file's.

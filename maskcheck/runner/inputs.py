@@ -13,7 +13,7 @@ def with_inputs(contract: AnyContract, options: Options) -> AnyContract:
         check_declared(contract, name)
         if not value:
             raise CannotCheck(f"--{name.replace('_', '-')} is empty")
-    if not options.inputs or contract.inputs is None:
+    if not options.inputs or contract.inputs is None or contract.inputs.cases is None:
         return contract
     return dataclasses.replace(contract, cases=contract.inputs.cases(options.inputs))
 

@@ -1,5 +1,6 @@
 """What the user named as the target, resolved once into one value."""
 
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,20 +40,40 @@ def resolve(contract: str, given: str | Target, lift: bool = False) -> ResolvedT
         spec = _spec_of(given)
         name = spec or getattr(given, "__qualname__", None) or type(given).__name__
         return ResolvedTarget(name, spec, function=given, lift=lift)
+    connects = registry.has_contract(contract) and registry.contract(contract).connect is not None
+    if is_address(given):
+        return ResolvedTarget(_checked_address(given, contract, connects), given)
     if is_import_path(given):
         return ResolvedTarget(given, given, lift=lift)
     bundled = registry.bundled(contract)
     if given not in bundled:
+        own = "a URL" if connects else "package.module:name, path/to/file.py:name"
         raise CannotCheck(
-            f"unknown target {given!r}; give package.module:name, path/to/file.py:name, "
+            f"unknown target {given!r}; give {own}, "
             f"or a bundled {contract} target: {', '.join(bundled)}"
         )
     return ResolvedTarget(given, given, bundled=bundled[given])
 
 
+def is_address(spec: str) -> bool:
+    """With or without its scheme. No import path has a number after its colon."""
+    return "://" in spec or re.search(r":\d+([/?#]|$)", spec) is not None
+
+
+def _checked_address(address: str, contract: str, connects: bool) -> str:
+    """No error repeats it, since it may hold a secret."""
+    if not connects:
+        raise CannotCheck(f"{contract} checks a function, and takes no URL")
+    if any(character in address for character in "@?#"):
+        raise CannotCheck(
+            "an address goes into reports, so it may have no user, password, query or fragment"
+        )
+    return address
+
+
 def is_import_path(spec: str) -> bool:
     """Whether a TARGET string names the user's own code, and not a bundled target."""
-    return ":" in spec
+    return ":" in spec and not is_address(spec)
 
 
 def _spec_of(function: Target) -> str | None:

@@ -38,6 +38,8 @@ from maskcheck.contracts.samplers.case import BatchSamplerCase
 from maskcheck.contracts.samplers.strategy import batch_sampler_cases
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.strategy.cases import json_schema_cases
+from maskcheck.contracts.servers.case import ServerCase
+from maskcheck.contracts.servers.strategy import server_cases
 
 __all__ = [
     "BatchSamplerCase",
@@ -56,6 +58,7 @@ __all__ = [
     "Schedule",
     "SchemaCase",
     "Served",
+    "ServerCase",
     "ShardedCase",
     "SoftmaxCase",
     "SpeculativeCase",
@@ -73,6 +76,7 @@ __all__ = [
     "log_probs_cases",
     "penalties_cases",
     "sample_cases",
+    "server_cases",
     "sharded_entropy_cases",
     "sharded_keep_mask_cases",
     "sharded_linear_log_probs_cases",

@@ -42,7 +42,10 @@ HAS_SPLIT = pytest.mark.skipif(
 @pytest.mark.parametrize("adapter", ADAPTERS, ids=lambda one: f"{one.contract}:{one.name}")
 def test_adapter_pins_every_convention_and_has_a_valid_domain(adapter):
     contract = registry.contract(adapter.contract)
-    assert Options().pinned(contract, adapter).keys() == contract.conventions.options.keys()
+    assert (
+        adapter.launch
+        or Options().pinned(contract, adapter).keys() == contract.conventions.options.keys()
+    )
     files.check_domain(contract, adapter.domain)  # It raises for an unknown key or value.
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.sglang import drafts, draws, log_probs, masks, penalties, sampler
+from maskcheck.engines.sglang import drafts, draws, log_probs, masks, penalties, sampler, serving
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -15,6 +15,7 @@ ENGINE = Engine(
         *penalties.ADAPTERS,
         *sampler.ADAPTERS,
         *draws.ADAPTERS,
+        *serving.ADAPTERS,
         *drafts.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.transformers import draws, masks, penalties, sampler
+from maskcheck.engines.transformers import draws, masks, penalties, sampler, serving
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -13,7 +13,8 @@ ENGINE = Engine(
         *penalties.ADAPTERS,
         *sampler.ADAPTERS,
         *draws.ADAPTERS,
+        *serving.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
-    symptoms=draws.SYMPTOMS,
+    symptoms={**draws.SYMPTOMS, **serving.SYMPTOMS},
 )

@@ -10,6 +10,7 @@ from maskcheck.engines.vllm import (
     masks,
     penalties,
     sampler,
+    serving,
     symptoms,
 )
 from maskcheck.kit import Engine
@@ -25,6 +26,7 @@ ENGINE = Engine(
         *sampler.ADAPTERS,
         *input_batch.ADAPTERS,
         *draws.ADAPTERS,
+        *serving.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={

@@ -32,6 +32,9 @@ class Loaded:
     where: str
     environment: Mapping[str, str]
     lifting_notes: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+    untested: tuple[str, ...] = ()
+    """These two are a `Connection`'s."""
 
 
 def prepare(
@@ -68,7 +71,7 @@ def prepare(
         signatures.refuse_lookalikes(match, name)
         called = _answering_for_itself(contract, called)
     where = device.partition(":")[0]
-    hardware = _processor() if where == "cpu" else devices.name_of(device)
+    hardware = processor() if where == "cpu" else devices.name_of(device)
     interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
     if interpreted:
         adapting.patch_loop_bounds()
@@ -80,17 +83,11 @@ def prepare(
             where = f"gloo with {device.partition(':')[0].upper()} tensors"
     elif interpreted:
         where = "triton-interpreter"
-    environment = {
-        "hardware": hardware,
-        "python": platform.python_version(),
-        "maskcheck": __version__,
-        **{package: version_of(package) for package in ("torch", "triton", "hypothesis")},
-    }
     return called, Loaded(
         match=match,
         device=device,
         where=where,
-        environment={key: value for key, value in environment.items() if value},
+        environment=environment(hardware, "torch", "triton", "hypothesis"),
         lifting_notes=tuple(notes),
     )
 
@@ -102,7 +99,13 @@ def _answering_for_itself(contract: AnyContract, target: Target) -> Target:
     return as_target(lambda *arguments, **keywords: as_target(target(*arguments, **keywords)))
 
 
-def _processor() -> str:
+def environment(hardware: str, *packages: str) -> dict[str, str]:
+    known = {"hardware": hardware, "python": platform.python_version(), "maskcheck": __version__}
+    known |= {package: version_of(package) for package in packages}
+    return {key: value for key, value in known.items() if value}
+
+
+def processor() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     models = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]

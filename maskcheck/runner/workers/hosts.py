@@ -10,12 +10,13 @@ from maskcheck.model.contract import AnyContract
 from maskcheck.runner.options import Options
 from maskcheck.runner.targets import ResolvedTarget
 from maskcheck.runner.workers import devices, launcher
+from maskcheck.runner.workers.connected import Connected, open_connected
 from maskcheck.runner.workers.in_process import InProcess, settings_restored
 from maskcheck.runner.workers.isolated import Isolated, worker_environment
 from maskcheck.runner.workers.processes import INSIDE_WORKER, Lost, Processes
 from maskcheck.runner.workers.spawning import IMPORT_SECONDS
 
-Host = InProcess | Isolated
+Host = InProcess | Isolated | Connected
 _USUAL_RANKS = 3
 """The fewest with a rank past 1, and with a subgroup whose ranks must work together. With fewer
 GPUs than that, they share the cards over gloo."""
@@ -25,6 +26,10 @@ GPUs than that, they share the cards over gloo."""
 def open_host(contract: AnyContract, target: ResolvedTarget, options: Options) -> Iterator[Host]:
     if target.bundled and (reason := target.bundled.why_unavailable()):
         raise Unavailable(reason)
+    if contract.connect is not None:
+        with open_connected(contract, target, options) as connected:
+            yield connected
+        return
     world_size = _world_size(contract, options)
     device = options.target.device if contract.signature.uses_device else "cpu"
     # A lone rank gets a group too where it can, as it will when its case is replayed.

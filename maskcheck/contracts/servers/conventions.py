@@ -1,0 +1,62 @@
+"""The ways in which correct servers differ, and the probes that tell them apart.
+
+Defaults and the penalties' window are numbers, which `survey` measures.
+"""
+
+from typing import Any
+
+from maskcheck.contracts.servers.case import Request, ServerCase
+from maskcheck.kit import Option
+from maskcheck.probe.design import PLAIN
+
+OPTIONS = {
+    "temperature": Option(("first", "last"), "the temperature comes before the filters, or after"),
+    "order": Option(
+        ("sequential", "min-p-first", "joint"),
+        "top-k, then top-p, then min-p; min-p before the others; or each on the whole row",
+    ),
+    "prompt": Option(
+        ("repetition", "every-penalty", "ignored"), "the penalties that count the prompt's tokens"
+    ),
+    "repetition": Option(("first", "last"), "before frequency and presence, or after"),
+    "bias": Option(("first", "last"), "the logit bias is added before repetition, or after"),
+    "log-probs": Option(
+        ("raw", "scaled", "processed"),
+        "of the model's logits; after the penalties and the temperature; or after the filters too",
+    ),
+}
+
+
+def irrelevant(case: ServerCase) -> list[str]:
+    """The conventions that make no difference to this case.
+
+    A server may apply a repetition penalty and min-p unasked, so both are taken to be there.
+    """
+    given = {name for request in case.requests for name in request.given}
+    is_random = any(request.temperature for request in case.requests)
+    matters = {
+        "temperature": is_random and "temperature" in given,
+        "order": is_random and "top_p" in given,
+        "prompt": "history" in given,
+        "repetition": not given.isdisjoint({"frequency_penalty", "presence_penalty"}),
+        "bias": "logit_bias" in given,
+        "log-probs": "logprobs" in given,
+    }
+    return [key for key, does_matter in matters.items() if not does_matter]
+
+
+def _probe(max_tokens: int, rounds: int = 1, **fields: Any) -> ServerCase:
+    return ServerCase((Request(PLAIN, max_tokens, **fields),), rounds)
+
+
+PROBES = (
+    _probe(112, 2, temperature=2, top_p=0.6),
+    _probe(160, 2, top_k=3, top_p=0.75),
+    _probe(160, 2, min_p=0.3, top_p=0.75),
+    _probe(2, temperature=0, history="b", presence_penalty=1),
+    _probe(2, temperature=0, history="b", repetition_penalty=2),
+    _probe(24, temperature=0, repetition_penalty=2, frequency_penalty=0.3),
+    _probe(24, temperature=0, frequency_penalty=0.23),
+    _probe(4, temperature=0, repetition_penalty=2, logit_bias=(("b", 0.75),)),
+    _probe(16, temperature=0.5, top_p=0.7, logprobs=1),
+)
