@@ -16,6 +16,7 @@ from maskcheck.batch.manner import KEPT_ARGUMENTS, LATER_CALL, PLAIN, VIEWS, Man
 from maskcheck.errors import CannotCheck
 from maskcheck.model.forms import AUTO
 from maskcheck.model.scope import Scope, Target
+from maskcheck.targets.other_libraries import OtherLibrary
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -37,7 +38,7 @@ class Redirected:
     """The outcome of a form that was tried on a target, whose answer points to another form."""
 
     parts: int = 0
-    """How many things it returned. With none, it answered in another array library."""
+    """How many things it returned. With none, it is for another array library."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ def on_batches(
             outcome = call(watched, case, scope, device)
         except REFUSALS:
             return Refused()
+        except OtherLibrary:
+            return Redirected()
         return redirections[0] if redirections else outcome
 
     return call_in_its_form

@@ -9,10 +9,10 @@ from typing import Any
 from maskcheck.errors import CannotCheck
 from maskcheck.model.contract import AnyContract
 from maskcheck.model.scope import Target
+from maskcheck.targets import other_libraries, wrappers
+from maskcheck.targets.callees import VARIADIC, built, route_to, signature_of
 from maskcheck.targets.naming import Naming
-from maskcheck.targets.spellings import perhaps_meant, plainly_meant
-
-_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+from maskcheck.targets.spellings import named_for, perhaps_meant, plainly_meant
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,52 @@ class Match:
         return {keyword: own for keyword, own in self.keywords.items() if own != keyword}
 
 
-def _signature(target: Target) -> inspect.Signature | None:
-    """None for a builtin that does not say."""
-    # A torch module's own `__call__` takes anything.
-    if not inspect.isclass(target) and hasattr(target, "_call_impl"):
-        target = getattr(target, "forward", target)
+def fitted(
+    contract: AnyContract, target: Target, name: str, naming: Naming
+) -> tuple[Target, Match]:
+    """The target as the contract calls it. Refuses one that cannot be called, with a wrapper."""
+    route = route_to(target, contract.signature)
+    function = built(target, route, contract.signature, name)
     try:
-        return inspect.signature(target)
-    except (TypeError, ValueError):
-        return None
+        if function is None:
+            raise _Uncallable(
+                f"it is a {route.kind}, and needs arguments before it takes any input"
+            )
+        found = match(contract, function, name, naming)
+    except _Uncallable as problem:
+        raise CannotCheck(
+            f"{name} cannot be called as a {contract.name} target: {problem}.\n"
+            + wrappers.advice(contract, target, name, naming)
+        ) from None
+    called = _under_the_contracts_names(function, found)
+
+    source = route.answers.source
+    library = other_libraries.library_among(source.packages()) if source else None
+    if library is None:
+        return called, found
+    flag = _flag_for(contract, library)
+    conversion = other_libraries.CONVERSIONS[library]
+    advice = (
+        f"It gave no answer on that library's arrays either. To see why, add {flag}"
+        if flag
+        else wrappers.advice(contract, target, name, naming, conversion)
+    )
+    return other_libraries.refusing_tensors(called, library, name, advice, bool(flag)), found
+
+
+def _flag_for(contract: AnyContract, library: str) -> str:
+    """The flag with which the contract gives this library's arrays, if it can."""
+    keys = (key for key, option in contract.domain.options.items() if library in option.values)
+    return next((f"--domain {key}={library}" for key in keys), "")
+
+
+class _Uncallable(CannotCheck):
+    """Its message says why."""
 
 
 def match(contract: AnyContract, target: Target, name: str, naming: Naming) -> Match:
-    """Refuses a target that cannot be called."""
-    wanted, signature = contract.signature, _signature(target)
+    """Raises `CannotCheck` if the target cannot be called."""
+    wanted, signature = contract.signature, signature_of(target)
     if signature is None:
         return Match({keyword: keyword for keyword in wanted.keywords})  # A call will show.
     spare = _spare(signature, len(wanted.positional))
@@ -79,13 +111,7 @@ def match(contract: AnyContract, target: Target, name: str, naming: Naming) -> M
     respelled = matched({**named, **_plain_spellings(list(found.lookalikes), lacking)})
     if not _why_uncallable(contract, signature, respelled.keywords):
         return respelled
-    advice = f"\n\nOr, if only the names differ, add: {Naming(found.lookalikes).to_paste()}"
-    raise CannotCheck(
-        f"{name} cannot be called as a {contract.name} target: {problem}.\n"
-        "Check a wrapper instead, with only the keywords that your function supports:\n\n"
-        + _wrapper(contract, signature, name.rpartition(":")[2])
-        + (advice if found.lookalikes else "")
-    )
+    raise _Uncallable(problem)
 
 
 def refuse_lookalikes(found: Match, name: str) -> None:
@@ -99,7 +125,7 @@ def refuse_lookalikes(found: Match, name: str) -> None:
         )
 
 
-def under_the_contracts_names(target: Target, found: Match) -> Target:
+def _under_the_contracts_names(target: Target, found: Match) -> Target:
     if not found.renamed:
         return target
 
@@ -112,7 +138,7 @@ def under_the_contracts_names(target: Target, found: Match) -> Target:
 
 def _spare(signature: inspect.Signature, positional: int) -> dict[str, inspect.Parameter]:
     """The parameters that are left once the positional arguments have theirs."""
-    own = [p for p in signature.parameters.values() if p.kind not in _VARIADIC]
+    own = [p for p in signature.parameters.values() if p.kind not in VARIADIC]
     by_position = [p.name for p in own if p.kind is not p.KEYWORD_ONLY][:positional]
     return {p.name: p for p in own if p.name not in by_position}
 
@@ -159,15 +185,20 @@ def _why_uncallable(
 ) -> str:
     wanted = contract.signature
     # In `f(logits, temperature)`, the temperature would be handed the tokens.
-    in_place = signature.parameters.keys() - _spare(signature, len(wanted.positional)).keys()
-    clashing = in_place.intersection(wanted.keywords)
+    spare = _spare(signature, len(wanted.positional))
+    in_place = [
+        p.name
+        for p in signature.parameters.values()
+        if p.name not in spare and p.kind not in VARIADIC
+    ]
+    clashing = set(in_place).intersection(wanted.keywords)
     try:
-        bound = signature.bind(*wanted.positional, **dict.fromkeys([*keywords.values(), *clashing]))
+        signature.bind(*wanted.positional, **dict.fromkeys([*keywords.values(), *clashing]))
     except TypeError as error:
         return str(error)
-    own_order = [own for own in bound.arguments if own in wanted.positional]
-    if len(own_order) == len(wanted.positional) and own_order != list(wanted.positional):
-        return f"its arguments should be in the order {', '.join(wanted.positional)}"
+    for role, own in zip(wanted.positional, in_place, strict=False):
+        if named_for(role, in_place) not in (own, None) and not named_for(role, [own]):
+            return f"its arguments should be in the order {', '.join(wanted.positional)}"
     for group in wanted.required:
         if keywords.keys().isdisjoint(group):
             return f"it takes no keyword named {' or '.join(group)}"
@@ -182,10 +213,16 @@ def best_fit(
     That it can be called is not enough: `f(logits, top_p)` takes a row and a size just as well.
     Two contracts may have one call shape, and then only the user can tell which is meant.
     """
-    shared, signature = {}, _signature(target)
+    shared = {}
     for contract in candidates:
         try:
-            found = match(contract, target, name, naming or Naming())
+            function = built(target, route_to(target, contract.signature), contract.signature, name)
+            if function is None:
+                continue
+            found, signature = (
+                match(contract, function, name, naming or Naming()),
+                signature_of(function),
+            )
         except CannotCheck:
             continue
         own = {*(signature.parameters if signature else ()), *found.renamed}
@@ -199,28 +236,3 @@ def best_fit(
         listed = ", ".join(best or (contract.name for contract in candidates))
         raise CannotCheck(f"say with --contract which of these {name} is for: {listed}")
     return best[0]
-
-
-def _wrapper(contract: AnyContract, own: inspect.Signature, function: str) -> str:
-    """The source of a wrapper to paste. Arguments that cannot be guessed are left as `...`."""
-    wanted = contract.signature
-    positional = wanted.positional[: len(own.parameters)]
-    own_order = tuple(own.parameters)[: len(positional)]
-    if set(own_order) == set(positional):
-        positional = own_order
-    passed: dict[str, str] = {}
-    for parameter in list(own.parameters.values())[len(positional) :]:
-        if parameter.kind not in _VARIADIC:
-            keyword = plainly_meant(parameter.name, wanted.keywords)
-            if keyword or parameter.default is parameter.empty:
-                passed[parameter.name] = keyword or "..."
-
-    used = set(passed.values())
-    complete = "..." not in used and all(used.intersection(group) for group in wanted.required)
-    keywords = [k for k in wanted.keywords if k in used or not complete]
-    parameters = [*wanted.positional, "*", *keywords] if keywords else wanted.positional
-    arguments = [*positional, *(f"{name}={value}" for name, value in passed.items())]
-    return (
-        f"    def wrapper({', '.join(parameters)}):\n"
-        f"        return {function}({', '.join(arguments)})"
-    )

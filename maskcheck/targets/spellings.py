@@ -21,7 +21,7 @@ _OTHER_NAMES = {
     "indices": "index idx row *row_index *row_idx row_id",
     "seeds": "random_state",
     "positions": "pos offset step",
-    "generator": "g gen rng",
+    "generator": "g gen rng key *rng_key prng_key random_key",
     "num_drafts": "n_draft n_draft_token *draft_len *draft_length *draft_count *num_spec_token",
     "uniforms": "u rand *coin",
     "greedy": "do_sample",
@@ -37,12 +37,49 @@ _OTHER_NAMES = {
 _EMPTY_ENDINGS = {"value", "val", "tensor", "list", "arr", "array", "scale", "factor", "threshold"}
 _IRREGULAR_PLURALS = {"indices": "index", "biases": "bias"}
 _SWITCHES = ("greedy", "full_determinism")
+_OPPOSITES = re.compile(r"inv(erse)?_.*|do_sample")
+"""These look like a keyword, and cannot be given its value."""
+_LOGITS = r"(.*_)?(logits|scores|log_?probs)|probs"
+_POSITIONAL_NAMES = {
+    "logits": _LOGITS,
+    "local_logits": _LOGITS,
+    "tokens": r"(?!.*logit)(.*_)?(tokens?|labels?|targets?|ids|index|indices)|sequences",
+    "bitmask": r".*mask",
+    "draft_tokens": r"draft_(token_)?ids",
+}
+
+
+def named_for(positional: str, parameters: Sequence[str]) -> str | None:
+    """The parameter whose name says that it takes this positional argument of a contract."""
+    if positional in parameters:
+        return positional
+    pattern = _POSITIONAL_NAMES.get(positional, positional)
+    return next((name for name in parameters if re.fullmatch(pattern, name)), None)
+
+
+def surely_meant(
+    parameter: str, default: object, keywords: Sequence[str], function: str
+) -> str | None:
+    """A guess that is good enough for a wrapper, which its user reads first."""
+    if parameter in keywords:
+        return parameter
+    meant = [keyword for keyword in keywords if perhaps_meant(parameter, default, [keyword])]
+    if len(meant) > 1:  # The `p` of `apply_min_p` is min_p.
+        meant = [keyword for keyword in meant if _holds(_words(function), keyword)] or meant
+    if parameter == "p" and "top_p" in meant:  # By custom.
+        return "top_p"
+    is_a_switch = re.match(r"(need|use|has|is|any|no|all)_", parameter)
+    return (
+        meant[0] if len(meant) == 1 and not (_OPPOSITES.match(parameter) or is_a_switch) else None
+    )
 
 
 def plainly_meant(parameter: str, keywords: Sequence[str]) -> str | None:
     """Takes `p`, `topp` and `top_ps` for top_p, and `temp` for temperature."""
     if parameter == "mask":  # In a trainer, it more often says which positions count.
         return None
+    if "generator" in keywords and re.fullmatch(r"(p?rng_)?key|rng", parameter):
+        return "generator"  # JAX and MLX have no sampler without one.
     for keyword in keywords:
         shortened = len(parameter) >= 4 and keyword.startswith(parameter)
         if shortened or keyword == parameter or keyword.endswith(f"_{parameter}"):

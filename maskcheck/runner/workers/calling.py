@@ -1,5 +1,6 @@
 """Calls one target in the current process: the caller's own, or a worker."""
 
+import contextlib
 import os
 import platform
 import sys
@@ -64,8 +65,9 @@ def prepare(
         with missing_is_not_run(), devices.as_current(device):
             called, match = methods.match(contract, wanted, target, name, naming, device)
     else:
-        match = signatures.match(contract, target, name, naming)
-        called = signatures.under_the_contracts_names(target, match)
+        # Fitting may build an object.
+        with on_cpu.redirected() if needs_redirecting else contextlib.nullcontext():
+            called, match = signatures.fitted(contract, target, name, naming)
         called = on_cpu.redirected()(called) if needs_redirecting else called
     if not bundled:
         signatures.refuse_lookalikes(match, name)
