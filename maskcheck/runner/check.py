@@ -66,7 +66,13 @@ def run_check(
         drafts = Drafts()
         keep = functools.partial(drafts.keep, examiner)
         watched = Watched(examiner)
-        search = Search(watched, options, lambda done: progress(done, max(done, planned)), keep)
+        search = Search(
+            watched,
+            options,
+            lambda done: progress(done, max(done, planned)),
+            keep,
+            examiner.loaded_at,
+        )
         confirmed: dict[FaultId, Finding] = {}
         excusing: dict[FaultId, str] = {}
         reproduced: dict[str, bool] = {}

@@ -40,6 +40,8 @@ class Examiner:
     conventions: OpenConventions
     known: Sequence[Known] = ()
     recognised: Recognised = dataclasses.field(default_factory=Recognised)
+    loaded_at: float | None = None
+    """When its target had loaded. Recognising the form may compile, so that counts as search."""
     deadline: float = math.inf
     """After this `time.monotonic()`, it raises `OutOfTime` in place of examining a case."""
 
@@ -209,6 +211,7 @@ def open_examiner(
             left_out=reasons,
             pinned=pinned,
             conventions=pinned,
+            loaded_at=time.monotonic(),
             known=[one for one in known if one.applies(contract.name, target.name)],
         )
         yield examiner.with_form_recognised().within({}) if infer else examiner

@@ -48,7 +48,8 @@ class Watched:
         self.examiner, self._hide_faults = examiner, hide_faults
         self.contract, self.scope = examiner.contract, examiner.scope
         self._never_handled = [hint for hint in _open_hints(examiner) if isinstance(hint, Form)]
-        self._failed_on: set[Form[Any]] = set()
+        self._failed_on: set[str] = set()
+        """The keys of the forms that a failing case had."""
         self.failures: dict[FaultId, list[tuple[Any, Fault]]] = defaultdict(list)
 
     @property
@@ -57,7 +58,8 @@ class Watched:
 
     @property
     def suspects(self) -> list[Form[Any]]:
-        return [form for form in self._never_handled if form in self._failed_on]
+        """A short check may not have met each form of a key, so all of them are tried."""
+        return [form for form in self._never_handled if form.key in self._failed_on]
 
     def examine(self, case: Any, upcoming: Any = None) -> Verdict:
         verdict = self.examiner.examine(case, upcoming)
@@ -66,7 +68,7 @@ class Watched:
             self.failures[fault_id].append((case, fault))
         shown = [form for form in self._never_handled if _shows(form, case)]
         if new:
-            self._failed_on.update(shown)
+            self._failed_on.update(form.key for form in self._never_handled if form.present(case))
         elif shown and not verdict.faults:
             self._never_handled = [form for form in self._never_handled if form not in shown]
         return dataclasses.replace(verdict, faults={}) if self._hide_faults else verdict

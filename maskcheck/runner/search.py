@@ -42,7 +42,9 @@ _TOO_SLOW = "the target is too slow for the largest cases; raise --timeout to ru
 
 class Search:
     """`progress` is told the number of cases so far. `keep` is told each new or smaller
-    counterexample at once, so that it can be stored before anything ends the process."""
+    counterexample at once, so that it can be stored before anything ends the process.
+
+    The time budget runs from `started`, or else from now."""
 
     def __init__(
         self,
@@ -50,10 +52,11 @@ class Search:
         options: Options,
         progress: Callable[[int], None],
         keep: Callable[[FaultId, Counterexample], None],
+        started: float | None = None,
     ) -> None:
         self._examiner, self._options = examiner, options
         self._progress, self._keep = progress, keep
-        self._started = time.monotonic()
+        self._started = time.monotonic() if started is None else started
         shrinking_ends = self._started + _BUDGET_WITH_SHRINKING * options.search.budget
         self._shrinker = Shrinker(examiner, keep, shrinking_ends)
         self._earlier: tuple[Any, ...] = ()

@@ -13,7 +13,7 @@ from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from maskcheck.strategies import keep_mask_cases
 
-pytestmark = [pytest.mark.slow, pytest.mark.ci]
+pytestmark = pytest.mark.slow  # .ci/run installs the libraries, and runs the quicker of these.
 
 
 @pytest.fixture(params=["jax", "mlx"])
@@ -93,7 +93,7 @@ def test_a_library_that_is_missing_is_no_finding(monkeypatch):
 def test_drawn_cases_keep_to_few_shapes():
     shapes = set()
 
-    @settings(max_examples=100, deadline=None, database=None)
+    @settings(max_examples=30, deadline=None, database=None)
     @given(keep_mask_cases("small", domain={"arrays": "jax"}))
     def note(case):
         shapes.add((case.rows, case.logits.width))

@@ -112,3 +112,27 @@ def test_the_printed_command_runs(cli):
     assert refused.status == 2
     words = save_wrapper(refused.err)
     assert cli(*words, "--examples", 1, "--domain", "params=scalar").status == 0
+
+
+def test_a_top_k_that_cannot_be_turned_off_has_a_key_and_a_hint():
+    def target(logits, top_k):
+        assert 0 < top_k < logits.shape[-1]
+        return (logits >= logits.topk(top_k).values[..., -1:]) & logits.isfinite()
+
+    options = {"examples": 10, "shipped": False}
+    failed = run_check("keep-mask", target, Options(domain={"params": "scalar"}, **options))
+    assert "'top-k': 'below-vocab'" in failed.next_command
+    domain = {"params": "scalar", "top-k": "below-vocab"}
+    assert run_check("keep-mask", target, Options(domain=domain, **options)).status == "pass"
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_a_sampler_without_a_greedy_path_is_told_so():
+    def target(logits, temperature):
+        probs = (logits.double() / temperature).softmax(-1)
+        return (probs / probs.clone().exponential_()).argmax(-1)
+
+    domain = {"params": "scalar", "power": "0.04"}
+    result = run_check("sample", target, Options(examples=20, shipped=False, domain=domain))
+    assert "'temperature': 'positive'" in result.next_command

@@ -47,28 +47,44 @@ _ABOUT_THE_CUT = ("ranking", "off", "greedy", "top-k", "top-p", "min-p", "combin
 
 class TopK(Axis):
     key = "top-k"
-    values = (("any", ""), ("in-range", "1 to the vocabulary size"))
+    values = (
+        ("any", ""),
+        ("in-range", "1 to the vocabulary size"),
+        ("below-vocab", "1 to one less"),
+    )
 
-    def fit(self, case: KeepMaskCase, scope: Scope) -> KeepMaskCase:
-        width, given = case.logits.width, case.top_k
-        if self.of(scope) == "any" or all(0 < k <= width for k in case.values("top_k")):
+    def fit(self, case: KeepMaskCase, scope: Scope) -> KeepMaskCase | None:
+        most, given, ks = case.logits.width, case.top_k, case.values("top_k")
+        if self.of(scope) == "below-vocab" and "top_k" in scope.keywords:
+            # Such a target cannot turn the filter off, so it gets the mildest that it takes.
+            most, ks = most - 1, (0,) if given is None else ks
+        if self.of(scope) == "any" or all(0 < k <= most for k in ks):
             return case
-        in_range = tuple(k if 0 < k < width else width for k in case.values("top_k"))
+        if not most:
+            return None
+        in_range = tuple(k if 0 < k < most else most for k in ks)
         return case.but(top_k=in_range if isinstance(given, tuple) else in_range[0])
 
     def hints(self, scope: Scope) -> Iterator[Form[KeepMaskCase]]:
         yield Form(
             "a top_k below 1",
             self.key,
-            ("in-range",),
+            ("in-range", "below-vocab"),
             present=lambda case: any(k < 1 for k in case.values("top_k")),
             telling=lambda case: case.reads_parameters,
         )
         yield Form(
             "a top_k above the vocabulary size",
             self.key,
-            ("in-range",),
+            ("in-range", "below-vocab"),
             present=lambda case: any(k > case.logits.width for k in case.values("top_k")),
+            telling=lambda case: case.reads_parameters,
+        )
+        yield Form(
+            "a top_k of the vocabulary size",
+            self.key,
+            ("below-vocab",),
+            present=lambda case: case.logits.width in case.values("top_k"),
             telling=lambda case: case.reads_parameters,
         )
 

@@ -177,7 +177,9 @@ def draw_case(
     drawn = KeepMaskCase(logits, **parameters.drawn)
     case = FILTERS_ALONE.fit(drawn, scope)
     if case is None:  # With no temperature to raise, a row may be too spread out.
-        assert not SPREAD.may_underflow(scope), f"drew a case outside its domain: {drawn}"
+        # A row of one token has no top_k below its size.
+        may_not_fit = not SPREAD.may_underflow(scope) or drawn.logits.width == 1
+        assert may_not_fit, f"drew a case outside its domain: {drawn}"
         return None
     return case if len(order) == case.rows else case.with_rows(order)
 

@@ -12,8 +12,8 @@ from maskcheck.contracts.draws.axes.effort import MASKED_DRAWS, WIDE_DRAWS
 from maskcheck.contracts.draws.axes.power import Power
 from maskcheck.contracts.draws.case.limits import in_batches
 from maskcheck.contracts.draws.case.sample import SampleCase
-from maskcheck.contracts.masks.axes import FILTERS_ALONE, Input
-from maskcheck.contracts.masks.case import FILTERS
+from maskcheck.contracts.masks.axes import FILTERS_ALONE, TEMPERATURE, Input
+from maskcheck.contracts.masks.case import FILTERS, KeepMaskCase
 from maskcheck.kit import Fault, Form, Scope
 
 _TELLING_DRAWS = 4
@@ -88,9 +88,36 @@ def _within_keywords(case: SampleCase, scope: Scope) -> SampleCase:
 
 INPUT, SEEDS = SampleInput(), Seeds()
 
+
+class SampleTemperature(Inside):
+    def hints(self, scope: Scope) -> Iterator[Form[SampleCase]]:
+        yield Form(
+            "temperature 0",
+            self.key,
+            ("positive",),
+            present=lambda case: 0 in case.filters.values("temperature"),
+            telling=lambda case: _dividing_by_zero_shows(case.filters),
+        )
+
+
+def _dividing_by_zero_shows(filters: KeepMaskCase) -> bool:
+    """Logits / 0 are infinite or NaN. The first of the largest is then the top token only by luck,
+    which a row cannot have if its top logit is negative and is not its first."""
+    return any(
+        filters.at("temperature", index) == 0
+        and row[0] < row.max() < 0
+        and filters.params(index).top_k != 1
+        for index, row in enumerate(filters.logits.array)
+    )
+
+
+_TEMPERATURE = SampleTemperature("filters", TEMPERATURE)
 AXES: Axes[SampleCase] = Axes(
     (
-        *(Inside("filters", axis) for axis in FILTERS_ALONE.listed),
+        *(
+            _TEMPERATURE if axis is TEMPERATURE else Inside("filters", axis)
+            for axis in FILTERS_ALONE.listed
+        ),
         Inside("filters", Precision(_may_be_rounding)),
         INPUT,
         SEEDS,
