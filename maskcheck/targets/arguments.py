@@ -54,9 +54,9 @@ class Arguments:
         by_name = [named_for(role, names) for role in self._wanted.positional]
         left = (name for name in names if name not in by_name and not self._keyword_for(name))
         owns = [own or next(left, None) for own in by_name]
-        # That a function takes probabilities is told by the name of its first parameter.
-        if owns == ["probs"]:
-            self.positional[0] = "probs"
+        # The name of the first parameter tells whether it takes probabilities or their logs.
+        if owns in (["probs"], ["logprobs"], ["log_probs"]):
+            self.positional[0] = str(owns[0])
         self.unknown += [role for role, own in zip(self.positional, owns, strict=True) if not own]
         return {own: role for own, role in zip(owns, self.positional, strict=True) if own}
 

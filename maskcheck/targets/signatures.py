@@ -43,16 +43,17 @@ def fitted(
     function = built(target, route, contract.signature, name)
     try:
         if function is None:
-            raise _Uncallable(
-                f"it is a {route.kind}, and needs arguments before it takes any input"
+            raise _Uncallable.of(
+                contract,
+                name,
+                f"it is a {route.kind}, and needs arguments before it takes any input",
             )
         found = match(contract, function, name, naming)
     except _Uncallable as problem:
         raise CannotCheck(
-            f"{name} cannot be called as a {contract.name} target: {problem}.\n"
-            + wrappers.advice(contract, target, name, naming)
+            f"{problem}\n" + wrappers.advice(contract, target, name, naming)
         ) from None
-    called = _under_the_contracts_names(function, found)
+    called = under_the_contracts_names(function, found)
 
     source = route.answers.source
     library = other_libraries.library_among(source.packages()) if source else None
@@ -75,7 +76,9 @@ def _flag_for(contract: AnyContract, library: str) -> str:
 
 
 class _Uncallable(CannotCheck):
-    """Its message says why."""
+    @classmethod
+    def of(cls, contract: AnyContract, name: str, problem: str) -> "_Uncallable":
+        return cls(f"{name} cannot be called as a {contract.name} target: {problem}.")
 
 
 def match(contract: AnyContract, target: Target, name: str, naming: Naming) -> Match:
@@ -111,7 +114,7 @@ def match(contract: AnyContract, target: Target, name: str, naming: Naming) -> M
     respelled = matched({**named, **_plain_spellings(list(found.lookalikes), lacking)})
     if not _why_uncallable(contract, signature, respelled.keywords):
         return respelled
-    raise _Uncallable(problem)
+    raise _Uncallable.of(contract, name, problem)
 
 
 def refuse_lookalikes(found: Match, name: str) -> None:
@@ -125,7 +128,7 @@ def refuse_lookalikes(found: Match, name: str) -> None:
         )
 
 
-def _under_the_contracts_names(target: Target, found: Match) -> Target:
+def under_the_contracts_names(target: Target, found: Match) -> Target:
     if not found.renamed:
         return target
 

@@ -136,3 +136,15 @@ def test_a_sampler_without_a_greedy_path_is_told_so():
     domain = {"params": "scalar", "power": "0.04"}
     result = run_check("sample", target, Options(examples=20, shipped=False, domain=domain))
     assert "'temperature': 'positive'" in result.next_command
+
+
+def test_code_for_log_probs_gets_them_only_if_its_parameter_says_so():
+    def target(logprobs, min_p):
+        probs = logprobs.double().exp()
+        return (probs >= min_p * probs.amax(-1, keepdim=True)) & logprobs.isfinite()
+
+    options = Options(examples=15, shipped=False, stop_at_first=True, domain={"params": "scalar"})
+    result = run_check("keep-mask", target, options)
+    assert (result.status, result.domain["input"]) == ("pass", "log-probs")
+    options = Options(examples=100, shipped=False, stop_at_first=True, domain={"params": "scalar"})
+    assert run_check("keep-mask", lambda logits, min_p: target(logits, min_p), options).findings

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,8 @@ MAX_SCALED = 1e4
 """The ordinary domain's bound on |logit / temperature|."""
 MAX_REAL_LOGIT = 100.0
 """Real models give logits up to about this size, so those are ordinary at any temperature."""
+_NORMALISED = 1e-6
+"""Log-probs that were rounded to float32 add up to 1 within this."""
 WRONG_VALUES = "values"
 """The kind of `output` fault that an answer has for what it says beyond its mask."""
 _ABOUT_THE_CUT = ("ranking", "off", "greedy", "top-k", "top-p", "min-p", "combined")
@@ -57,7 +60,8 @@ class TopK(Axis):
         most, given, ks = case.logits.width, case.top_k, case.values("top_k")
         if self.of(scope) == "below-vocab" and "top_k" in scope.keywords:
             # Such a target cannot turn the filter off, so it gets the mildest that it takes.
-            most, ks = most - 1, (0,) if given is None else ks
+            most -= 1
+            ks = (0,) if given is None and PARAMS.declared(scope) else ks
         if self.of(scope) == "any" or all(0 < k <= most for k in ks):
             return case
         if not most:
@@ -173,20 +177,34 @@ class Input(Axis):
         (AUTO, ""),
         ("logits", ""),
         ("probabilities", "their softmax, in float32"),
+        ("log-probs", "logits in float32 whose exponentials add up to 1"),
     )
 
     def is_probabilities(self, scope: Scope) -> bool:
         return self.of(scope) == "probabilities"
 
+    def fit(self, case: Any, scope: Scope) -> Any:
+        """The case itself is shifted, so the oracle judges the very values that the target gets."""
+        if self.of(scope) != "log-probs" or not case.rows:
+            return case
+        values = case.logits.array.astype(np.float64)
+        top = values.max(axis=1, keepdims=True)
+        log_total = np.log(np.exp(values - top).sum(axis=1, keepdims=True))
+        if np.abs(top + log_total).max() < _NORMALISED:
+            return case
+        shifted = (values - top - log_total).astype(np.float32)
+        return case.but(logits=case.logits.with_values(shifted))
+
     def narrow(self, scope: Scope) -> Scope:
+        if self.of(scope) == "log-probs":
+            return DTYPE.at("float32", scope)
         if not self.is_probabilities(scope):
             return scope
         # Rounding them further, or to 0, would change what the right answer is.
         return SPREAD.at("no-underflow", DTYPE.at("float32", scope))
 
     def note(self, value: str) -> str:
-        is_unusual = value == "probabilities"
-        return "it takes probabilities, by its first parameter's name" if is_unusual else ""
+        return "" if value == "logits" else f"it takes {value}, by its first parameter's name"
 
 
 class Answers(Enum):

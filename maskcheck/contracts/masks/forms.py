@@ -37,9 +37,9 @@ def _trial_of(case: KeepMaskCase, values: Values | None, scope: Scope) -> Trial:
 
 def _read(case: KeepMaskCase, answer: Answer, scope: Scope) -> Trial:
     trial = _trial_of(case, answer.values, scope)
-    if not answer.took_probabilities:
+    if not answer.input_named:
         return trial
-    return dataclasses.replace(trial, found={**trial.found, INPUT.key: "probabilities"})
+    return dataclasses.replace(trial, found={**trial.found, INPUT.key: answer.input_named})
 
 
 def _read_shards(case: ShardedCase, outcome: Sequence[Shard], scope: Scope) -> Trial:

@@ -17,6 +17,7 @@ from maskcheck.batch.strategy import Size, cases_from, distinct_logits
 from maskcheck.contracts.masks.axes import (
     AXES,
     FILTERS_ALONE,
+    INPUT,
     MAX_REAL_LOGIT,
     MAX_SCALED,
     PLACEMENT,
@@ -181,6 +182,7 @@ def draw_case(
         may_not_fit = not SPREAD.may_underflow(scope) or drawn.logits.width == 1
         assert may_not_fit, f"drew a case outside its domain: {drawn}"
         return None
+    case = INPUT.fit(case, scope)
     return case if len(order) == case.rows else case.with_rows(order)
 
 

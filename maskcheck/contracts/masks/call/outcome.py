@@ -25,7 +25,8 @@ class Answer:
     changed: str = ""
     """An argument that it should have left alone, and did not."""
     strays: Strays = ()
-    took_probabilities: bool = False
+    input_named: str = ""
+    """The value of `input` that the name of the target's first parameter calls for, if any."""
     asked_again: bool = False
     """It was also asked for the same rows put another way."""
     unstable: str = ""

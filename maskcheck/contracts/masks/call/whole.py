@@ -39,7 +39,10 @@ def call(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
 def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answer:
     from maskcheck.batch.tensors import GuardedLogits, to_numpy
 
-    takes_probabilities = _takes_probabilities(target, scope)
+    input_named = _input_named(target, scope)
+    takes_probabilities = INPUT.is_probabilities(
+        INPUT.at(input_named, scope) if input_named else scope
+    )
     given = case.logits.probabilities if takes_probabilities else None
     logits, parameters = GuardedLogits(case.logits, scope, device, given), case.keywords(device)
     arguments = Arguments([logits.tensor], parameters=parameters, manner=case.manner)
@@ -67,7 +70,7 @@ def _ask(target: Target, case: KeepMaskCase, scope: Scope, device: str) -> Answe
         dtype=reading.precision_of(result.dtype),
         changed=changed,
         strays=strays,
-        took_probabilities=takes_probabilities,
+        input_named=input_named,
     )
 
 
@@ -84,15 +87,19 @@ def _no_token_ids(case: KeepMaskCase, returned: Any, logits: Any) -> Any:
     return like_the_logits(returned, logits)
 
 
-def _takes_probabilities(target: Target, scope: Scope) -> bool:
+def _input_named(target: Target, scope: Scope) -> str:
     """Only a name can tell. By its answers, it might be a sampler that forgot its softmax."""
     if INPUT.of(scope) != AUTO or not scope.recognising:
-        return INPUT.is_probabilities(scope)
+        return ""
     try:
         first = next(iter(inspect.signature(target).parameters), "")
     except (TypeError, ValueError):
-        return False
-    return "prob" in first and "log" not in first and "temperature" not in scope.keywords
+        return ""
+    if "prob" not in first or "logit" in first:
+        return ""
+    if "log" in first:
+        return "log-probs"
+    return "" if "temperature" in scope.keywords else "probabilities"
 
 
 def _restatements(case: KeepMaskCase) -> Iterator[tuple[str, list[int], KeepMaskCase]]:
