@@ -11,7 +11,10 @@ from functools import cached_property
 from itertools import product
 
 ROOT = -1
-RULES = ("token", "block", "target-only")
+_SWITCHING = {"token-then-block": ("token", "block"), "block-then-token": ("block", "token")}
+RULES = ("token", "block", "target-only", *_SWITCHING)
+SHORT_CHAIN, LONG_CHAIN = 2, 6
+"""A verifier that changes its rule with the number of drafts does so between these two."""
 
 Row = tuple[Fraction, ...]
 Tokens = tuple[int, ...]
@@ -130,6 +133,17 @@ def _by_block(target: Model, told: Sequence[Row], drafts: Tokens) -> list[tuple[
         none_passes *= 1 - passing[node]
         accepted.append((node, 1 - none_passes))
     return accepted
+
+
+def rules_at(rule: str, drafts: int, slots: int) -> tuple[str, ...]:
+    """The plain rules that a request may be verified by. A verifier that switches may go by the
+    request's own number of drafts, or by the batch's."""
+    if rule not in _SWITCHING:
+        return (rule,)
+    short, long = _SWITCHING[rule]
+    if slots <= SHORT_CHAIN:
+        return (short,)
+    return (long,) if drafts >= LONG_CHAIN else (short, long)
 
 
 def acceptance(

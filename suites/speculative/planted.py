@@ -207,6 +207,99 @@ def two_requests_share_their_coins(p, q, drafts):
     return _right(p, q, drafts, _coins(p)[torch.arange(len(p)) // 2])
 
 
+def _accepts_too(also, p, q, drafts, uniforms):
+    passes = uniforms[:, :-1] * chosen(q, drafts) < chosen(p, drafts)
+    accepted = leading(passes | (also & (chosen(p, drafts) > 0)), drafts)
+    return _finished(p, q, drafts, accepted, uniforms)
+
+
+def accepts_every_possible_draft_past_1024_columns(p, q, drafts, *, uniforms):
+    return _accepts_too(p.shape[2] > 1024, p, q, drafts, uniforms)
+
+
+def accepts_within_a_hundredth(p, q, drafts):
+    is_close = (chosen(p, drafts) - chosen(q, drafts)).abs() < 0.01
+    return _accepts_too(is_close, p, q, drafts, _coins(p))
+
+
+def accepts_a_draft_whose_p_is_below_1e_5(p, q, drafts):
+    return _accepts_too(chosen(p, drafts) < 1e-5, p, q, drafts, _coins(p))
+
+
+def last_token_comes_from_the_top_1000(p, q, drafts):
+    coins = _coins(p)
+    accepted = _accepted(p, q, drafts, coins)
+    weights, ids = residual(p, q, drafts, accepted).topk(min(1000, p.shape[2]))
+    return laid_out(drafts, accepted, ids.gather(1, by_running_sum(weights, coins[:, -1])[:, None]))
+
+
+def emits_a_wide_draft_off_by_one(p, q, drafts):
+    emitted = _right(p, q, drafts, _coins(p))
+    is_dense = p.shape[2] > 1024 and bool((p[:, 0] > 0).all())
+    emitted[:, 0] ^= is_dense & (emitted[:, 1] >= 0) & (emitted[:, 0] < 1024)
+    return emitted
+
+
+def resamples_from_the_target_in_a_batch_of_1(p, q, drafts):
+    verify = resamples_from_the_target if len(p) == 1 else _right
+    return verify(p, q, drafts, uniforms=_coins(p))
+
+
+def same_coins_in_every_call(p, q, drafts):
+    coins = torch.rand(p.shape[:2], generator=torch.Generator().manual_seed(0))
+    return _right(p, q, drafts, coins.to(p.device))
+
+
+def same_coins_at_every_position(p, q, drafts, *, seeds, positions):
+    return _right(p, q, drafts, hashed_coins(seeds, positions * 0, p.shape[1]))
+
+
+def takes_padding_for_a_draft(p, q, drafts):
+    return _right(p, q, drafts % p.shape[2], _coins(p))
+
+
+def overwrites_the_padding(p, q, drafts):
+    emitted = _right(p, q, drafts, _coins(p))
+    drafts.clamp_(min=0)
+    return emitted
+
+
+def leaves_the_residual_in_draft_probs(p, q, drafts):
+    emitted = _right(p, q, drafts, _coins(p))
+    q.copy_((p[:, :-1] - q).clamp(min=0))
+    return emitted
+
+
+def takes_the_drafts_for_contiguous(p, q, drafts):
+    if drafts.stride(0):
+        drafts = drafts.as_strided(drafts.shape, (drafts.shape[1], 1))
+    return _right(p, q, drafts, _coins(p))
+
+
+def remembers_num_drafts_on_the_tensor(p, q, drafts, *, num_drafts):
+    if not hasattr(num_drafts, "unused"):
+        num_drafts.unused = torch.arange(drafts.shape[1]).to(p.device) >= num_drafts[:, None]
+    return _right(p, q, drafts.clamp(min=0).masked_fill(num_drafts.unused, -1), _coins(p))
+
+
+def bonus_token_skips_top_k(target_logits, q, drafts, *, top_k):
+    p = verifiers.plain_sampling(target_logits, top_k=top_k)
+    p[:, -1] = target_logits[:, -1].softmax(1)
+    return _right(p, q, drafts, _coins(p))
+
+
+def uses_the_first_requests_temperature(target_logits, q, drafts, *, temperature):
+    first = temperature.where(temperature == 0, temperature[0].item() or 1.0)
+    filters = dict.fromkeys(("top_k", "top_p", "min_p"))
+    return verifiers.from_logits(target_logits, q, drafts, temperature=first, **filters)
+
+
+def leaves_the_drafts_logits_unscaled(target_logits, draft_logits, drafts, *, temperature):
+    filters = dict.fromkeys(("top_k", "top_p", "min_p"))
+    q = draft_logits.softmax(2)
+    return verifiers.from_logits(target_logits, q, drafts, temperature=temperature, **filters)
+
+
 # These show only in the later stages of a search.
 _COSTLY = {
     accepts_a_thousandth_too_often,
@@ -249,6 +342,7 @@ PLANTED = [
     *_faults("lossless", n_gram_rejection_keeps_the_draft, draft_probs="none"),
     *_faults("lossless", rejected_siblings_are_not_taken_off, drafts="tree"),
     *_faults("runs", draws_from_every_row_even_a_dead_one),
+    *_faults("input-unchanged", leaves_the_residual_in_draft_probs),
     *_faults("output", leaves_out_the_last_column),
     *_faults(
         "layout", pads_with_zeros, keeps_drafts_after_a_rejection, gives_nothing_without_drafts
@@ -271,6 +365,21 @@ PLANTED = [
             (fourth_draft_reuses_the_third_coin, "lossless"),
             (has_coins_for_four_drafts, "lossless"),
             (puts_a_floor_under_q, "acceptance"),
+            (accepts_every_possible_draft_past_1024_columns, "lossless"),
+            (accepts_within_a_hundredth, "lossless"),
+            (accepts_a_draft_whose_p_is_below_1e_5, "lossless"),
+            (last_token_comes_from_the_top_1000, "lossless"),
+            (emits_a_wide_draft_off_by_one, "layout"),
+            (resamples_from_the_target_in_a_batch_of_1, "lossless"),
+            (same_coins_in_every_call, "isolation"),
+            (same_coins_at_every_position, "isolation"),
+            (takes_padding_for_a_draft, "layout"),
+            (overwrites_the_padding, "input-unchanged"),
+            (takes_the_drafts_for_contiguous, "layout"),
+            (remembers_num_drafts_on_the_tensor, "layout"),
+            (bonus_token_skips_top_k, "support"),
+            (uses_the_first_requests_temperature, "lossless"),
+            (leaves_the_drafts_logits_unscaled, "lossless"),
         )
     ),
     *_faults(
@@ -288,6 +397,11 @@ PLANTED = [
         greedy="mixed",
         draft_probs="any",
     ),
+    _control(verifiers.block_rule_from_3_drafts, "token-then-block", costly=True),
+    _control(verifiers.with_its_own_coins, "token", costly=True),
+    _control(verifiers.in_numpy, "token", costly=True),
+    _control(verifiers.from_logits, "token", costly=True),
+    _control(verifiers.from_both_logits, "token", costly=True),
     _control(verifiers.tree_rule, "token", costly=True, drafts="tree"),
     _control(verifiers.resamples_with_its_own_coins, "token", costly=True),
     Planted("speculative", verifiers.greedy_only, options={"domain": {"greedy": "always"}}),

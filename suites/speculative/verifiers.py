@@ -1,8 +1,9 @@
 """Correct verifiers, each built in its own way, and the parts that the planted faults reuse."""
 
+import numpy as np
 import torch
 
-from suites.sample.samplers import by_running_sum, murmur
+from suites.sample.samplers import by_running_sum, murmur, scaled
 
 
 def chosen(probs, drafts):
@@ -81,7 +82,8 @@ def tree_rule(p, q, drafts, *, parents, uniforms, takes_off_rejected=True):
     emitted, current = drafts.new_full(p.shape[:2], -1), p[:, 0].double()
     node, depth = torch.full_like(rows, -1), torch.zeros_like(rows)
     for slot in range(drafts.shape[1]):
-        token, its_turn = drafts[:, slot], parents[:, slot] == node
+        token = drafts[:, slot]
+        its_turn = (parents[:, slot] == node) & (token >= 0)
         passes = its_turn & (uniforms[:, slot] * q[rows, slot, token] < current[rows, token])
         left = (current - q[:, slot]).clamp(min=0)
         if takes_off_rejected:
@@ -105,3 +107,47 @@ def resamples_with_its_own_coins(p, q, drafts, *, uniforms):
         uniforms[:, :-1].log() < (chosen(p, drafts) / chosen(q, drafts)).log(), drafts
     )
     return laid_out(drafts, accepted, torch.multinomial(residual(p, q, drafts, accepted), 1))
+
+
+def with_its_own_coins(p, q, drafts):
+    """It has no `num_drafts`, and stops at the first -1."""
+    return token_rule(p, q, drafts, num_drafts=None, uniforms=torch.rand(p.shape[:2]).to(p.device))
+
+
+def block_rule_from_3_drafts(p, q, drafts, *, num_drafts, seeds, positions):
+    if num_drafts.max() >= 3:
+        return block_rule(p, q, drafts, num_drafts=num_drafts, seeds=seeds, positions=positions)
+    coins = hashed_coins(seeds, positions, p.shape[1])
+    return token_rule(p, q, drafts, num_drafts=num_drafts, uniforms=coins)
+
+
+def in_numpy(p, q, drafts, *, generator):
+    uniforms = generator.random(p.shape[:2], np.float32)
+    p, q, drafts, uniforms = (torch.from_numpy(one.copy()) for one in (p, q, drafts, uniforms))
+    return token_rule(p, q, drafts, num_drafts=None, uniforms=uniforms).numpy()
+
+
+def plain_sampling(logits, **parameters):
+    """The probabilities of `[requests, slots, vocab]` logits, under each request's parameters."""
+    slots = logits.shape[1]
+    of_rows = {
+        name: value.repeat_interleave(slots) if torch.is_tensor(value) else value
+        for name, value in parameters.items()
+    }
+    return scaled(logits.flatten(0, 1), **of_rows).softmax(1).unflatten(0, (-1, slots))
+
+
+def from_logits(target_logits, draft_probs, drafts, *, temperature, top_k, top_p, min_p):
+    filters = {"top_k": top_k, "top_p": top_p, "min_p": min_p}
+    p = plain_sampling(target_logits, temperature=temperature, **filters)
+    # A greedy request follows one of its maxima, however many tie.
+    best = torch.zeros_like(p).scatter(2, p.nan_to_num(0).argmax(2, keepdim=True), 1)
+    is_greedy = torch.as_tensor(temperature, device=p.device).reshape(-1, 1, 1) == 0
+    return with_its_own_coins(torch.where(is_greedy, best, p), draft_probs, drafts)
+
+
+def from_both_logits(target_logits, draft_logits, drafts, *, temperature, top_k):
+    """It takes one setting for the whole batch."""
+    q = plain_sampling(draft_logits, temperature=float(temperature) or 1.0, top_k=top_k)
+    filters = {"top_k": top_k, "top_p": None, "min_p": None}
+    return from_logits(target_logits, q, drafts, temperature=temperature, **filters)

@@ -8,7 +8,7 @@ from maskcheck.contracts.draws.case.speculative import Listed, Sampled, Speculat
 from maskcheck.contracts.masks import conventions as masks
 from maskcheck.contracts.masks.case import KeepMaskCase
 from maskcheck.kit import Conventions, Option
-from maskcheck.oracle.speculative import RULES, chain
+from maskcheck.oracle.speculative import LONG_CHAIN, RULES, chain
 
 
 def _probe(*logits: float, **parameters: Any) -> SampleCase:
@@ -31,9 +31,12 @@ SAMPLE = Conventions(
 )
 
 
+_APART = ((0.25, 0.75),), ((0.75, 0.25),)
+
+
 def on_two_drafts(plan: Swept | Sampled) -> SpeculativeCase:
     """Both are accepted 25% of the time by the token rule, 44% by block, and 14% by target-only."""
-    return SpeculativeCase(((0.25, 0.75),), ((0.75, 0.25),), chain(2), plan)
+    return SpeculativeCase(*_APART, chain(2), plan)
 
 
 def _irrelevant_to_a_verifier(case: SpeculativeCase) -> list[str]:
@@ -42,12 +45,16 @@ def _irrelevant_to_a_verifier(case: SpeculativeCase) -> list[str]:
     return []
 
 
-_RULE = "accept each draft with p / q; or the longest prefix that passes; or each with p"
+_RULE = (
+    "accept each draft with p / q; or the longest prefix that passes; or each with p; "
+    "or one of the first two for a few drafts, and the other for more"
+)
 SPECULATIVE = Conventions(
     {"rule": Option(RULES, _RULE)},
     probes=(
         on_two_drafts(Swept((2,), bits=12, bits_per_call=1)),
         on_two_drafts(Sampled((2,), batch=4000, calls=8)),
+        SpeculativeCase(*_APART, chain(LONG_CHAIN), Sampled((LONG_CHAIN,), batch=2000, calls=4)),
     ),
     irrelevant=_irrelevant_to_a_verifier,
 )

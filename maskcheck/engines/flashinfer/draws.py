@@ -65,5 +65,11 @@ ADAPTERS = (
         conventions=_TIES | {"order": "joint"},
     ),
     _sampler("flashinfer-min-p", load=_min_p),
-    _fused("flashinfer", "speculative", _chain, conventions={"rule": "token"}),
+    _fused(
+        "flashinfer",
+        "speculative",
+        _chain,
+        conventions={"rule": "token"},
+        domain={"layout": "contiguous"},
+    ),
 )

@@ -131,10 +131,13 @@ SYMPTOMS = {
     "sglang-tree-last-coin": _children_hold_all_the_mass,
 }
 
+_CONTIGUOUS = {"layout": "contiguous"}
+"""The engine makes each of the kernels' tensors anew."""
 _kernel = functools.partial(
     Adapter,
     contract="speculative",
     triton=True,
+    domain=_CONTIGUOUS,
     cpu_domain={"power": "none"},
     cpu_substitutions=(INTERPRETER_PATCHED,),
     effort=0.15,
@@ -144,6 +147,9 @@ ADAPTERS = (
     _kernel("sglang", load=lambda: _chain(block=False), conventions={"rule": "token"}),
     _kernel("sglang-block", load=lambda: _chain(block=True), conventions={"rule": "block"}),
     _kernel(
-        "sglang-tree", load=_tree, conventions={"rule": "target-only"}, domain={"drafts": "tree"}
+        "sglang-tree",
+        load=_tree,
+        conventions={"rule": "target-only"},
+        domain=_CONTIGUOUS | {"drafts": "tree"},
     ),
 )

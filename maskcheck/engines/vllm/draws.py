@@ -74,7 +74,7 @@ def _verifier(block: bool) -> Target:
         logits = target_probs[used].nan_to_num(0).log()
         cache = None
         if draft_probs is not None:
-            cache = SimpleNamespace(values=draft_probs.log(), row_mapping=None)
+            cache = SimpleNamespace(values=draft_probs.log().contiguous(), row_mapping=None)
         sampled, num_sampled = rejection_sample(
             target_logits=logits,
             draft_logits_cache=cache,
@@ -85,7 +85,7 @@ def _verifier(block: bool) -> Target:
             expanded_idx_mapping=request.int(),
             expanded_local_pos=slot.int(),
             temperature=(~greedy).float(),
-            seed=seeds,
+            seed=seeds.contiguous(),
             num_speculative_steps=k,
             use_block_verification=block,
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from maskcheck.contracts.draws.aimed.speculative_calls import as_engines_call
 from maskcheck.contracts.draws.axes.power import POWER
 from maskcheck.contracts.draws.case.limits import in_batches
 from maskcheck.contracts.draws.case.speculative import (
@@ -30,6 +31,8 @@ _LONG = 4
 def aimed_cases(scope: Scope) -> Iterator[SpeculativeCase]:
     yield from _under_rare_coins()
     yield from _distributions(scope)
+    yield from _on_close_rows(scope)
+    yield from as_engines_call(scope)
 
 
 def _under_rare_coins() -> Iterator[SpeculativeCase]:
@@ -83,3 +86,13 @@ def _distributions(scope: Scope) -> Iterator[SpeculativeCase]:
     wider = (probabilities((2, 3, 4)), probabilities((3, 1, 1))), (probabilities((5, 2, 1)),)
     yield SpeculativeCase(*wider, chain(1), sweep((1,), scope))
     yield SpeculativeCase(*wider, (-1, -1), sweep((2,), scope))
+
+
+def _on_close_rows(scope: Scope) -> Iterator[SpeculativeCase]:
+    """A verifier that takes close rows for equal never rejects, where a few rejections are due."""
+    for weights, fewer in (((497, 503), 16), ((4995, 5005), 2)):
+        models = (probabilities(weights),), ((0.5, 0.5),)
+        yield SpeculativeCase(*models, chain(1), sweep((1,), scope))
+        if not POWER.is_none(scope):
+            plan = Sampled((1,), *in_batches(POWER.most_draws(scope) // fewer))
+            yield SpeculativeCase(*models, chain(1), plan)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from maskcheck.batch.axes import ARRAYS
 from maskcheck.batch.axis import Axis
 from maskcheck.contracts.draws.case.limits import BATCH_SIZES, calls_for
 from maskcheck.kit import AUTO, CannotCheck, Scope
@@ -16,6 +17,7 @@ _TIMED_BATCHES = (2, 16, 128, 1024, 8192)
 _SLOW_CALL, _LARGEST_CASE = 0.05, 4.0
 """Seconds: past the first no larger batch is timed, and the largest case may take the second."""
 _IF_UNKNOWN = "0.08"
+_FEW_BATCH_SIZES = (1, 3, 129)
 _SMALL_BATCH = 16
 """A smaller batch takes many calls for its draws, so it gets a quarter of them."""
 
@@ -46,7 +48,8 @@ class Power(Axis):
         """Each batch size that the target has time for, and the number of calls to make at it."""
         most = self.most_draws(scope)
         draws = max(DRAWS["0.32"], min(DRAWS["0.16"], most // 64))
-        for batch in BATCH_SIZES:
+        keeps_to_few = ARRAYS.compiles_each_shape(scope) and not scope.is_nightly
+        for batch in _FEW_BATCH_SIZES if keeps_to_few else BATCH_SIZES:
             if 8 * batch <= most and not self.is_none(scope):
                 yield batch, calls_for(draws // 4 if batch < _SMALL_BATCH else draws, batch)
 

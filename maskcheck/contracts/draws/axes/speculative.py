@@ -1,14 +1,17 @@
-"""The domain keys of speculative. A verifier takes no batch of logits, so all are its own."""
+"""The domain keys of speculative. A verifier takes no batch of logits, so most are its own."""
 
 import dataclasses
 from collections.abc import Iterator
 
+from maskcheck.batch.axes import ARRAYS, PART
 from maskcheck.batch.axis import Axis
 from maskcheck.batch.listing import Axes
+from maskcheck.contracts.draws.axes.effort import WIDE_DRAWS
+from maskcheck.contracts.draws.axes.from_logits import DRAFT_INPUT, INPUT, PASSING, TEMPERATURE
 from maskcheck.contracts.draws.axes.power import Power
 from maskcheck.contracts.draws.case.limits import in_batches
 from maskcheck.contracts.draws.case.speculative import Listed, Sampled, SpeculativeCase, Swept
-from maskcheck.kit import Form, Scope
+from maskcheck.kit import AUTO, Allowance, Form, Scope
 
 
 class Drafts(Axis):
@@ -43,7 +46,7 @@ class Greedy(Axis):
     widens = True
 
     def is_mixed(self, scope: Scope) -> bool:
-        return self.of(scope) == "mixed"
+        return self.of(scope) == "mixed" or TEMPERATURE.may_be_zero(scope)
 
     def is_always(self, scope: Scope) -> bool:
         return self.of(scope) == "always"
@@ -56,7 +59,7 @@ class Greedy(Axis):
         if self.is_always(scope):
             greedy = tuple(dataclasses.replace(request, greedy=True) for request in requests)
             return case.but(plan=Listed(greedy))
-        return case if self.is_mixed(scope) or not any(one.greedy for one in requests) else None
+        return case if self.is_mixed(scope) or not case.has_greedy else None
 
 
 class DeadRows(Axis):
@@ -82,6 +85,43 @@ def _lists_an_impossible_draft(case: SpeculativeCase) -> bool:
     return any(request.drafts and not first_row[request.drafts[0]] for request in requests)
 
 
+class Padding(Axis):
+    key = "padding"
+    values = (
+        (AUTO, ""),
+        ("any", "a request may have fewer than k drafts, and -1 in the other slots"),
+        ("none", ""),
+    )
+
+    def may_pad(self, scope: Scope) -> bool:
+        if self.of(scope) == AUTO:  # A bundled target is not probed.
+            return "num_drafts" in scope.keywords
+        return self.of(scope) == "any"
+
+    def fit(self, case: SpeculativeCase, scope: Scope) -> SpeculativeCase | None:
+        return None if case.is_padded and not self.may_pad(scope) else case
+
+    def note(self, value: str) -> str:
+        return "it refuses drafts of -1, so every request has k" if value == "none" else ""
+
+    def hints(self, scope: Scope) -> Iterator[Allowance[SpeculativeCase]]:
+        if "num_drafts" not in scope.keywords:
+            words = "every request has k drafts, so that none is padded with -1"
+            yield Allowance(words, self.key, "none", lambda case, fault: case.is_padded)
+
+
+class Views(Axis):
+    key = "layout"
+    values = (("any", "any tensor may be a view"), ("contiguous", ""))
+
+    def fit(self, case: SpeculativeCase, scope: Scope) -> SpeculativeCase:
+        return case.but(views=False) if case.views and self.of(scope) != "any" else case
+
+    def hints(self, scope: Scope) -> Iterator[Allowance[SpeculativeCase]]:
+        words = "every argument is contiguous"
+        yield Allowance(words, self.key, "contiguous", lambda case, fault: case.views)
+
+
 class SpeculativePower(Power):
     def fit(self, case: SpeculativeCase, scope: Scope) -> SpeculativeCase | None:
         plan, most = case.plan, self.most_draws(scope)
@@ -95,13 +135,33 @@ class SpeculativePower(Power):
 
 
 def _within_keywords(case: SpeculativeCase, scope: Scope) -> SpeculativeCase | None:
-    needs = {"num_drafts": case.num_drafts != {case.k}, "uniforms": isinstance(case.plan, Swept)}
-    lacks_one = any(needed and name not in scope.keywords for name, needed in needs.items())
-    return None if lacks_one or case.k == 0 else case
+    plan, keywords = case.plan, scope.keywords
+    if case.k == 0 or (isinstance(plan, Swept) and "uniforms" not in keywords):
+        return None
+    # Without positions, requests that share a seed would rightly share their coins.
+    if isinstance(plan, Sampled) and plan.same_seeds and "positions" not in keywords:
+        return case.but(plan=dataclasses.replace(plan, same_seeds=False))
+    return case
 
 
-DRAFTS, GREEDY = Drafts(), Greedy()
+DRAFTS, GREEDY, PADDING = Drafts(), Greedy(), Padding()
 
 AXES: Axes[SpeculativeCase] = Axes(
-    (DRAFTS, DraftProbs(), GREEDY, DeadRows(), SpeculativePower()), _within_keywords
+    (
+        DRAFTS,
+        DraftProbs(),
+        GREEDY,
+        DeadRows(),
+        PADDING,
+        Views(),
+        INPUT,
+        DRAFT_INPUT,
+        PASSING,
+        TEMPERATURE,
+        SpeculativePower(),
+        WIDE_DRAWS,
+        ARRAYS,
+        PART,
+    ),
+    _within_keywords,
 )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from maskcheck.batch.frequencies import Concordance
+from maskcheck.contracts.draws.call.timing import Fastest
 from maskcheck.oracle.speculative import Tokens
 
 
@@ -39,8 +40,18 @@ class Verified:
     """Some request was made again in other company, and its answer could be compared."""
     moved: str = ""
     """How its answer changed then, if it did."""
-    seconds: float = field(default=0.0, compare=False)
-    """The time of the fastest call."""
+    written: str = ""
+    """How it changed an argument other than logits, if it did."""
+    malformed: str = ""
+    """Where answers are given by bin: one with a token that is out of range, or is no draft."""
+    fastest: Fastest | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class Named:
+    """The outcome while it is open whether the target starts from logits. It is not called."""
+
+    parameters: tuple[str, ...]
 
 
 class NoTokens(Exception):

@@ -1,18 +1,22 @@
 """Carries out a case's plan on a verifier."""
 
 import dataclasses
-import functools
+import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
+from maskcheck.batch.call import on_batches
 from maskcheck.batch.frequencies import Concordance
-from maskcheck.contracts.draws.call.outcome import NoTokens, Seen, Verified
+from maskcheck.contracts.draws.axes.from_logits import DRAFT_INPUT, INPUT
+from maskcheck.contracts.draws.call.outcome import Named, NoTokens, Seen, Verified
 from maskcheck.contracts.draws.call.sweep import sweep
 from maskcheck.contracts.draws.call.verifier import Numbers, Requests, Verifier
+from maskcheck.contracts.draws.case.bins import Bins, bins_of
 from maskcheck.contracts.draws.case.speculative import Listed, Sampled, SpeculativeCase
-from maskcheck.kit import Scope, Target
+from maskcheck.kit import AUTO, Scope, Target
 from maskcheck.oracle.speculative import Tokens, drafts_law
 
 Maker = Callable[[SpeculativeCase, Sequence[Tokens]], Verifier]
@@ -22,21 +26,44 @@ _STEADY = 26
 once in 2^52."""
 _MOST_ANSWERS = 4096
 _MOST_PAIRED = 1 << 16
+_STEP = 257
+"""How far positions move between calls: past any coin that the earlier call may have used."""
 
 
-def call(target: Target, case: SpeculativeCase, scope: Scope, device: str) -> Verified:
+def call(target: Target, case: SpeculativeCase, scope: Scope, device: str) -> Any:
+    if scope.recognising and AUTO in (INPUT.of(scope), DRAFT_INPUT.of(scope)):
+        return Named(_parameter_names(target))
+    return _verify(target, case, scope, device)
+
+
+def _parameter_names(target: Target) -> tuple[str, ...]:
+    try:
+        return tuple(inspect.signature(getattr(target, "forward", target)).parameters)
+    except (TypeError, ValueError):  # A builtin may not say.
+        return ()
+
+
+@on_batches
+def _verify(target: Target, case: SpeculativeCase, scope: Scope, device: str) -> Verified:
     from maskcheck.targets.generators import seeded
 
+    made: list[Verifier] = []
     with seeded(case.seed, device) as generator:
-        make = functools.partial(Verifier, target, scope=scope, device=device, generator=generator)
+
+        def make(case: SpeculativeCase, menu: Sequence[Tokens]) -> Verifier:
+            made.append(Verifier(target, case, menu, scope, device, generator))
+            return made[-1]
+
         try:
             if isinstance(case.plan, Listed):
-                return _listed(make, case, case.plan, scope)
-            if isinstance(case.plan, Sampled):
-                return _sampled(make, case, case.plan)
-            return sweep(make, case, case.plan)
+                verified = _listed(make, case, case.plan, scope)
+            elif isinstance(case.plan, Sampled):
+                verified = _sampled(make, case, case.plan)
+            else:
+                verified = sweep(make, case, case.plan)
         except NoTokens as error:
             return Verified(unreadable=str(error))
+    return dataclasses.replace(verified, written=made[-1].written or "")
 
 
 def _listed(make: Maker, case: SpeculativeCase, plan: Listed, scope: Scope) -> Verified:
@@ -45,6 +72,7 @@ def _listed(make: Maker, case: SpeculativeCase, plan: Listed, scope: Scope) -> V
     verifier = make(case, menu)
     requests = Requests(
         choices=np.array([menu.index(request.drafts) for request in listed], np.int64),
+        turns=np.arange(len(listed)),
         uniforms=np.array([request.uniforms for request in listed], np.float32),
         seeds=np.array([request.seed for request in listed], np.int64),
         positions=np.array([request.position for request in listed], np.int64),
@@ -103,14 +131,22 @@ def _sampled(make: Maker, case: SpeculativeCase, plan: Sampled) -> Verified:
     def batch(numbers: Numbers) -> Requests:
         return Requests(
             choices=choices[numbers],
+            turns=numbers,
             uniforms=rng.random((plan.batch, case.k + 1), np.float32),
-            seeds=case.seed + numbers,
-            positions=np.full(plan.batch, plan.position, np.int64),
+            seeds=case.seed + (numbers % plan.batch if plan.same_seeds else numbers),
+            positions=plan.position + numbers // plan.batch * (_STEP if plan.same_seeds else 0),
             greedy=np.zeros(plan.batch, bool),
         )
 
     calls = np.arange(case.requests).reshape(plan.calls, plan.batch)
-    answers = np.concatenate([verifier.ask(batch(numbers)) for numbers in calls])
+    bins = bins_of(case.bins, case.vocab, case.tokens) if case.bins else None
+    drafts = verifier.draft_tokens[choices]
+    drafts = bins.draw(drafts, rng) if bins else drafts
+    answers = np.concatenate([verifier.ask(batch(numbers), drafts[numbers]) for numbers in calls])
+    if bins:
+        if malformed := _malformed(answers, drafts, bins):
+            return Verified(malformed=malformed)
+        answers = np.where(answers < 0, answers, bins.bin_of[answers.clip(min=0)])
     middle = case.requests // 2 if plan.calls > 1 else case.requests
     halves = slice(middle), slice(middle, None)
     first, second = (_tally(choices[half], answers[half]) for half in halves)
@@ -118,9 +154,23 @@ def _sampled(make: Maker, case: SpeculativeCase, plan: Sampled) -> Verified:
         Seen(menu[choice], answer, (first[choice, answer], second[choice, answer]))
         for choice, answer in sorted(first.keys() | second.keys())
     )
-    # Neighbours are alike only if they have the same number of drafts.
-    pairs = _pairs([answers[half] for half in halves]) if len(plan.num_drafts) == 1 else ()
-    return Verified(seen, pairs=tuple(pairs), seconds=verifier.fastest)
+    are_alike = len(plan.num_drafts) == len(case.settings) == 1
+    pairs = _pairs([answers[half] for half in halves], plan.batch) if are_alike else ()
+    return Verified(seen, pairs=tuple(pairs), fastest=verifier.fastest)
+
+
+def _malformed(answers: Numbers, drafts: Numbers, bins: Bins) -> str:
+    """The faults of layout that would no longer show once tokens have become bins."""
+    is_followed = (answers[:, :-1] >= 0) & (answers[:, 1:] >= 0)
+    for problem, wrong in (
+        (f"the ids end at {len(bins.bin_of) - 1}", answers >= len(bins.bin_of)),
+        ("only the last token may be no draft", is_followed & (answers[:, :-1] != drafts)),
+    ):
+        if wrong.any():
+            at = wrong.any(axis=1).argmax()
+            given = f"For drafts {drafts[at].tolist()} it returned {answers[at].tolist()}"
+            return f"{given}, but {problem}."
+    return ""
 
 
 def _tally(choices: Numbers, answers: Numbers) -> Counter[tuple[int, Tokens]]:
@@ -139,11 +189,11 @@ def _tally(choices: Numbers, answers: Numbers) -> Counter[tuple[int, Tokens]]:
     return Counter({(int(choices[at]), tuple(answers[at].tolist())): count for at, count in kept})
 
 
-def _pairs(halves: list[Numbers]) -> Iterator[Concordance]:
-    """Nearby requests, compared by how many tokens they got and by their last token."""
+def _pairs(halves: list[Numbers], batch: int) -> Iterator[Concordance]:
+    """Requests that are near in a batch or in time, compared by their length and last token."""
     halves = [half[:_MOST_PAIRED] for half in halves]
     lengths = [(half >= 0).sum(axis=1) for half in halves]
     lasts = [half[np.arange(len(half)), n - 1] for half, n in zip(halves, lengths, strict=True)]
-    for lag in (1, 2):
+    for lag in dict.fromkeys((batch, 2 * batch, 1, 2)):
         yield Concordance.of(lengths, lag)
         yield Concordance.of(lasts, lag)

@@ -72,6 +72,7 @@ def _answers(
     count = len(choices)
     requests = Requests(
         choices=np.array(choices, np.int64),
+        turns=np.array(choices, np.int64),
         uniforms=np.asarray(uniforms, np.float32),
         seeds=chance.integers(2**31, size=count),  # A target that leans on them must show it.
         positions=np.zeros(count, np.int64),
@@ -98,6 +99,7 @@ def _follows_its_uniforms(
         plan=Swept((1,), 1, 1),
         width=None,
         ids=None,
+        sampling=(),
     )
     verifier = make(plain, [(0,)])
     for first_coin in (0.03, 0.9):  # The draft is accepted, and then rejected.

@@ -11,15 +11,20 @@ from typing import Any, Literal
 
 from maskcheck.batch.logits import MAX_WIDTH
 from maskcheck.batch.numbers import excerpt, rounded
+from maskcheck.contracts.draws.case import bins as binned
 from maskcheck.contracts.draws.case import limits
+from maskcheck.contracts.draws.case.sampling import check_settings, show_setting
+from maskcheck.contracts.masks.case import PARAMETERS
+from maskcheck.oracle.keep_mask import Params
 from maskcheck.oracle.speculative import ROOT, Model, Tokens, chain, proposal, residual_mass
 
 Table = tuple[tuple[float, ...], ...]
-KEYWORDS = ("num_drafts", "uniforms", "seeds", "positions", "generator", "greedy", "parents")
+_OWN_KEYWORDS = ("num_drafts", "uniforms", "seeds", "positions", "generator", "greedy", "parents")
+KEYWORDS = (*_OWN_KEYWORDS, *PARAMETERS)
 MAX_TOKENS, MAX_STATES, MAX_DRAFTS, MAX_LISTED = 256, 16, 32, 1024
 MAX_SEQUENCES, MAX_DRAFTS_IN_A_LAW = 256, 6
 """A case that measures a distribution lists every sequence of k + 1 tokens."""
-MAX_BATCH_CELLS, MAX_CELLS = 1 << 24, 1 << 28
+MAX_BATCH_CELLS, MAX_CELLS = 1 << 24, 1 << 30
 _RARE = 1e-3
 """A draft below this probability moves a distribution too little for statistics to show."""
 
@@ -50,6 +55,8 @@ class Sampled:
     batch: int
     calls: int
     position: int = 0
+    same_seeds: bool = False
+    """Each call is a later step of the same requests. Otherwise each request has a new seed."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +86,17 @@ class SpeculativeCase:
     width: int | None = None
     ids: Tokens | None = None
     """In a wider vocabulary: its size, and the id of each column. The rest have probability 0."""
+    bins: binned.Binning | None = None
+    """In place of `ids`: each column is spread over a bin of the wider vocabulary's tokens."""
+    sampling: tuple[Params, ...] = ()
+    """For a target that starts from logits. The requests take these settings in turn."""
+    views: bool = False
+    """No tensor is contiguous."""
 
     def __post_init__(self) -> None:
         self._check_models()
+        self._check_bins()
+        check_settings(self.sampling)
         if self.k > MAX_DRAFTS or not all(ROOT <= p < n for n, p in enumerate(self.parents)):
             raise ValueError(f"parents should be -1 or earlier slots, for up to {MAX_DRAFTS} slots")
         siblings = max(map(self.parents.count, self.parents), default=0)
@@ -112,6 +127,15 @@ class SpeculativeCase:
             raise ValueError(f"ids should name each column once, in a width of up to {MAX_WIDTH}")
         if not all(0 <= token < self.vocab for token in ids):
             raise ValueError("ids should be below width")
+
+    def _check_bins(self) -> None:
+        if self.bins is None:
+            return
+        if self.ids or self.is_tree or not isinstance(self.plan, Sampled):
+            raise ValueError("bins go with a sampled chain of drafts, and without ids")
+        if self.tokens > binned.MOST_BINS or self.vocab < binned.LEAST_WIDTH:
+            limit = f"{binned.MOST_BINS} columns, and a width from {binned.LEAST_WIDTH}"
+            raise ValueError(f"bins need up to {limit}")
 
     def _check_requests(self, requests: Sequence[Request]) -> None:
         if not 1 <= len(requests) <= MAX_LISTED:
@@ -166,6 +190,23 @@ class SpeculativeCase:
         return tuple(range(self.tokens)) if self.ids is None else self.ids
 
     @property
+    def unit(self) -> str:
+        """What the numbers in an outcome's answers stand for."""
+        return "bin" if self.bins else "token"
+
+    @property
+    def settings(self) -> tuple[Params, ...]:
+        return self.sampling or (Params(),)
+
+    @property
+    def is_padded(self) -> bool:
+        return self.num_drafts != {self.k}
+
+    @property
+    def has_greedy(self) -> bool:
+        return isinstance(self.plan, Listed) and any(one.greedy for one in self.plan.requests)
+
+    @property
     def is_tree(self) -> bool:
         return self.parents != chain(self.k)
 
@@ -199,7 +240,8 @@ class SpeculativeCase:
     def cost(self) -> int:
         if isinstance(self.plan, Swept):
             return 10 + self.requests
-        return 1 + self.requests * (self.k + 1) * self.vocab // 80_000
+        calls = self.plan.calls if isinstance(self.plan, Sampled) else 1
+        return 1 + calls // 16 + self.requests * (self.k + 1) * self.vocab // 80_000
 
     def but(self, **changes: Any) -> SpeculativeCase:
         return dataclasses.replace(self, **changes)
@@ -224,11 +266,18 @@ class SpeculativeCase:
             yield f"{name} rows {', '.join(excerpt(row, 13) for row in table)}"
         if max(len(self.target), len(self.draft)) > 1:
             yield "after row r and column c comes row (r + c + 1) mod the number of rows"
-        if self.width is not None or self.ids is not None:
+        if self.bins:
+            yield f"each column is a bin of the {self.vocab} tokens: {binned.WORDS[self.bins]}"
+        elif self.width is not None or self.ids is not None:
             yield f"the columns are tokens {excerpt(self.token_ids)} of {self.vocab}"
+        if self.sampling:
+            settings = "; ".join(map(show_setting, self.sampling))
+            yield f"logits give those rows under these settings, taken in turn: {settings}"
         setting = [f"k {self.k}", f"generator seed {self.seed}"]
         if self.is_tree:
             setting.append(f"parents {list(self.parents)}")
+        if self.views:
+            setting.append("every tensor a view")
         if not self.with_probs:
             setting.append("draft_probs None")
         if self.dead_rows != "valid":
@@ -241,6 +290,8 @@ class SpeculativeCase:
             yield f"every draft and every coin, with num_drafts {list(plan.num_drafts)}"
         elif isinstance(plan, Sampled):
             yield f"{plan.calls} calls of {plan.batch} requests, num_drafts {list(plan.num_drafts)}"
+            if plan.same_seeds:
+                yield "every call has the same seeds, at later positions"
         else:
             for request in plan.requests[:4]:
                 yield (

@@ -10,7 +10,7 @@ from maskcheck.contracts.draws.aimed.sample import aimed_cases, around
 from maskcheck.contracts.draws.axes.sample import AXES
 from maskcheck.contracts.draws.call.sample import Draws, call
 from maskcheck.contracts.draws.case.sample import KEYWORDS, SampleCase
-from maskcheck.contracts.draws.forms import recognise_sampler
+from maskcheck.contracts.draws.forms.sample import recognise_sampler
 from maskcheck.contracts.draws.judge.sample import PROPERTIES, judge, tags
 from maskcheck.contracts.draws.recorded import RECORDED
 from maskcheck.contracts.draws.shrink.sample import simpler

@@ -9,7 +9,7 @@ from maskcheck.contracts.draws.axes.speculative import AXES
 from maskcheck.contracts.draws.call.outcome import Verified
 from maskcheck.contracts.draws.call.speculative import call
 from maskcheck.contracts.draws.case.speculative import KEYWORDS, SpeculativeCase
-from maskcheck.contracts.draws.forms import recognise_verifier
+from maskcheck.contracts.draws.forms.speculative import recognise_verifier
 from maskcheck.contracts.draws.judge.speculative import PROPERTIES, judge, tags
 from maskcheck.contracts.draws.shrink.speculative import simpler
 from maskcheck.contracts.draws.strategy.speculative import stages

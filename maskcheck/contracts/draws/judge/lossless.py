@@ -24,6 +24,7 @@ from maskcheck.contracts.draws.call.outcome import Seen, Verified
 from maskcheck.contracts.draws.call.sweep import most_answers
 from maskcheck.contracts.draws.case.speculative import Sampled, SpeculativeCase, Swept
 from maskcheck.contracts.draws.judge.distribution import USEFUL_POWER
+from maskcheck.contracts.draws.judge.power import at_batch_size, at_width
 from maskcheck.kit import Fault, Judgement, Power, Tested
 from maskcheck.oracle import speculative as oracle
 
@@ -94,7 +95,7 @@ def judge_law(case: SpeculativeCase, verified: Verified, rule: str) -> Judgement
     chance = np.random.default_rng([case.seed, 0xF111])
     for count in sorted(case.num_drafts):
         seen = [one for one in verified.seen if len(one.drafts) == count]
-        slack = oracle.slack(case.tokens, count)
+        slack = oracle.slack(case.vocab if case.bins else case.tokens, count)
         if isinstance(case.plan, Swept):
             # Each threshold between two answers is known to within one cell.
             slack += most_answers(case) * 2.0**-case.plan.bits
@@ -105,8 +106,13 @@ def judge_law(case: SpeculativeCase, verified: Verified, rule: str) -> Judgement
         else:
             continue
         yield from _lossless(case, count, _filled(case, count, seen, weights, slack, chance))
-        if count:
-            yield from _acceptance(count, _accepted(case, count, seen, weights, slack, rule))
+        # Without q, a draft passes with its own probability, which its bin does not tell.
+        if count and not (case.bins and (rule == "target-only" or not case.with_probs)):
+            by_rule = [
+                list(_acceptance(count, _accepted(case, count, seen, weights, slack, one)))
+                for one in oracle.rules_at(rule, count, case.k)
+            ]
+            yield from min(by_rule, key=lambda said: any(isinstance(x, Fault) for x in said))
 
 
 def _filled(
@@ -139,7 +145,8 @@ def _events(case: SpeculativeCase, length: int) -> Iterator[tuple[str, NDArray[n
     """Sets of sequences, the plainest first."""
     sequences = np.array(list(product(range(case.tokens), repeat=length)))
     for place, token in product(range(length), range(case.tokens)):
-        yield f"place {place} holds token {case.token_ids[token]}", sequences[:, place] == token
+        event = f"place {place} holds {case.unit} {case.token_ids[token]}"
+        yield event, sequences[:, place] == token
     for size in range(2, length + 1):
         for prefix in product(range(case.tokens), repeat=size):
             starts_so = (sequences[:, :size] == prefix).all(axis=1)
@@ -164,7 +171,17 @@ def _lossless(case: SpeculativeCase, count: int, evidence: _Evidence) -> Judgeme
         yield evidence.fault(
             "lossless", count, f"the output is among {names}{more}", any_set[wrong]
         )
-    elif count and evidence.detectable <= USEFUL_POWER:
+    elif count:
+        yield from _power(case, evidence)
+
+
+def _power(case: SpeculativeCase, evidence: _Evidence) -> Judgement:
+    if case.bins:
+        yield from at_width("lossless", evidence.detectable, case.vocab)
+        return
+    if isinstance(case.plan, Sampled):
+        yield from at_batch_size("lossless", evidence.detectable, case.plan.batch)
+    if evidence.detectable <= USEFUL_POWER:
         requests = int(evidence.seen.sum())
         where = "worked out exactly" if evidence.exact else f"that got {requests:,} requests"
         sentence = (

@@ -13,6 +13,7 @@ from maskcheck.oracle.speculative import ROOT, Tokens
 _WASTED = impact.Impact("another speed-up than the rule gives", 0.5)
 PROPERTIES = (
     Property("output", "The answer is integer ids of shape [requests, k + 1]."),
+    Property("input-unchanged", "No argument but logits is written to.", impact=impact.SIDE_EFFECT),
     Property("layout", "Some of the request's drafts, in order, then exactly one more token."),
     Property(
         "support", "No emitted token has target probability 0.", impact=impact.FORBIDDEN_TOKEN
@@ -20,7 +21,9 @@ PROPERTIES = (
     Property("lossless", "The emitted sequence is distributed as the target model's own."),
     Property("acceptance", "Drafts are accepted as often as the rule promises.", impact=_WASTED),
     Property(
-        "isolation", "A request's result does not depend on its neighbours.", impact=impact.UNSTABLE
+        "isolation",
+        "A request's result does not depend on its neighbours, or on other calls.",
+        impact=impact.UNSTABLE,
     ),
 )
 
@@ -31,16 +34,22 @@ def judge(
     if verified.unreadable:
         yield Fault("output", verified.unreadable)
         return
+    if verified.malformed:
+        yield Fault("layout", verified.malformed, kind="not-a-draft")
+    if verified.written:
+        yield Fault("input-unchanged", verified.written)
     if not verified.seen:  # A sweep that gave up.
         return
-    yield Tested("output", "layout")
+    yield Tested("output", "input-unchanged", "layout")
     if verified.asked_again:
         yield Fault("isolation", verified.moved) if verified.moved else Tested("isolation")
     if any(pair.has_power for pair in verified.pairs):
         yield Tested("isolation")
     tied_together = dependent(verified.pairs)
     if tied_together:
-        sentence = "Nearby requests share their luck: their results are not independent."
+        assert isinstance(case.plan, Sampled)
+        who = "Nearby requests" if tied_together.lag % case.plan.batch else "Separate calls"
+        sentence = f"{who} share their random numbers: their results are not independent."
         yield Fault(
             "isolation",
             sentence,
@@ -72,6 +81,8 @@ def judge(
 
 def _fault(case: SpeculativeCase, seen: Seen, name: str, kind: str, problem: str) -> Fault:
     given = f"For drafts {case.as_ids(seen.drafts)} it returned {list(seen.answer)}"
+    if case.bins:
+        given += " (each token is given as its bin)"
     if isinstance(case.plan, Sampled):
         given += f", in {sum(seen.counts):,} of {case.requests:,} requests"
     elif seen.request is not None and case.requests > 1:
@@ -142,14 +153,15 @@ def _sure_draft_fault(case: SpeculativeCase, seen: Seen, rule: str) -> Fault | N
 
 def tags(case: SpeculativeCase, verified: Verified) -> Iterator[str]:
     plan = case.plan
-    listed = plan.requests if isinstance(plan, Listed) else ()
     for tag, reached in (
         ("exact-distribution", verified.exact),
         ("sampled-distribution", isinstance(plan, Sampled)),
         ("tree", case.is_tree),
         ("no-draft-probs", not case.with_probs),
-        ("ragged", case.num_drafts != {case.k}),
-        ("greedy", any(request.greedy for request in listed)),
+        ("ragged", case.is_padded),
+        ("greedy", case.has_greedy),
+        ("views", case.views),
+        ("sampling-parameters", bool(case.sampling)),
         ("real-vocabulary", case.vocab >= 32_000),
     ):
         if reached:

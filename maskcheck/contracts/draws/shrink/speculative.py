@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from maskcheck.batch.shrink import without_runs
+from maskcheck.contracts.draws.case.limits import WIDTHS
 from maskcheck.contracts.draws.case.speculative import (
     Listed,
     Request,
@@ -14,6 +15,7 @@ from maskcheck.contracts.draws.case.speculative import (
     Table,
     probabilities,
 )
+from maskcheck.oracle.keep_mask import Params
 from maskcheck.oracle.speculative import chain
 
 Changes = Iterator[dict[str, Any]]
@@ -43,10 +45,19 @@ def _fewer_requests(case: SpeculativeCase) -> Changes:
         yield {"plan": replace(plan, calls=min(plan.calls, 4))}
         yield {"plan": replace(plan, batch=plan.batch // 16)}
         yield {"plan": replace(plan, position=0)}
+        yield {"plan": replace(plan, same_seeds=False)}
 
 
 def _plainer_setting(case: SpeculativeCase) -> Changes:
-    yield {"width": None, "ids": None}
+    yield {"width": None, "ids": None, "bins": None}
+    if case.bins:
+        yield from ({"width": width} for width in WIDTHS if width < case.vocab)
+    yield {"views": False}
+    yield {"sampling": ()}
+    for setting in case.sampling:
+        yield {"sampling": (setting,)}
+    for name, off in vars(Params()).items():
+        yield {"sampling": tuple(replace(setting, **{name: off}) for setting in case.sampling)}
     yield {"dead_rows": "valid"}
     yield {"with_probs": True}
     yield {"parents": chain(case.k)}

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from maskcheck.batch.choices import Chooser, one_in, several
 from maskcheck.batch.strategy import cases_from, stages_of
+from maskcheck.contracts.draws.axes.from_logits import INPUT
 from maskcheck.contracts.draws.axes.power import DRAWS, POWER
-from maskcheck.contracts.draws.axes.speculative import AXES, DRAFTS, GREEDY
+from maskcheck.contracts.draws.axes.speculative import AXES, DRAFTS, GREEDY, PADDING
 from maskcheck.contracts.draws.case.limits import in_batches
 from maskcheck.contracts.draws.case.speculative import (
     KEYWORDS,
@@ -24,6 +25,7 @@ from maskcheck.contracts.draws.case.speculative import (
 from maskcheck.contracts.draws.strategy import coins
 from maskcheck.contracts.draws.strategy.coins import LAST_COIN
 from maskcheck.kit import Scope, Stage
+from maskcheck.oracle.keep_mask import Params
 from maskcheck.oracle.speculative import Model, Tokens, chain, proposal
 
 Kind = Literal["listed", "rare-coins", "wide", "swept", "sampled", "deep"]
@@ -91,7 +93,7 @@ def _listed(choose: Chooser, scope: Scope) -> SpeculativeCase:
     count = choose((1, 2, 2, 3, 3, 4, *((5, 9, 33, 130) if quick else ())))
     requests = []
     for _ in range(min(count, 9)):
-        length = choose((k, k, *range(k + 1))) if "num_drafts" in scope.keywords else k
+        length = choose((k, k, *range(k + 1))) if PADDING.may_pad(scope) else k
         requests.append(
             Request(
                 _drafts(choose, models["draft"], parents, length),
@@ -187,13 +189,24 @@ def _for_a_distribution(choose: Chooser, kind: Kind, scope: Scope) -> Speculativ
     k = len(parents)
     tokens = choose((2,) if small and k > 1 else _VOCABULARIES.get(k, (2,)))
     counts: tuple[int, ...] = (k,)
-    if "num_drafts" in scope.keywords and kind != "deep":
+    if PADDING.may_pad(scope) and kind != "deep":
         counts = choose(((k,), (k,), (k - 1, k), (k, 0), (k - 1,)))
     if kind == "swept":
         return SpeculativeCase(plan=sweep(counts, scope), **_models(choose, tokens, parents))
     batch, calls = in_batches(most if kind == "deep" else max(8, most // SHALLOW))
     plan = Sampled(counts, batch, calls, position=choose((0, 1, 70_000)))
     return SpeculativeCase(plan=plan, **_models(choose, tokens, parents))
+
+
+def _setting(choose: Chooser, case: SpeculativeCase) -> Params:
+    """A filter that would cut a possible token is left out when the case is fitted."""
+    most_possible = max(sum(map(bool, row)) for row in case.target)
+    return Params(
+        temperature=choose((1.0, 0.5, 2.0, 0.75, 1.25)),
+        top_k=choose((None, most_possible)),
+        top_p=choose((None, None, 0.875, 0.96875)),
+        min_p=choose((None, None, 0.0625, 0.125)),
+    )
 
 
 def _draw_case(choose: Chooser, kind: Kind, scope: Scope) -> SpeculativeCase | None:
@@ -205,6 +218,10 @@ def _draw_case(choose: Chooser, kind: Kind, scope: Scope) -> SpeculativeCase | N
         case = _in_a_wide_vocabulary(choose, _listed(choose, scope))
     else:
         case = _for_a_distribution(choose, kind, scope)
+    if INPUT.is_logits(scope):
+        case = case.but(sampling=tuple(_setting(choose, case) for _ in range(choose((1, 3)))))
+    if kind == "listed" and one_in(choose, 8):
+        case = case.but(views=True)
     return AXES.fit(case, scope)
 
 

@@ -1,28 +1,25 @@
-"""Recognises the form of a sampler, and how many draws a sampler or a verifier has time for."""
+"""Recognises the form of a sampler, and how many draws it has time for."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from maskcheck.batch.axes import PARAMS, SHAPE, Shape
-from maskcheck.batch.listing import Axes
 from maskcheck.batch.logits import Logits, Recipe
 from maskcheck.batch.recognition import Recogniser, Trial
 from maskcheck.contracts.draws.aimed.sample_sizes import MASKED_BATCH, NEARLY_ALL_MASKED
-from maskcheck.contracts.draws.axes import sample, speculative
+from maskcheck.contracts.draws.axes import sample
 from maskcheck.contracts.draws.axes.effort import MASKED_DRAWS, WIDE_DRAWS
 from maskcheck.contracts.draws.axes.power import POWER, TIMED_CALLS
-from maskcheck.contracts.draws.axes.speculative import DRAFTS, GREEDY
 from maskcheck.contracts.draws.call.sample import Draws
 from maskcheck.contracts.draws.call.timing import Fastest
 from maskcheck.contracts.draws.case.limits import REAL_WIDTH
 from maskcheck.contracts.draws.case.sample import SampleCase
-from maskcheck.contracts.draws.case.speculative import Sampled
-from maskcheck.contracts.draws.conventions import on_two_drafts
+from maskcheck.contracts.draws.forms.settling import with_settled
 from maskcheck.contracts.masks.case import KeepMaskCase
-from maskcheck.kit import AUTO, Ask, CannotCheck, Recognised, Scope
+from maskcheck.kit import AUTO, Ask, Recognised, Scope
 
 # In each row, one token has all but 10^-12 of the mass. No row reads the same in reverse.
 _WINNERS = (4, 1, 9, 6)
@@ -30,8 +27,6 @@ _ROWS = np.where(np.arange(12) == np.array(_WINNERS)[:, None], 8.0, -24.0)
 _SETTINGS: dict[str, Any] = {"top_k": 3, "top_p": 0.875, "min_p": 0.25}
 _TIMED = KeepMaskCase(Logits.of([(0.0, -0.5, -1.0, -1.5)]))
 _TIMED_WIDE = KeepMaskCase(Logits(REAL_WIDTH, (Recipe("zipf"),)))
-# The axis and value that add a kind of request, and the keyword that the target needs for it.
-_ON_REQUEST = ((DRAFTS, "tree", "parents", "trees"), (GREEDY, "mixed", "greedy", "greedy requests"))
 
 
 def _plain_cases(scope: Scope) -> Iterator[SampleCase]:
@@ -52,17 +47,7 @@ def recognise_sampler(ask: Ask, scope: Scope) -> Recognised:
     if found.doubt:
         in_form = SHAPE.at(found.doubt.value, in_form)
 
-    return _with(found, _sampler_effort(ask, in_form), sample.AXES)
-
-
-def _with(found: Recognised, settled: Mapping[str, str], axes: Axes[Any]) -> Recognised:
-    notes = [
-        f"{note} ({axis.key}={settled[axis.key]})"
-        for axis in axes.listed
-        if axis.key in settled and (note := axis.note(settled[axis.key]))
-    ]
-    domain = {**found.domain, **settled}
-    return dataclasses.replace(found, domain=domain, sentences=(*found.sentences, *notes))
+    return with_settled(found, _sampler_effort(ask, in_form), sample.AXES)
 
 
 def _sampler_effort(ask: Ask, scope: Scope) -> dict[str, str]:
@@ -98,26 +83,3 @@ def _sampler_effort(ask: Ask, scope: Scope) -> dict[str, str]:
             value = MASKED_DRAWS.affordable(seconds_a_token if is_timed else None, scope)
             settled[MASKED_DRAWS.key] = value
     return settled
-
-
-def recognise_verifier(ask: Ask, scope: Scope) -> Recognised:
-    """Settles the power, and says which of the target's keywords no case will put to use."""
-    unused = []
-    for axis, value, keyword, requests in _ON_REQUEST:
-        flag = f"--domain {axis.key}={value}"
-        if axis.of(scope) == value and keyword not in scope.keywords:
-            raise CannotCheck(f"{flag} needs a target that takes {keyword}=")
-        if axis.of(scope) == axis.default and keyword in scope.keywords:
-            unused.append(f"it takes {keyword}=, but gets {requests} only with {flag}")
-    if POWER.of(scope) != AUTO or GREEDY.is_always(scope):
-        return Recognised(sentences=tuple(unused))
-
-    def seconds_for(batch: int) -> float | None:
-        case = speculative.AXES.fit(on_two_drafts(Sampled((2,), batch, TIMED_CALLS)), scope)
-        verified = case and ask(case, scope)
-        return verified.seconds if verified else None
-
-    # With uniforms, the distribution is worked out exactly, from few requests.
-    needs_draws = "lossless" in scope.properties and "uniforms" not in scope.keywords
-    needed_for = "that it is lossless (unless it takes uniforms=)" if needs_draws else ""
-    return Recognised({POWER.key: POWER.affordable(seconds_for, needed_for)}, tuple(unused))
