@@ -288,6 +288,18 @@ def advances_the_callers_positions(logits, *, seeds, positions):
     return tokens
 
 
+def remembers_top_k_on_the_tensor(logits, *, top_k):
+    if torch.is_tensor(top_k):
+        top_k.first = top_k = getattr(top_k, "first", top_k.clone())
+    return _draw(scaled(logits, top_k=top_k))
+
+
+def takes_the_temperatures_for_contiguous(logits, *, temperature):
+    if torch.is_tensor(temperature) and temperature.stride(0):
+        temperature = temperature.as_strided(temperature.shape, (1,))
+    return _draw(scaled(logits, temperature))
+
+
 def own_noise_is_0_three_times_in_10_to_the_8(logits):
     return samplers.race_with_its_own_generator(logits, floor=0.0)
 
@@ -345,6 +357,7 @@ PLANTED = [
         adds_an_epsilon_before_numpys_gumbel,
         adds_an_epsilon_before_pythons_coin,
         numpys_coin_passes_a_float32_sum,
+        remembers_top_k_on_the_tensor,
         own_noise_is_0_three_times_in_10_to_the_8,
     ),
     *_aimed(
@@ -357,6 +370,7 @@ PLANTED = [
         never_draws_8_nats_down,
         chooses_a_block_by_its_best_token,
         is_sharper_on_one_row,
+        takes_the_temperatures_for_contiguous,
         is_sharper_from_129_to_256_rows,
     ),
     *_aimed("input-unchanged", overwrites_a_temperature_of_0, overwrites_a_top_k_that_is_off),

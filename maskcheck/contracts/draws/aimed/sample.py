@@ -10,6 +10,7 @@ from maskcheck.batch.axes import DTYPE
 from maskcheck.batch.logits import Logits, Recipe
 from maskcheck.contracts.draws.aimed.sample_sizes import at_size
 from maskcheck.contracts.draws.axes.power import POWER
+from maskcheck.contracts.draws.axes.sample import AXES
 from maskcheck.contracts.draws.case.sample import SampleCase
 from maskcheck.contracts.draws.strategy import coins
 from maskcheck.contracts.draws.strategy.sample import SHALLOW, deep, from_wide_rows, one_row
@@ -93,7 +94,9 @@ def aimed_cases(scope: Scope) -> Iterator[SampleCase]:
     ]
     for parameters in neighbours:
         # Three rows, so that a batch cut into chunks of a power of 2 starts each at another row.
-        yield SampleCase(KeepMaskCase(mixed, **parameters), max(2, most // SHALLOW), 2, run=8)
+        case = SampleCase(KeepMaskCase(mixed, **parameters), max(2, most // SHALLOW), 2, run=8)
+        yield case
+        yield from AXES.variants(case, scope)
 
     # Code often replaces each spelling of "off", and may do so in the caller's tensor.
     for spellings in ({"top_k": (0, -1, 9)}, {"top_p": (1.0, 2.0**-20, 1.0)}):

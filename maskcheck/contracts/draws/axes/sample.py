@@ -6,8 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from maskcheck.batch.axes import ARRAYS, PART, VALUES, Precision, Shape, Shapes
+from maskcheck.batch.axes.calls import Calls
 from maskcheck.batch.axis import Axis, Inside
+from maskcheck.batch.case import Case
 from maskcheck.batch.listing import Axes
+from maskcheck.batch.manner import KEPT_ARGUMENTS
 from maskcheck.contracts.draws.axes.effort import MASKED_DRAWS, WIDE_DRAWS
 from maskcheck.contracts.draws.axes.power import Power
 from maskcheck.contracts.draws.case.limits import in_batches
@@ -68,6 +71,15 @@ class Seeds(Axis):
             yield Form("seeds past 32 bits", self.key, ("31-bit",), lambda case: case.seed >= 2**32)
 
 
+class SampleCalls(Calls):
+    """Tokens are read at once, so a sampler may return the same buffer from every call."""
+
+    values = (("several", "arguments are kept between calls, and changed in place"), ("single", ""))
+
+    def variants(self, case: Case, scope: Scope) -> Iterator[Case]:
+        return (one for one in super().variants(case, scope) if one.manner == KEPT_ARGUMENTS)
+
+
 class SamplePower(Power):
     def fit(self, case: SampleCase, scope: Scope) -> SampleCase:
         most = self.most_draws(scope)
@@ -119,6 +131,7 @@ AXES: Axes[SampleCase] = Axes(
             for axis in FILTERS_ALONE.listed
         ),
         Inside("filters", Precision(_may_be_rounding)),
+        Inside("filters", SampleCalls()),
         INPUT,
         SEEDS,
         SamplePower(),
