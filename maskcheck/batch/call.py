@@ -114,7 +114,11 @@ class Arguments:
     @property
     def tensors(self) -> list[Tensor]:
         """Those that have rows."""
-        given = (*self.positional, *self.like_logits.values(), *self.parameters.values())
+        given: tuple[Any, ...] = (
+            *self.positional,
+            *self.like_logits.values(),
+            *self.parameters.values(),
+        )
         return [one for one in given if hasattr(one, "shape")]
 
     def with_tensors(self, change: Callable[[Tensor], Tensor]) -> Arguments:
