@@ -18,8 +18,9 @@ ranks can share them evenly."""
 
 
 def small_batches(scope: Scope) -> Iterator[tuple[Logits, int]]:
-    """The distinct rows, and the rows of the batch. The two batches end on different rows."""
-    yield from ((_narrow_rows(scope), rows) for rows in (DISTINCT_ROWS, DISTINCT_ROWS + 1))
+    """The distinct rows, and the rows of the batch. The two batches end on different rows,
+    which is what their other calls repeat."""
+    yield from ((_narrow_rows(scope), rows) for rows in (DISTINCT_ROWS, 5))
 
 
 def large_batches(scope: Scope) -> Iterator[tuple[Logits, int]]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from maskcheck.batch.call import Arguments, Unreadable, call_in_form, like_the_logits, on_batches
+from maskcheck.batch.manner import PLAIN
 from maskcheck.contracts.masks.axes import ANSWER, AXES, INPUT, Answers
 from maskcheck.contracts.masks.call import reading
 from maskcheck.contracts.masks.call.outcome import Answer
@@ -111,4 +112,5 @@ def _restatements(case: KeepMaskCase) -> Iterator[tuple[str, list[int], KeepMask
         yield "alone, contiguous and with scalar parameters", [last], alone
     if case.rows > 1:
         backwards = list(reversed(range(case.rows)))
-        yield "with the rows in reverse order", backwards, case.with_rows(backwards)
+        reverse = case.with_rows(backwards).but(manner=PLAIN)
+        yield "with the rows in reverse order", backwards, reverse
