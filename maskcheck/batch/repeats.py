@@ -5,20 +5,16 @@ has the same shapes, and differs also in what code works out for a whole batch, 
 top_k.
 """
 
-from __future__ import annotations
-
 import copy
 import dataclasses
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
+from maskcheck.batch.arguments import Arguments
 from maskcheck.model.scope import Target
-
-if TYPE_CHECKING:
-    from maskcheck.batch.call import Arguments
 
 Answer = TypeVar("Answer")
 

@@ -1,15 +1,12 @@
 """Passes arguments as views, as engines and autograd do. It needs torch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 
-if TYPE_CHECKING:
-    from maskcheck.batch.call import Arguments
+from maskcheck.batch.arguments import Arguments
 
 Answer = TypeVar("Answer")
 

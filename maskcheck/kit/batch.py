@@ -1,5 +1,6 @@
 """A batch of logits and its axes, for a contract whose target takes logits."""
 
+from maskcheck.batch.arguments import Arguments
 from maskcheck.batch.axes import (
     ARRAYS,
     CALLS,
@@ -15,7 +16,7 @@ from maskcheck.batch.axes import (
     Shapes,
 )
 from maskcheck.batch.axis import Axis
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form, on_batches
+from maskcheck.batch.call import Unreadable, call_in_form, on_batches
 from maskcheck.batch.case import BatchCase
 from maskcheck.batch.choices import Chooser
 from maskcheck.batch.contract import with_axes

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from maskcheck.batch.arguments import Arguments
 from maskcheck.batch.axes import ARRAYS, PART
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form, on_batches
+from maskcheck.batch.call import Unreadable, call_in_form, on_batches
 from maskcheck.contracts.bitmasks.axes import ANSWER
 from maskcheck.contracts.bitmasks.case import BitmaskApplyCase, BitmaskValidCase
 from maskcheck.kit import AUTO, Scope, Strays, Target

@@ -5,7 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form, on_batches
+from maskcheck.batch.arguments import Arguments
+from maskcheck.batch.call import Unreadable, call_in_form, on_batches
 from maskcheck.contracts.penalties.case import KEYWORDS, PenaltiesCase
 from maskcheck.kit import Scope, Strays, Target
 

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from maskcheck.batch.arguments import Arguments
 from maskcheck.batch.axes import SHAPE
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form
+from maskcheck.batch.call import Unreadable, call_in_form
 from maskcheck.batch.tensors import GuardedLogits, describe, holds_ids
 from maskcheck.contracts.draws.axes.sample import INPUT
 from maskcheck.contracts.draws.call.outcome import NoTokens

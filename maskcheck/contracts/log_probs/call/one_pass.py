@@ -8,7 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form
+from maskcheck.batch.arguments import Arguments
+from maskcheck.batch.call import Unreadable, call_in_form
 from maskcheck.batch.manner import VIEWS
 from maskcheck.batch.tensors import describe, to_numpy
 from maskcheck.batch.views import as_view

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form, on_batches
+from maskcheck.batch.arguments import Arguments
+from maskcheck.batch.call import Unreadable, call_in_form, on_batches
 from maskcheck.contracts.masks.axes import ANSWER, Answers
 from maskcheck.contracts.masks.call import reading
 from maskcheck.contracts.masks.call.outcome import Shard

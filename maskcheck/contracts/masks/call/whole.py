@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from maskcheck.batch.call import Arguments, Unreadable, call_in_form, like_the_logits, on_batches
+from maskcheck.batch.arguments import Arguments
+from maskcheck.batch.call import Unreadable, call_in_form, like_the_logits, on_batches
 from maskcheck.batch.manner import PLAIN
 from maskcheck.contracts.masks.axes import ANSWER, AXES, INPUT, Answers
 from maskcheck.contracts.masks.call import reading
