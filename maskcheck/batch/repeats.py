@@ -38,9 +38,11 @@ def call_after_an_earlier_step(call: Callable[[Arguments], Answer], arguments: A
     own_lists = {k: [copy.copy(item) for item in items] for k, items in arguments.lists.items()}
     own = dataclasses.replace(arguments.with_tensors(Tensor.clone), lists=own_lists)
     _overwrite(arguments, all_like_the_last_row(arguments))
-    # What the earlier step does to the logits must not become a part of this step's graph.
-    call(arguments.with_tensors(lambda kept: kept.detach() if kept.requires_grad else kept))
-    _overwrite(arguments, own)
+    try:
+        # What the earlier step does to the logits must not become a part of this step's graph.
+        call(arguments.with_tensors(lambda kept: kept.detach() if kept.requires_grad else kept))
+    finally:  # If the target raises, our own writes must not be taken for the target's.
+        _overwrite(arguments, own)
     return call(arguments)
 
 

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from maskcheck import registry
+from maskcheck.batch.logits import Logits
+from maskcheck.batch.manner import KEPT_ARGUMENTS
 from maskcheck.batch.views import as_view
+from maskcheck.contracts.masks.axes import SHARDED_AXES
+from maskcheck.contracts.masks.case import KeepMaskCase, ShardedCase
 from maskcheck.corpus import files
 from maskcheck.runner import search
 from maskcheck.runner.check import run_check
@@ -15,6 +20,7 @@ from suites.bitmask_apply.planted import by_shifting
 from suites.keep_mask import planted as masks
 from suites.log_probs import planted
 from suites.planted import barely_drawing
+from suites.sharded_keep_mask.planted import AllGather
 
 
 def check(target, contract="log-probs", **options):
@@ -130,3 +136,11 @@ def test_a_slow_target_is_spared_a_case_that_would_seem_to_hang(monkeypatch):
     result = check(a_hundredth_of_a_second_a_row, barely_drawing("entropy"), examples=None)
     assert (result.status, max(rows_seen)) == ("pass", 4098)
     assert "raise --timeout" in result.notes[0]
+
+
+def test_a_refusal_in_the_earlier_call_is_not_taken_for_a_write():
+    contract = registry.contract("sharded-keep-mask")
+    scope = SHARDED_AXES.scope({}, contract.signature.keywords)
+    whole = KeepMaskCase(Logits.of([[0.0, 1.0], [1.0, 0.0]]), manner=KEPT_ARGUMENTS)
+    shard = contract.call(AllGather, ShardedCase(whole, spoiled="top_p"), scope, "cpu")
+    assert (shard.conduct.on_purpose, shard.changed) == (True, "")
