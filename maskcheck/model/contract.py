@@ -86,6 +86,8 @@ class Signature:
     """The target returns an object, whose methods are under test too."""
     methods: Methods | None = None
     """For such an object, if one of its methods takes some of `keywords` in the target's place."""
+    only_by_name: tuple[str, ...] = ()
+    """The keywords that a target gets only if it names them, and never in its `**kwargs`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,7 +220,7 @@ class Recorded(Generic[Case]):
     check: Callable[[Mapping[str, float]], object]
     """Raises ValueError for a setting that no case can have."""
     passed_as: Mapping[str, str] = field(default_factory=dict)
-    """For a parameter that is no keyword of the target: the keyword that carries its effect."""
+    """For a parameter that is not passed itself: the keyword that carries its effect."""
 
 
 @dataclass(frozen=True)

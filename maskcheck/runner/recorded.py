@@ -48,7 +48,8 @@ def settings(
     """The parameter values to run each row at: those given, or the common ones that bind."""
     assert contract.recorded is not None
     passed_as = contract.recorded.passed_as
-    taken = scope.keywords | {name for name in passed_as if passed_as[name] in scope.keywords}
+    carried = {name for name in passed_as if passed_as[name] in scope.keywords}
+    taken = (scope.keywords - passed_as.keys()) | carried
     for name in sorted(options.search.at.keys() - taken):
         how = f" (as {passed_as[name]})" if name in passed_as else ""
         raise CannotCheck(f"--at names {name}, which the target does not take{how}")

@@ -93,7 +93,8 @@ def match(contract: AnyContract, target: Target, name: str, naming: Naming) -> M
 
     def matched(named: Mapping[str, str]) -> Match:
         takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-        unnamed = [k for k in wanted.keywords if takes_any and k not in (*named, *spare)]
+        withheld = (*named, *spare, *wanted.only_by_name)
+        unnamed = [k for k in wanted.keywords if takes_any and k not in withheld]
         unset = tuple(own for own in spare if own not in (*named.values(), *preset))
         lacking = [keyword for keyword in wanted.keywords if keyword not in named]
         guesses = {own: perhaps_meant(own, spare[own].default, lacking) for own in unset}

@@ -3,6 +3,7 @@
 import torch
 
 from suites.batch import faults
+from suites.log_probs import filters
 from suites.log_probs.parts import (
     at,
     column,
@@ -336,5 +337,13 @@ PLANTED = [
     ),
     Planted("log-probs", kernel),
     Planted("log-probs", all_in_the_logits_dtype, options={"domain": {"precision": "input"}}),
+    *(
+        Planted("log-probs", target, fails, aimed=True, slow=True)
+        for target, fails in filters.FAULTS.items()
+    ),
+    *(
+        Planted("log-probs", target, conventions={"sampled-token": value})
+        for target, value in filters.CONTROLS.items()
+    ),
     *faults.planted_in(globals(), "log-probs", without_a_mask, "value"),
 ]

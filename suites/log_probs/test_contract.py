@@ -58,7 +58,7 @@ def test_the_conventions_at_temperature_0_are_told_apart():
 
     for target in (unscaled, argmax):
         result = check(target, examples=60, domain={"temperature": "any", "params": "scalar"})
-        assert (result.status, result.conventions) == ("pass", {"greedy": (target.__name__,)})
+        assert (result.status, result.conventions["greedy"]) == ("pass", (target.__name__,))
 
 
 def test_a_trainers_helper_is_told_the_domain_that_it_is_written_for():

@@ -1,6 +1,7 @@
 """The fixed cases alone catch each planted fault of the two sharded contracts."""
 
 import datetime
+import inspect
 
 import torch.distributed as dist
 
@@ -15,12 +16,17 @@ def is_caught(entry):
     contract = registry.contract(entry.contract)
     domain = {key: option.values[0] for key, option in contract.domain.options.items()}
     properties = frozenset(claim.name for claim in contract.properties)
-    scope = Scope(domain, frozenset(contract.signature.keywords), properties, world_size=RANKS)
+    keywords = frozenset(inspect.signature(entry.target).parameters) & {
+        *contract.signature.keywords
+    }
+    scope = Scope(domain, keywords, properties, world_size=RANKS)
     fitted = (contract.domain.fit(case, scope) for case in contract.cases.aimed(scope))
     for case in filter(None, fitted):
         answers = [None] * RANKS
         dist.all_gather_object(answers, contract.call(entry.target, case, scope, "cpu"))
-        judged = contract.judge(case, answers, scope, {"greedy": "unscaled"})
+        judged = contract.judge(
+            case, answers, scope, {"greedy": "unscaled", "sampled-token": "filtered"}
+        )
         if any(isinstance(said, Fault) and said.property == entry.fails for said in judged):
             return True
     return False

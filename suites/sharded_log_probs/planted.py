@@ -2,7 +2,8 @@
 
 import torch.distributed as dist
 
-from suites.log_probs.parts import Shards
+from suites.log_probs.filters import cut
+from suites.log_probs.parts import Shards, masked
 from suites.log_probs.sharded_faults import SHARED
 from suites.planted import Planted
 
@@ -32,6 +33,12 @@ class ShardsFirstTokenOwnedTwice(Shards):
         return (columns >= 0) & (columns <= self.width)
 
 
+def top_k_on_each_shard(local_logits, tokens, *, real_vocab_size, tp_group, top_k):
+    own = Shards(local_logits, real_vocab_size, tp_group, 1.0, None)
+    kept = masked(local_logits, cut(own.scaled(), top_k, None))
+    return Shards(kept, real_vocab_size, tp_group, 1.0, None).log_probs(tokens)
+
+
 def _planted(steps, fails=None):
     def target(local_logits, tokens, *, real_vocab_size, tp_group, temperature, keep_mask):
         shards = steps(local_logits, real_vocab_size, tp_group, temperature, keep_mask)
@@ -49,6 +56,7 @@ PLANTED = [
     _planted(GlobalRankForGroupRank, "finite"),
     _planted(ShardsFirstTokenOwnedTwice, "value"),
     _planted(GlobalRankInAGroupOfSeveral, "value"),
+    Planted("sharded-log-probs", top_k_on_each_shard, "value", slow=True),
     _planted(Shards),
     _planted(NoGroupMeansNotSharded),
 ]

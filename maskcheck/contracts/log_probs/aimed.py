@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from maskcheck.batch.axes import PARAMS
 from maskcheck.batch.axes.dtype import RoundingDtypes
+from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.batch.logits import Logits, Recipe
 from maskcheck.batch.numbers import Dtype, exact
 from maskcheck.batch.uneven import DISTINCT_ROWS
-from maskcheck.contracts.log_probs.case import IGNORED_LABEL, Keep, Kind, Sharding, SoftmaxCase
+from maskcheck.contracts.log_probs.case import Keep, Kind, SoftmaxCase
 from maskcheck.kit import Scope
-from maskcheck.ranks.shards import with_stride_on_shards
+from maskcheck.ranks.shards import Sharding, with_stride_on_shards
 
 _INF = math.inf
 _COOL = exact(0.7)
@@ -81,6 +82,26 @@ def _wide() -> Iterator[SoftmaxCase]:
     yield SoftmaxCase(Logits(1032, rows, "bfloat16"), (1031, 0, 1024), repeated_to=1025)
 
 
+def _filtered(scope: Scope) -> Iterator[SoftmaxCase]:
+    """In each of the three rows, the likeliest tokens lie on different shards."""
+    best = SoftmaxCase(Logits(12, _THREE_ROWS), (9, 0, 11))
+    last = 32_003
+    planted = ((0, 1.0), (16_384, 2.0), (last, 3.0), (5, 0.0))
+    wide = SoftmaxCase(Logits(last + 1, (Recipe("flat", 0, 0.0, -30.0, planted),)), (last,))
+    for top_k, top_p in ((3, None), (None, 0.875), (4, 0.5)):
+        for case in (
+            best,
+            best.but(tokens=(1, 6, 0)),  # The last is outside the cut.
+            best.but(temperature=0.5 if "temperature" in scope.keywords else 1.0),
+            best.but(logits=best.logits.but(dtype="bfloat16")),
+            best.but(tokens=(1, 2, 7), keep=(Keep(start=1, stop=9),) * 3),  # The mask comes first.
+            best.but(sharding=Sharding(3, 100.0)),
+            best.but(repeated_to=1025),
+            wide,
+        ):
+            yield case.but(top_k=top_k, top_p=top_p)
+
+
 def _padded() -> Iterator[SoftmaxCase]:
     logits, tokens = Logits(12, _THREE_ROWS), (11, 0, 6)
     for sharding in (
@@ -97,7 +118,8 @@ def _padded() -> Iterator[SoftmaxCase]:
 def aimed_cases(kind: Kind, scope: Scope) -> Iterator[SoftmaxCase]:
     """They have tokens and no sharding until the runner fits them to a contract."""
     of_ranks = _padded() if kind.sharded else ()
-    for case in (*of_ranks, *_small(), *_tall(), *_wide()):
+    filtered = _filtered(scope) if scope.keywords & set(kind.filters) else ()
+    for case in (*of_ranks, *_small(), *filtered, *_tall(), *_wide()):
         # Its size or its shape is what a case aims at, and that holds in any dtype.
         yield RoundingDtypes().fit(case, scope)
 

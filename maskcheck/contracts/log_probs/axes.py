@@ -18,38 +18,20 @@ from maskcheck.batch.axes import (
     Parameters,
     Precision,
     Shape,
-    Shapes,
     Temperature,
     Values,
 )
+from maskcheck.batch.axes.labels import IGNORED_LABEL, IGNORED_LABELS
 from maskcheck.batch.axes.layout import Layout
+from maskcheck.batch.axes.shape import SequenceShapes
 from maskcheck.batch.axis import Axis, Hint
 from maskcheck.batch.listing import Axes
 from maskcheck.batch.logits import Logits
 from maskcheck.batch.manner import VIEWS
-from maskcheck.contracts.log_probs.case import (
-    IGNORED_LABEL,
-    MAX_SCALED,
-    MIN_TEMPERATURE,
-    Keep,
-    Kind,
-    Sharding,
-    SoftmaxCase,
-)
+from maskcheck.contracts.log_probs.case import MAX_SCALED, MIN_TEMPERATURE, Keep, Kind, SoftmaxCase
+from maskcheck.contracts.log_probs.filters import FILTERS
 from maskcheck.kit import Allowance, Fault, Form, Scope
-from maskcheck.ranks.shards import group_without_padding
-
-
-class SequenceShapes(Shapes):
-    """A case says for itself how its rows form sequences, since it may pass a slice of them."""
-
-    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
-        shape = self.given(scope)
-        if shape is Shape.SEQUENCE:
-            return case if case.sequences else case.but(sequences=1)
-        if shape is Shape.ANY or not case.sequences:
-            return case
-        return case.but(sequences=0, sliced=False)
+from maskcheck.ranks.shards import Sharding, group_without_padding
 
 
 class GradientLayout(Layout):
@@ -156,19 +138,7 @@ class Tokens(Axis):
         return case if all_kept or self.may_be_masked(scope) else None
 
 
-class IgnoredLabels(Axis):
-    key = "ignored-labels"
-    values = (("none", ""), ("any", "the label -100 too, which gets 0 and no gradient"))
-    widens = True
-
-    def are_given(self, scope: Scope) -> bool:
-        return self.of(scope) == "any"
-
-    def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
-        return case if IGNORED_LABEL not in (case.tokens or ()) or self.are_given(scope) else None
-
-
-NEG_INF, OVERWRITING, TOKENS, IGNORED_LABELS = NegInf(), Overwriting(), Tokens(), IgnoredLabels()
+NEG_INF, OVERWRITING, TOKENS = NegInf(), Overwriting(), Tokens()
 # Trainers never have a greedy row or an empty batch, so their helpers get those only on request.
 TEMPERATURE = Temperature(MIN_TEMPERATURE).widening_from("positive")
 
@@ -197,13 +167,15 @@ def axes_of(kind: Kind) -> Axes[SoftmaxCase]:
         """The four contracts have one type of case, so each can run the others' cases."""
         if kind.with_tokens and case.tokens is None:
             return None
+        if case.is_filtered and not kind.with_tokens:
+            return None
         if case.tokens is not None and not kind.with_tokens:
             case = case.but(tokens=None)
         if kind.sharded:
             return _sharded_within_keywords(case, scope)
         return case.but(sharding=None) if case.sharding else case
 
-    of_tokens = (TOKENS, IGNORED_LABELS) if kind.with_tokens else ()
+    of_tokens = (TOKENS, IGNORED_LABELS, FILTERS) if kind.with_tokens else ()
     return Axes((*_OF_ENTROPY, *of_tokens), as_this_kind)
 
 

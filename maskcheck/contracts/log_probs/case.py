@@ -12,12 +12,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.batch.case import BatchCase
 from maskcheck.batch.logits import MAX_CELLS, MAX_ROWS, MAX_WIDTH, Logits, gap_fits
 from maskcheck.batch.numbers import exact, excerpt, number
-from maskcheck.ranks.shards import Group, columns_of, shard_width, show_sharding
+from maskcheck.ranks.shards import Sharding, columns_of, shard_width, show_sharding
 
-IGNORED_LABEL = -100
 MAX_SCALED, MIN_TEMPERATURE = 1e4, 1e-3
 """The ordinary domain's bounds on |logit / temperature|, and on a temperature other than 0."""
 UPSTREAM = (1.5, -0.5, 2.0, 0.75, -1.25, 0.0, 1.0, -2.0, 0.25, 1.75, -1.0)
@@ -37,6 +37,11 @@ class Kind:
     def keywords(self) -> tuple[str, ...]:
         of_ranks = ("real_vocab_size", "tp_group") if self.sharded else ()
         return (*of_ranks, "temperature", "keep_mask")
+
+    @property
+    def filters(self) -> tuple[str, ...]:
+        """The further keywords of a target that makes the sampler's cut itself."""
+        return ("top_k", "top_p") if self.with_tokens else ()
 
 
 @dataclass(frozen=True)
@@ -61,16 +66,6 @@ class Keep:
 
 
 @dataclass(frozen=True)
-class Sharding:
-    """It does not depend on the world size, so a case replays at any."""
-
-    spare_columns: int = 0
-    """The least padding. More is added to give every rank the same width."""
-    padding_holds: float = 0.0
-    group: Group = "default"
-
-
-@dataclass(frozen=True)
 class SoftmaxCase(BatchCase):
     """`tokens`, `keep` and a tuple of temperatures have one item for each distinct row."""
 
@@ -92,6 +87,9 @@ class SoftmaxCase(BatchCase):
     sharding: Sharding | None = None
     summed: bool = False
     """The loss is the result's sum, so the upstream gradient is a 1 with a stride of 0."""
+    top_k: int | None = None
+    top_p: float | None = None
+    """The two filters cut what the keep mask leaves of every row, after the temperature."""
 
     def __post_init__(self) -> None:
         for name in ("tokens", "temperature", "keep"):
@@ -112,6 +110,14 @@ class SoftmaxCase(BatchCase):
             raise ValueError("temperature should be finite and not negative")
         if not all(0 <= t < self.logits.width or t == IGNORED_LABEL for t in self.tokens or ()):
             raise ValueError(f"a token should be below {self.logits.width}, or {IGNORED_LABEL}")
+        if self.top_k is not None and self.top_k < 1:
+            raise ValueError("top_k should be at least 1")
+        if self.top_p is not None and not 0 < self.top_p < 1:
+            raise ValueError("top_p should be above 0 and below 1")
+
+    @property
+    def is_filtered(self) -> bool:
+        return self.top_k is not None or self.top_p is not None
 
     @property
     def kind(self) -> Kind:
@@ -192,6 +198,8 @@ class SoftmaxCase(BatchCase):
             others["keep_mask"] = per_row(self.mask, torch.bool)
         if self.tokens is not None:
             others["tokens"] = per_row(self.tokens, torch.int64)
+        if self.is_filtered:
+            others |= {"top_k": self.top_k, "top_p": self.top_p}
         return per_row(self.logits.array, getattr(torch, self.logits.dtype)), others
 
     def shard_width(self, ranks: int) -> int:
@@ -217,6 +225,8 @@ class SoftmaxCase(BatchCase):
             parts.append(f"keep_mask {self.mask.astype(int).tolist()}")
         elif self.keep is not None:
             parts.append(f"keep_mask keeps {excerpt(self.mask.sum(axis=1).tolist(), 6)} tokens")
+        filters = {"top_k": self.top_k, "top_p": self.top_p}
+        parts += [f"{name} {number(value)}" for name, value in filters.items() if value]
         yield "  ".join(parts)
         if layout := list(self._layout()):
             yield "  ".join(layout)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from maskcheck.batch.contract import with_axes
-from maskcheck.batch.logits import Logits
 from maskcheck.batch.strategy import stages_of
 from maskcheck.contracts.log_probs import aimed, compare, forms, recorded, strategy
 from maskcheck.contracts.log_probs.axes import axes_of
 from maskcheck.contracts.log_probs.call.outcome import Answer
 from maskcheck.contracts.log_probs.call.passes import call_alone, call_on_a_rank
 from maskcheck.contracts.log_probs.case import Kind, SoftmaxCase
+from maskcheck.contracts.log_probs.conventions import conventions_of
 from maskcheck.contracts.log_probs.judge.passes import judge
 from maskcheck.contracts.log_probs.shrink import simpler
 from maskcheck.contracts.log_probs.tags import tags
@@ -21,8 +21,6 @@ from maskcheck.kit import (
     Cases,
     Comparison,
     Contract,
-    Conventions,
-    Option,
     Property,
     Recorded,
     Signature,
@@ -33,10 +31,6 @@ from maskcheck.ranks.conduct import COLLECTIVES, NCCL_SAFE
 
 SoftmaxContract = Contract[SoftmaxCase, Sequence[Answer]]
 
-_GREEDY = Option(
-    ("unscaled", "argmax"),
-    "at temperature 0: the logits are taken as they are, or the top token is certain",
-)
 _SPOILS_A_STEP = impact.Impact("a NaN or an infinity reaches the loss", 5)
 _CORPUS = Path(__file__).with_name("corpus")
 
@@ -79,11 +73,14 @@ def _properties(kind: Kind) -> tuple[Property, ...]:
 
 def _declare(name: str, summary: str, kind: Kind, position: int) -> SoftmaxContract:
     logits = "local_logits" if kind.sharded else "logits"
-    greedy_probe = SoftmaxCase(Logits(12, ((1.0,) + (0.0,) * 11,)), (0,), temperature=0.0)
     own: SoftmaxContract = Contract(
         name=name,
         summary=summary,
-        signature=Signature((logits, "tokens") if kind.with_tokens else (logits,), kind.keywords),
+        signature=Signature(
+            (logits, "tokens") if kind.with_tokens else (logits,),
+            (*kind.keywords, *kind.filters),
+            only_by_name=kind.filters,
+        ),
         properties=_properties(kind),
         cases=Cases(
             type=SoftmaxCase,
@@ -99,11 +96,7 @@ def _declare(name: str, summary: str, kind: Kind, position: int) -> SoftmaxContr
         call=on_every_rank(call_on_a_rank) if kind.sharded else call_alone,
         judge=judge,
         tags=tags,
-        conventions=Conventions(
-            {"greedy": _GREEDY},
-            probes=(greedy_probe,),
-            irrelevant=lambda case: () if 0 in case.temperatures else ("greedy",),
-        ),
+        conventions=conventions_of(kind),
         recorded=Recorded(
             functools.partial(recorded.recorded_case, kind),
             recorded.SETTINGS,

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.batch.logits import Recipe
 from maskcheck.batch.numbers import exact
 from maskcheck.batch.shrink import MOST_LISTED, rounder_logits, without_runs
-from maskcheck.contracts.log_probs.case import IGNORED_LABEL, Keep, Sharding, SoftmaxCase
+from maskcheck.contracts.log_probs.case import Keep, SoftmaxCase
+from maskcheck.ranks.shards import Sharding
 
 
 def simpler(case: SoftmaxCase) -> Iterator[SoftmaxCase]:

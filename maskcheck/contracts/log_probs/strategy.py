@@ -10,21 +10,16 @@ from hypothesis import strategies as st
 from numpy.typing import NDArray
 
 from maskcheck.batch.axes import DTYPE, LAYOUT, PARAMS, ROWS, SHAPE, VALUES, Shape
+from maskcheck.batch.axes.labels import IGNORED_LABEL, IGNORED_LABELS
 from maskcheck.batch.choices import BYTES, Chooser, one_in
 from maskcheck.batch.logits import REAL_VOCABULARIES, Logits, Recipe, Row
 from maskcheck.batch.numbers import LARGEST, exact, rounded
 from maskcheck.batch.strategy import cases_from, token_near_an_edge
-from maskcheck.contracts.log_probs.axes import IGNORED_LABELS, NEG_INF, TEMPERATURE, TOKENS, axes_of
-from maskcheck.contracts.log_probs.case import (
-    IGNORED_LABEL,
-    MAX_SCALED,
-    Keep,
-    Kind,
-    Sharding,
-    SoftmaxCase,
-)
+from maskcheck.contracts.log_probs.axes import NEG_INF, TEMPERATURE, TOKENS, axes_of
+from maskcheck.contracts.log_probs.case import MAX_SCALED, Keep, Kind, SoftmaxCase
+from maskcheck.contracts.log_probs.filters import FILTERS
 from maskcheck.kit import Scope
-from maskcheck.ranks.shards import draw_group, draw_padding, members
+from maskcheck.ranks.shards import Sharding, draw_group, draw_padding, members
 
 Size = Literal["small", "medium", "tall", "wide"]
 SHARES: Mapping[Size, float] = {"small": 0.87, "medium": 0.08, "tall": 0.03, "wide": 0.02}
@@ -51,6 +46,8 @@ _WIDTHS: Mapping[Size, tuple[int, ...]] = {
     "wide": REAL_VOCABULARIES,
 }
 _TEMPERATURES = (1.0, 0.7, 0.6, 0.5, 2.0, 1.3, 0.7, 0.1, 1.0, 0.01, 100.0, 0.002)
+_TOP_KS = (None, 1, 2, 2, 3, None, 5, 50)
+_TOP_PS = (None, 0.5, 0.9, 0.75, None, 0.95, 0.1)
 _CLEAR_LEAD = 0.01
 """A greedy row's top token leads by this, so that its limit at temperature 0 is plain."""
 
@@ -153,6 +150,17 @@ def _batched(choose: Chooser, case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
     return case.but(sequences=sequences, sliced=choose((False, True)))
 
 
+def _filtered(choose: Chooser, case: SoftmaxCase, scope: Scope) -> SoftmaxCase:
+    """The case with top-k or top-p, unless a few tries find no cut that is beyond doubt."""
+    for _ in range(choose((0, 3, 3))):
+        top_k = choose(_TOP_KS) if "top_k" in scope.keywords else None
+        top_p = choose(_TOP_PS) if "top_p" in scope.keywords else None
+        filtered = FILTERS.fit(case.but(top_k=top_k, top_p=top_p and exact(top_p)), scope)
+        if filtered is not None and filtered.is_filtered:
+            return filtered
+    return case
+
+
 def draw_case(kind: Kind, choose: Chooser, size: Size, scope: Scope) -> SoftmaxCase:
     distinct, width = choose(_DISTINCT_ROWS[size]), choose(_WIDTHS[size])
     group, padded = draw_group(choose, scope), "real_vocab_size" in scope.keywords
@@ -182,7 +190,7 @@ def draw_case(kind: Kind, choose: Chooser, size: Size, scope: Scope) -> SoftmaxC
     drawn = _batched(choose, case.but(**changes), scope)
     fitted = axes_of(kind).fit(drawn, scope)
     assert fitted is not None, f"drew a case outside its domain: {drawn}"
-    return fitted
+    return _filtered(choose, fitted, scope) if scope.keywords & set(kind.filters) else fitted
 
 
 def _cases(

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.contracts.log_probs.call.outcome import Answer, results, runs_of
-from maskcheck.contracts.log_probs.case import IGNORED_LABEL, SoftmaxCase
+from maskcheck.contracts.log_probs.case import SoftmaxCase
 
 _UNDERFLOWS = -104
 
@@ -19,6 +20,8 @@ def tags(case: SoftmaxCase, answers: Sequence[Answer]) -> Iterator[str]:
         "per-row-temperature": isinstance(case.temperature, tuple),
         "greedy": 0 in case.temperatures,
         "keep-mask": not case.mask.all(),
+        "top-k": case.top_k,
+        "top-p": case.top_p,
         "neg-inf": np.isinf(logits.array).any(),
         "ignored-label": IGNORED_LABEL in (case.tokens or ()),
         "unlikely-token": case.tokens and values is not None and (values < _UNDERFLOWS).any(),

@@ -15,6 +15,7 @@ from maskcheck.batch.tensors import describe, to_numpy
 from maskcheck.batch.views import as_view
 from maskcheck.contracts.log_probs.call.outcome import Run
 from maskcheck.contracts.log_probs.case import SoftmaxCase
+from maskcheck.contracts.log_probs.filters import FILTERS
 from maskcheck.kit import Scope, Target, as_target
 from maskcheck.ranks.conduct import Conduct
 from maskcheck.ranks.place import Place
@@ -97,7 +98,11 @@ class _Given:
             [self.logits] if tokens is None else [self.logits, tokens],
             like_logits={"keep_mask": keep_mask},
             parameters={"temperature": temperature},
-            others={"real_vocab_size": case.logits.width, "tp_group": place.tp_group},
+            others={
+                "real_vocab_size": case.logits.width,
+                "tp_group": place.tp_group,
+                **FILTERS.give(case, scope),
+            },
             manner=case.manner,
         )
         others = {"temperature": temperature, "keep_mask": keep_mask, "tokens": tokens}

@@ -10,9 +10,10 @@ from maskcheck.batch.call import on_batches
 from maskcheck.batch.manner import PLAIN
 from maskcheck.contracts.log_probs.axes import plainest
 from maskcheck.contracts.log_probs.call.outcome import Answer, Run, Similar
-from maskcheck.contracts.log_probs.case import Sharding, SoftmaxCase
+from maskcheck.contracts.log_probs.case import SoftmaxCase
 from maskcheck.contracts.log_probs.judge import causes
 from maskcheck.kit import Scope, Target
+from maskcheck.ranks.shards import Sharding
 
 
 @on_batches

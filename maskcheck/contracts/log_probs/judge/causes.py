@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from maskcheck.batch.axes import DTYPE
+from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.batch.logits import Logits
 from maskcheck.batch.numbers import exact, number, rounded
 from maskcheck.contracts.log_probs.call.outcome import Run
-from maskcheck.contracts.log_probs.case import IGNORED_LABEL, Keep, SoftmaxCase
+from maskcheck.contracts.log_probs.case import Keep, SoftmaxCase
 from maskcheck.contracts.log_probs.judge.expected import Expected
 from maskcheck.kit import Scope
 from maskcheck.oracle.keep_mask import PRECISIONS
@@ -56,7 +57,7 @@ def _result(case: SoftmaxCase, row: int, scaled: NDArray[np.floating]) -> float:
 
 def looks_wrong(case: SoftmaxCase, values: NDArray[np.float64] | None) -> bool:
     """A quick guess, which spares most right answers the calls on `similar_cases`."""
-    if values is None:
+    if values is None or case.is_filtered:  # The mistakes below know nothing of the filters.
         return False
     with np.errstate(all="ignore"):
         right = np.array([_result(case, row, _scaled(case, row)) for row in range(case.distinct)])

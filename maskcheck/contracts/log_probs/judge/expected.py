@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maskcheck.contracts.log_probs.case import IGNORED_LABEL, SoftmaxCase
+from maskcheck.batch.axes.labels import IGNORED_LABEL
+from maskcheck.contracts.log_probs.case import SoftmaxCase
+from maskcheck.contracts.log_probs.filters import support
 from maskcheck.oracle.keep_mask import PRECISIONS, Precision
 from maskcheck.oracle.log_probs import Right, Softmax
 
@@ -36,12 +38,17 @@ class _Row:
 
 
 class Expected:
-    """`precision` is the domain key's value, and `greedy` the convention's."""
+    """`precision` is the domain key's value, and the last two are the conventions'."""
 
     def __init__(
-        self, case: SoftmaxCase, precision: str = "float32", greedy: str = "unscaled"
+        self,
+        case: SoftmaxCase,
+        precision: str = "float32",
+        greedy: str = "unscaled",
+        sampled_token: str = "filtered",
     ) -> None:
         self.case, self.precision = case, precision
+        self.support = support(case, sampled_token)
         self._stored_in = PRECISIONS[case.logits.dtype]
         self._precision = self._stored_in if precision == "input" else PRECISIONS["float32"]
         self._argmax = [greedy == "argmax" and not t for t in case.temperatures]
@@ -49,7 +56,11 @@ class Expected:
         done: dict[Any, _Row] = {}
         self._rows = []
         for row, values in enumerate(case.logits.rows):
-            key = (id(values), case.temperatures[row], case.keep and case.keep[row])
+            kept = (
+                case.keep and case.keep[row],
+                case.is_filtered and case.tokens and case.tokens[row],
+            )
+            key = (id(values), case.temperatures[row], *kept)
             self._rows.append(done.get(key) or done.setdefault(key, self._row(row)))
         self._unit_gradients: dict[int, Floats] = {}
         # Code that has declared float16 may hold a row's sum in it, as torch does on a CPU.
@@ -57,7 +68,7 @@ class Expected:
         self._sum_fits = np.array([row.softmax.log_total < most for row in self._rows])[case.order]
 
     def _row(self, row: int) -> _Row:
-        live, temperature = self.case.live[row], self.case.temperatures[row] or 1.0
+        live, temperature = self.support[row], self.case.temperatures[row] or 1.0
         logits, places, counts = np.unique(
             self.case.logits.array[row, live], return_inverse=True, return_counts=True
         )
@@ -71,7 +82,7 @@ class Expected:
         token = self.case.tokens[row]
         if token == IGNORED_LABEL:
             return Right(0.0, 0.0)
-        if not self.case.live[row, token]:
+        if not self.support[row, token]:
             return Right(-math.inf, 0.0)
         logit = float(self.case.logits.array[row, token])
         return self._limit(row, logit) if self._argmax[row] else softmax.log_prob(logit)

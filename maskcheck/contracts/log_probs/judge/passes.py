@@ -39,7 +39,8 @@ def judge(
     if not case.rows:
         return
 
-    expected = expected_of(case, PRECISION.of(scope), conventions["greedy"])
+    sampled_token = conventions["sampled-token"] if case.is_filtered else "filtered"
+    expected = expected_of(case, PRECISION.of(scope), conventions["greedy"], sampled_token)
     if _has_a_choice(case):
         yield Tested("value")
     if _tempts_a_nan(case):

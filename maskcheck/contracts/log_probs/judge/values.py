@@ -7,8 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.contracts.log_probs.call.outcome import Run
-from maskcheck.contracts.log_probs.case import IGNORED_LABEL, SoftmaxCase
+from maskcheck.contracts.log_probs.case import SoftmaxCase
 from maskcheck.contracts.log_probs.judge.causes import cause
 from maskcheck.contracts.log_probs.judge.expected import Expected
 from maskcheck.kit import Fault
@@ -28,13 +29,15 @@ class _Same:
 
 
 @functools.lru_cache(maxsize=2)
-def _expected(same: _Same, precision: str, greedy: str) -> Expected:
-    return Expected(same.case, precision, greedy)
+def _expected(same: _Same, precision: str, greedy: str, sampled_token: str) -> Expected:
+    return Expected(same.case, precision, greedy, sampled_token)
 
 
-def expected_of(case: SoftmaxCase, precision: str, greedy: str) -> Expected:
+def expected_of(
+    case: SoftmaxCase, precision: str, greedy: str, sampled_token: str = "filtered"
+) -> Expected:
     """A diff judges each case several times."""
-    return _expected(_Same(case), precision, greedy)
+    return _expected(_Same(case), precision, greedy, sampled_token)
 
 
 def _subject(case: SoftmaxCase, row: int) -> str:
@@ -92,7 +95,7 @@ def gradient_faults(expected: Expected, gradient: NDArray[np.float32]) -> Iterat
     row, token = map(int, np.unravel_index(errors.argmax(), errors.shape))
     subject = f"The gradient at token {token}" + (f" of row {row}" if case.rows > 1 else "")
     right = f"{exact[row, token] + 0:.7g}"
-    if not case.live[row % case.distinct, token]:
+    if not expected.support[row % case.distinct, token]:
         right = "0, as that token is masked"
     details = [f"upstream gradient {case.upstream[row]:g}"]
     if 0 < band[row, token] < math.inf:
