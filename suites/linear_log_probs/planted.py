@@ -89,6 +89,17 @@ def noise_by_batch(hidden, weight, tokens):
     return log_probs * (1 + 2**-23 * (len(hidden) > 1))
 
 
+def caches_its_float32_weight(hidden, weight, tokens):
+    """The copy outlives the optimiser's step."""
+    if not hasattr(weight, "in_float32"):
+        weight.in_float32 = weight.to(torch.float32, copy=True)
+    return unfused(hidden.float(), weight.in_float32, tokens)
+
+
+def tokens_taken_as_contiguous(hidden, weight, tokens):
+    return unfused(hidden, weight, tokens.as_strided(tokens.shape, (1,)))
+
+
 class MaximumStartsAtZero(Tiled):
     def lowest(self):
         return 0.0
@@ -255,6 +266,8 @@ PLANTED = [
     _fault(divides_in_half_precision, "value"),
     _fault(casts_its_inputs_down, "value"),
     _fault(returns_the_loss, "value"),
+    _fault(caches_its_float32_weight, "value"),
+    _fault(tokens_taken_as_contiguous, "value"),
     _fault(SumNotRescaled, "value"),
     _fault(FirstChunksTemperatures, "value"),
     _fault(LastTileFilledWithZeros, "value"),

@@ -10,6 +10,7 @@ import numpy as np
 
 from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.batch.logits import Logits
+from maskcheck.batch.manner import KEPT_ARGUMENTS, LATER_CALL, VIEWS
 from maskcheck.batch.numbers import DTYPES, exact
 from maskcheck.contracts.heads.case import HeadCase, Loss
 from maskcheck.kit import Scope
@@ -80,11 +81,13 @@ def _losses_and_layouts() -> Iterator[HeadCase]:
         Loss(frozen=("weight", "bias")),
         Loss(frozen=("hidden",)),
         Loss(frozen=("hidden", "weight")),
-        Loss(after_another_call=True),
     ):
         yield _PLAIN.but(loss=loss)
     yield _PLAIN.but(hidden=_PLAIN.hidden.but(gap=3))
     yield _PLAIN.but(transposed=True)
+    for manner in (VIEWS, KEPT_ARGUMENTS, LATER_CALL):
+        yield _PLAIN.but(manner=manner)
+    yield _PLAIN.but(manner=VIEWS, temperature=(_COOL, 1.0, 2.0))
     yield _PLAIN.but(repeated_to=4, sequences=2)
     yield _PLAIN.but(repeated_to=4, sequences=2, sliced=True)
     # The last column lies in a tile that is full, and then in one that is not.

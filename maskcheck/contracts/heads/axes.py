@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskcheck.batch.axes import ROWS, Parameters, Precision, Shape
+from maskcheck.batch.axes import CALLS, ROWS, Parameters, Precision, Shape
 from maskcheck.batch.axes.dtype import RoundingDtypes
 from maskcheck.batch.axes.labels import IGNORED_LABELS
 from maskcheck.batch.axes.layout import RowGaps
@@ -14,6 +14,7 @@ from maskcheck.batch.axes.shape import SequenceShapes
 from maskcheck.batch.axis import Axis, Hint
 from maskcheck.batch.listing import Axes
 from maskcheck.batch.logits import MAX_CELLS
+from maskcheck.batch.manner import VIEWS
 from maskcheck.contracts.heads.case import MAX_VALUE, HeadCase
 from maskcheck.contracts.heads.properties import (
     BACKWARD,
@@ -22,7 +23,7 @@ from maskcheck.contracts.heads.properties import (
     Missing,
 )
 from maskcheck.kit import Allowance, Form, Scope
-from maskcheck.ranks.shards import Sharding, members
+from maskcheck.ranks.shards import Sharding, group_without_padding
 
 _TILE = 128
 
@@ -30,8 +31,23 @@ _TILE = 128
 class HeadLayout(RowGaps):
     values = (("any", "the inputs and the upstream gradients may be views"), ("contiguous", ""))
 
+    def variants(self, case: HeadCase, scope: Scope) -> Iterator[HeadCase]:
+        if self.has_gaps(scope):
+            yield case.but(manner=VIEWS)
+
+    def show(self, case: HeadCase) -> Iterator[str]:
+        if case.manner == VIEWS:
+            yield "the tokens, the temperatures and the upstream gradients are strided views"
+
     def hints(self, scope: Scope) -> Iterator[Hint]:
         yield from super().hints(scope)
+        yield Form[HeadCase](
+            "strided tokens or upstream gradients",
+            self.key,
+            ("contiguous",),
+            present=lambda case: case.manner == VIEWS,
+            telling=lambda case: len(set(case.tokens[: case.rows])) > 1,
+        )
         # Each is contiguous after all where one of its sizes is 1.
         yield Form[HeadCase](
             "a slice of each sequence",
@@ -131,6 +147,7 @@ GRADIENTS, REDUCTION = Gradients(), Reduction()
 _LISTED = (
     RoundingDtypes(),
     HeadLayout(),
+    CALLS,
     ROWS.widening_from("non-empty"),
     Parameters(HeadCase),
     Precision(lambda fault: fault.property in NUMBERS),
@@ -168,7 +185,8 @@ def _sharded_within_keywords(case: HeadCase, scope: Scope) -> HeadCase | None:
     if "tp_group" not in scope.keywords:
         sharding = dataclasses.replace(sharding, group="default")
     if "real_vocab_size" not in scope.keywords:
-        if case.vocab % len(members(sharding.group, scope.world_size)):
+        group = group_without_padding(sharding.group, case.vocab, scope)
+        if group is None:
             return None
-        sharding = Sharding(group=sharding.group)
+        sharding = Sharding(group=group)
     return case if sharding == case.sharding else case.but(sharding=sharding)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from maskcheck.batch.axes.labels import IGNORED_LABEL
 from maskcheck.batch.case import BatchCase
 from maskcheck.batch.logits import MAX_CELLS, MAX_ROWS, MAX_WIDTH, Logits
+from maskcheck.batch.manner import PLAIN, VIEWS
 from maskcheck.batch.numbers import exact, rounded
 from maskcheck.ranks.shards import Sharding, shard_width
 
@@ -43,8 +44,6 @@ class Loss:
     """It is `result.sum()`, whose upstream gradient is one number with a stride of 0."""
     frozen: tuple[Input, ...] = ()
     """The inputs that require no gradient, as the weight under LoRA."""
-    after_another_call: bool = False
-    """The head runs on other hidden states between the two passes, as for a preference pair."""
 
     def __post_init__(self) -> None:
         if self.plain_sum and self.rows is not None:
@@ -264,6 +263,8 @@ class HeadCase(BatchCase):
         return self.rows > 0 and bool(np.ptp(logits, axis=1).any())
 
     def contiguous(self) -> HeadCase:
+        if self.manner == VIEWS:
+            return self.but(manner=PLAIN).contiguous()
         if not (self.hidden.gap or self.sliced or self.transposed or self.loss.plain_sum):
             return self
         plain = self.but(hidden=self.hidden.but(gap=0), sliced=False, transposed=False)

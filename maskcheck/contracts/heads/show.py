@@ -58,8 +58,6 @@ def _loss(case: HeadCase) -> Iterator[str]:
         yield "the loss is a plain sum, whose gradient has the stride 0"
     if loss.frozen:
         yield f"frozen: {', '.join(loss.frozen)}"
-    if loss.after_another_call:
-        yield "another call comes before the backward pass"
 
 
 def _matrix(array: NDArray[np.float32]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from maskcheck.batch.axes.labels import IGNORED_LABEL
+from maskcheck.batch.manner import PLAIN
 from maskcheck.batch.numbers import exact, number
 from maskcheck.batch.shrink import without_runs
 from maskcheck.contracts.heads.case import HeadCase, Loss
@@ -34,6 +35,7 @@ def _plainer_forms(case: HeadCase) -> Iterator[HeadCase]:
     for field in dataclasses.fields(Loss):
         yield case.with_loss(**{field.name: field.default})
     yield case.but(sequences=0, sliced=False)
+    yield case.but(manner=PLAIN)
     yield case.but(sliced=False)
     yield case.but(transposed=False)
     yield case.but(bias=None)

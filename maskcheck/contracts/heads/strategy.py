@@ -121,7 +121,7 @@ def _loss(choose: Chooser, rows: int) -> Loss:
     if rows > 8 and choose((True, False)):
         few_rows = tuple(sorted({token_near_an_edge(choose, rows) for _ in range(4)}))
     plain_sum = few_rows is None and one_in(choose, 6)
-    return Loss(choose(_OUTPUTS), few_rows, plain_sum, choose(_FROZEN), one_in(choose, 8))
+    return Loss(choose(_OUTPUTS), few_rows, plain_sum, choose(_FROZEN))
 
 
 def _sequences(choose: Chooser, rows: int, scope: Scope) -> dict[str, Any]:

@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from maskcheck.batch.call import Unreadable
+from maskcheck.batch.manner import KEPT_ARGUMENTS, LATER_CALL, VIEWS
 from maskcheck.batch.tensors import Guarded, describe, to_numpy
+from maskcheck.batch.views import as_view
 from maskcheck.contracts.heads.call.outcome import Result, Run
 from maskcheck.contracts.heads.case import HeadCase, Input, Outputs
 from maskcheck.kit import Scope, Target, as_target
@@ -31,7 +33,12 @@ def run_once(
 
     def forward_and_backward() -> None:
         nonlocal run  # What was seen before an exception still counts.
-        results = _read(given.call(target, hidden), hidden)
+        if case.manner == KEPT_ARGUMENTS:
+            given.call_before_a_step(target)
+        returned = given.call(target, hidden)
+        if case.manner == LATER_CALL:  # As for the other half of a preference pair.
+            given.call(target, (-hidden).detach().requires_grad_(hidden.requires_grad))
+        results = _read(returned, hidden)
         if isinstance(results, Unreadable):
             run = Run(returned=results.words)
             return
@@ -39,8 +46,6 @@ def run_once(
         run = Run(log_probs=_kept(log_probs), entropy=None if entropy is None else _kept(entropy))
         if not training:
             return
-        if case.loss.after_another_call:
-            given.call(target, (-hidden).detach().requires_grad_(hidden.requires_grad))
         fed = "log-probs" if entropy is None else case.loss.outputs
         terms = _terms_of_the_loss(case, log_probs, entropy, fed)
         if all(result.requires_grad for result, _ in terms):
@@ -84,13 +89,17 @@ def _terms_of_the_loss(
     def term(result: Tensor, upstream: Any) -> tuple[Tensor, Tensor]:
         if case.loss.plain_sum:
             return result, result.new_ones(()).expand(result.shape)
-        return result, torch.tensor(upstream).to(result).view(result.shape)
+        return result, _in_its_manner(case, torch.tensor(upstream).to(result).view(result.shape))
 
     of_log_probs, of_entropy = case.upstream()
     terms = [] if fed == "entropy" else [term(log_probs, of_log_probs)]
     if entropy is not None and fed != "log-probs":
         terms.append(term(entropy, of_entropy))
     return terms
+
+
+def _in_its_manner(case: HeadCase, per_row: Tensor) -> Tensor:
+    return as_view(per_row, per_row.ndim) if case.manner == VIEWS else per_row
 
 
 def _gradient(leaf: Tensor) -> Any:
@@ -122,7 +131,9 @@ class _Given:
             self.inputs["bias"] = self._guarded["bias"].tensor[0].detach()
 
         def per_row(items: Any, dtype: torch.dtype) -> Tensor:
-            return torch.from_numpy(np.asarray(items)[order]).to(device, dtype)
+            return _in_its_manner(
+                case, torch.from_numpy(np.asarray(items)[order]).to(device, dtype)
+            )
 
         self._tokens = per_row(case.tokens, torch.int64)
         temperature: Any = case.temperature
@@ -140,6 +151,21 @@ class _Given:
 
     def call(self, target: Target, hidden: Tensor) -> Any:
         return target(hidden, self.inputs["weight"], self._tokens, **self._keywords)
+
+    def call_before_a_step(self, target: Target) -> None:
+        """A call on other values in the same tensors, which an optimiser's step then replaces."""
+        parameters = [tensor for name, tensor in self.inputs.items() if name != "hidden"]
+
+        def negate() -> None:
+            with torch.no_grad():
+                for tensor in parameters:
+                    tensor.neg_()
+
+        negate()
+        try:
+            self.call(target, self.inputs["hidden"])
+        finally:
+            negate()
 
     def changes(self) -> dict[str, Any]:
         changed = [name for name, (now, was) in self._others.items() if not torch.equal(now, was)]

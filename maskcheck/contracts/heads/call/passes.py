@@ -1,5 +1,6 @@
 """Calls a fused head on one rank, without a gradient and then with one."""
 
+from maskcheck.batch.manner import PLAIN
 from maskcheck.contracts.heads.axes import GRADIENTS
 from maskcheck.contracts.heads.call.outcome import Answer
 from maskcheck.contracts.heads.case import HeadCase, Loss
@@ -28,4 +29,4 @@ def call_alone(target: Target, case: HeadCase, scope: Scope, device: str) -> lis
 
 def _last_row_alone(case: HeadCase) -> HeadCase:
     alone = case.contiguous().with_rows([int(case.order[-1])])
-    return alone.but(repeated_to=None, sequences=min(case.sequences, 1), loss=Loss())
+    return alone.but(repeated_to=None, sequences=min(case.sequences, 1), loss=Loss(), manner=PLAIN)
