@@ -10,5 +10,5 @@ ENGINE = Engine(
     versions=">=1.20,<2",
     adapters=(*log_probs.ADAPTERS, *heads.ADAPTERS),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
-    symptoms=log_probs.SYMPTOMS,
+    symptoms={**log_probs.SYMPTOMS, **heads.SYMPTOMS},
 )
