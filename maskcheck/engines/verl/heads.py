@@ -31,8 +31,15 @@ def _torch_backend(*, flash_attn: bool) -> Target:
 
 
 def _kernels() -> Target:
+    import torch
+    import triton
+
     patch_interpreter()
     function = lift("verl.utils.kernel.linear_cross_entropy:LinearCrossEntropy")
+    # Its passes import this file, in which a sharded call asks verl's platforms for a stream.
+    kernels = function.forward.__builtins__["__import__"]("kernels", fromlist=["*"], level=1)
+    is_interpreted = triton.knobs.runtime.interpret
+    kernels.get_torch_device = lambda: torch.cpu if is_interpreted else torch.cuda
     apply: Target = for_the_interpreter(function).apply
     return apply
 
