@@ -13,7 +13,6 @@ from maskcheck.corpus.files import MAX_WORLD_SIZE, check_conventions, check_doma
 from maskcheck.errors import CannotCheck, NotApplicable, unknown
 from maskcheck.kit import RUNS, Adapter, Profile, Scope
 from maskcheck.model.contract import AnyContract
-from maskcheck.runner.workers.devices import DEVICE_NAMES
 from maskcheck.targets.naming import Naming, read_naming
 
 DEFAULT_REPORT = Path("reports/latest")
@@ -45,7 +44,7 @@ class TargetOptions:
     def __post_init__(self) -> None:
         # Which kinds there are is for torch to say, since a vendor's package adds its own.
         if not re.fullmatch(r"auto|cpu|(?!auto:|cpu:)[a-z_]+(:[0-9]+)?", self.device):
-            raise unknown("device", self.device, DEVICE_NAMES)
+            raise unknown("device", self.device, ("auto", "cpu", "a kind such as cuda", "KIND:N"))
         _check_positive(world_size=self.world_size, timeout=self.timeout)
         if (self.world_size or 1) > MAX_WORLD_SIZE:
             raise CannotCheck(f"world size must be at most {MAX_WORLD_SIZE}")

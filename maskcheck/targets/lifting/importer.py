@@ -7,19 +7,27 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from maskcheck.errors import CannotCheck
 from maskcheck.targets.lifting.files import file_of, folder_holding
 from maskcheck.targets.lifting.imports import Import
 from maskcheck.targets.lifting.missing import Missing, cause_of, missed_in_calls
 
-if TYPE_CHECKING:
-    from maskcheck.targets.lifting.modules import Builtins, Package
+
+class _Package(Protocol):
+    """What an import needs of the files that are lifted together."""
+
+    path: Path
+    running: int
+    failed_imports: list[str]
+
+    def module(self, path: Path) -> ModuleType: ...
+    def run_whole(self, path: Path) -> None: ...
 
 
 class Importer:
-    def __init__(self, path: Path, package: Package, unused: set[Import]) -> None:
+    def __init__(self, path: Path, package: _Package, unused: set[Import]) -> None:
         self.path, self.package, self._unused = path, package, unused
         self._folder = path if path.is_dir() else path.parent
         self.runs_whole = False
@@ -78,7 +86,7 @@ class Importer:
             if file is None:
                 builtins.__import__(made.module, None, None, (made.name,) if made.name else ())
             elif not self._is_around_the_target(file):
-                self.package.home(file).run_whole()
+                self.package.run_whole(file)
         except (Exception, SystemExit) as error:
             told = f"`{made}` in {self.path.name} ({cause_of(error)})"
             self.package.failed_imports[failed_before:] = [told]  # It holds their cause.
@@ -96,13 +104,14 @@ class Importer:
             return (self._folder, *self._folder.parents)[level - 1]
         return folder_holding(self.package.path, parts)
 
-    def homes_of(
+    def files_of(
         self, imports: Iterable[tuple[str, int, set[str]]]
-    ) -> Iterator[tuple[Builtins, set[str]]]:
+    ) -> Iterator[tuple[Path, set[str]]]:
         """The other lifted files that these imports may load, each with the names taken."""
         for module, level, names in imports:
             parts = module.split(".") if module else []
             with contextlib.suppress(CannotCheck, IndexError):  # It fails if it is ever used.
                 start = self._start_of(parts, level)
                 if start and (file := file_of(start.joinpath(*parts))):
-                    yield self.package.home(file), names
+                    self.package.module(file)  # It may be past reading.
+                    yield file, names

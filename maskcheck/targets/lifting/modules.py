@@ -50,6 +50,9 @@ class Package:
     def home(self, path: Path) -> Builtins:
         return cast(Builtins, vars(self.module(path))["__builtins__"])
 
+    def run_whole(self, path: Path) -> None:
+        self.home(path).run_whole()
+
     def module(self, path: Path) -> Module:
         if path not in self._modules:
             name = f"{self._prefix}_{len(self._modules)}_{path.stem}"
@@ -164,7 +167,8 @@ class Builtins(dict[str, Any]):
         self, reached: set[Statement], wanted: set[str]
     ) -> Iterator[tuple[Builtins, set[str]]]:
         """The other lifted files that these statements may use, each with the names taken."""
-        return self._import.homes_of(self.statements.imports_in(reached, wanted))
+        files = self._import.files_of(self.statements.imports_in(reached, wanted))
+        return ((self.package.home(file), names) for file, names in files)
 
     def _global(self, name: str) -> Any:
         if name in self._replaced:
