@@ -84,6 +84,13 @@ def test_what_a_server_does_unasked_is_measured(target, said):
     assert [words for words in said if words not in lines] == []
 
 
+def test_a_min_p_that_a_fixed_top_k_hides_is_no_finding():
+    target = targets.resolve("server", planted.with_defaults_that_stay_on)
+    with open_examiner(SERVER, target, Options()) as examiner:
+        verdict = examiner.examine(ServerCase((Request("A", 256, temperature=0.5),), 32))
+    assert verdict.faults == {}
+
+
 def test_a_refusal_is_no_finding_and_tests_nothing(rewired):
     with rewired(Reference(refuses=("logit_bias",))) as examiner:
         verdict = examiner.examine(ServerCase((Request("A", logit_bias=(("a", 5),)),)))

@@ -194,7 +194,8 @@ class Survey:
             habits.support["min_p"] = Support.UNKNOWN
         if not most:
             return
-        habits.defaults["min_p"] = f"about {most / 1.1:.2g}" if most < 1 else f"over {least:g}"
+        if least:
+            habits.defaults["min_p"] = f"about {most / 1.1:.2g}" if most < 1 else f"over {least:g}"
         if honoured:
             habits.neutral["min_p"] = 0
         # A server may take 0 for no value at all.
@@ -209,7 +210,10 @@ class Survey:
             return 0.0, 0.0
         lowest_drawn = _RUNG_WEIGHTS[min(reach, len(_RUNG_WEIGHTS)) - 1]
         missed = [weight for weight in _RUNG_WEIGHTS[: self.habits.top_k] if weight < lowest_drawn]
-        return (missed[0], lowest_drawn) if missed else (0.0, 0.0)
+        if missed:
+            return missed[0], lowest_drawn
+        # A top-k that stays on hides the lower rungs, and with them a min-p that would cut them.
+        return 0.0, lowest_drawn if lowest_drawn > _RUNG_WEIGHTS[-1] else 0.0
 
     def _window(self) -> None:
         """Under a large penalty, greedy decoding walks down the wide row. It starts over when
