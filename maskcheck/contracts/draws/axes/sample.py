@@ -19,6 +19,8 @@ from maskcheck.contracts.masks.axes import FILTERS_ALONE, TEMPERATURE, Input
 from maskcheck.contracts.masks.case import FILTERS, KeepMaskCase
 from maskcheck.kit import Fault, Form, Scope
 
+_CLEAR_LEAD = 0.125
+"""No rounding takes logits this far apart for a tie."""
 _TELLING_DRAWS = 4
 """A single draw passes by luck too often. A slow target's cases have few more than this."""
 _DRAWS_THAT_SHOW_A_SHARE = 16
@@ -114,10 +116,10 @@ class SampleTemperature(Inside):
 
 def _dividing_by_zero_shows(filters: KeepMaskCase) -> bool:
     """Logits / 0 are infinite or NaN. The first of the largest is then the top token only by luck,
-    which a row cannot have if its top logit is negative and is not its first."""
+    which a row cannot have if its top logit is negative and is well above its first."""
     return any(
         filters.at("temperature", index) == 0
-        and row[0] < row.max() < 0
+        and row[0] + _CLEAR_LEAD < row.max() < 0
         and filters.params(index).top_k != 1
         for index, row in enumerate(filters.logits.array)
     )
