@@ -170,6 +170,10 @@ def _unsupported_forms(examiner: Examiner, suspects: Sequence[Form[Any]]) -> lis
     by_key = _by_key(suspects)
     narrowest = [dict.fromkeys(form.values[-1] for form in forms) for forms in by_key.values()]
     choices = [dict(zip(by_key, values, strict=True)) for values in itertools.product(*narrowest)]
+    # Another form of input, such as probabilities, is no narrower, and may be the wrong one.
+    options = examiner.contract.domain.options
+    as_given = [{k: v for k, v in one.items() if not options[k].is_form} for one in choices]
+    choices = [one for one in as_given if one not in choices] + choices
     baselines = [_Baseline(examiner, choice) for choice in choices]
     baseline = max(baselines, key=lambda one: one.passed)
     if not baseline.passed:
@@ -178,7 +182,7 @@ def _unsupported_forms(examiner: Examiner, suspects: Sequence[Form[Any]]) -> lis
     unsupported = []
     for key, forms in by_key.items():
         others = {other: value for other, value in baseline.domain.items() if other != key}
-        left_out = [form for form in forms if baseline.domain[key] in form.values]
+        left_out = [form for form in forms if baseline.domain.get(key) in form.values]
         for form, failures in _failures_of(left_out, examiner.within(others)).items():
             cured = sum(baseline.cures(case, faults) for case, faults in failures)
             if 2 * cured > len(failures):

@@ -130,12 +130,13 @@ def test_a_top_k_that_cannot_be_turned_off_has_a_key_and_a_hint():
 @pytest.mark.ci
 def test_a_sampler_without_a_greedy_path_is_told_so():
     def target(logits, temperature):
-        probs = (logits.double() / temperature).softmax(-1)
+        probs = (logits.double() / temperature.unsqueeze(1)).softmax(-1)
         return (probs / probs.clone().exponential_()).argmax(-1)
 
-    domain = {"params": "scalar", "power": "0.04"}
+    domain = {"power": "0.08", "wide-draws": "none", "masked-draws": "none"}
     result = run_check("sample", target, Options(examples=20, shipped=False, domain=domain))
     assert "'temperature': 'positive'" in result.next_command
+    assert "'params': 'per-row'" in result.next_command
 
 
 def test_code_for_log_probs_gets_them_only_if_its_parameter_says_so():
