@@ -23,6 +23,7 @@ Case = TypeVar("Case")
 # rows lie at different heights, so that mixing them up shows. Up to four ranks can share a row.
 _ROW = np.array([-4.0, -1.25, -5.0, -4.5, -1.0, -6.0, -1.5, -5.5, -7.0, -6.5, -8.0, -7.5])
 _ROWS = np.stack([np.roll(_ROW, 3 * n) - 2 * n for n in range(4)])
+_ANSWERS_ONLY_FOR_A_ROW = "It answers for one row at a time, and gave no answer for any batch"
 _DOUBTS = {
     Shape.ROW: "It is right on one 1-D row, and was wrong on every batch, even of one row",
     Shape.ONE_SEQUENCE: "It is right on [1, sequence, vocab], and was wrong on every other shape",
@@ -143,6 +144,7 @@ class Recogniser(Generic[Case]):
             return usual, None
         # JAX and MLX themselves raise ValueError for a wrong dimension.
         was_refused = usual.refused and not ARRAYS.compiles(usual.library)
+        wrong_on_a_row = None
         for other in forms:
             # Code for one row, and code for a batch that names the wrong dimension, look alike.
             # Only an error that the target raises on purpose tells them apart.
@@ -150,10 +152,15 @@ class Recogniser(Generic[Case]):
                 if other.right:
                     value, sentence = other.shape.value, _DOUBTS[other.shape]
                     return other, Doubt(SHAPE.key, value, sentence, other.last_case)
+                if other.answered and not usual.answered:
+                    wrong_on_a_row = wrong_on_a_row or other
             elif other.answered and not usual.answered:
                 return other, None
             elif other.shape is Shape.LAST_POSITION and other.right:
                 return other, None  # On a batch of one row, `logits[:, -1]` looks like an answer.
+        if other_form := wrong_on_a_row:  # Its fault shows only once it is called in that form.
+            value, case = other_form.shape.value, other_form.last_case
+            return other_form, Doubt(SHAPE.key, value, _ANSWERS_ONLY_FOR_A_ROW, case)
         return usual, None
 
     def _try(self, ask: Ask, scope: Scope, shape: Shape, library: str) -> _Tried:

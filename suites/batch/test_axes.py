@@ -1,10 +1,12 @@
 """Every contract that takes logits has every axis, and nothing else looks an axis up."""
 
+import math
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+import torch
 
 import maskcheck
 from maskcheck import registry
@@ -83,6 +85,18 @@ def test_an_offset_that_wraps_at_32_bits_is_caught(check, contract):
     assert result.findings
     for finding in result.findings:
         assert re.search(r"row stride \d{10}", "\n".join(finding.details)), finding
+
+
+def entropy_of_one_row_in_bits(logits):
+    logits.dot(logits)  # It raises for a batch.
+    return torch.special.entr(logits.float().softmax(0)).sum() / math.log(2)
+
+
+def test_wrong_code_for_one_row_is_told_its_form_and_then_its_fault(cli):
+    target = f"{__name__}:entropy_of_one_row_in_bits"
+    run = cli("check", "entropy", target, "--examples", 5, "--no-corpus")
+    assert "--domain shape=row" in run.out.splitlines()[-1]
+    assert "FAIL entropy/value" in cli(*shlex.split(run.out.splitlines()[-1])[1:]).out
 
 
 def test_no_axis_is_looked_up_by_its_key():
