@@ -19,7 +19,9 @@ def _unfused_head() -> Target:
 
     def head(hidden: Any, weight: Any, tokens: Any, *, temperature: float, bias: Any) -> Any:
         logits = as_target(torch.nn.functional.linear)(hidden, weight, bias)
-        policy = as_target(torch.distributions.Categorical)(logits=logits.float() / temperature)
+        policy: Any = as_target(torch.distributions.Categorical)(
+            logits=logits.float() / temperature
+        )
         return policy.log_prob(tokens), policy.entropy()
 
     return head

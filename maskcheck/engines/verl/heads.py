@@ -2,6 +2,7 @@
 
 import functools
 from typing import Any
+from unittest import mock
 
 import numpy as np
 
@@ -36,10 +37,11 @@ def _kernels() -> Target:
 
     patch_interpreter()
     function = lift("verl.utils.kernel.linear_cross_entropy:LinearCrossEntropy")
-    # Its passes import this file, in which a sharded call asks verl's platforms for a stream.
+    # Its passes import this file, in which a sharded call asks verl's platforms for streams and
+    # events. A CPU does everything in order, so there they need do nothing.
     kernels = function.forward.__builtins__["__import__"]("kernels", fromlist=["*"], level=1)
     is_interpreted = triton.knobs.runtime.interpret
-    kernels.get_torch_device = lambda: torch.cpu if is_interpreted else torch.cuda
+    kernels.get_torch_device = mock.MagicMock if is_interpreted else lambda: torch.cuda
     apply: Target = for_the_interpreter(function).apply
     return apply
 
@@ -122,6 +124,7 @@ ADAPTERS = (
         path="linear_cross_entropy with a process group, as the Megatron engine calls it",
         # The gather of sequence parallelism, which comes before it, adds up the ranks' gradients.
         domain={**_OF_KERNELS, "all-reduce": "caller"},
+        cpu_substitutions=(INTERPRETER_PATCHED, AS_IF_ON_CUDA, "streams and events do nothing"),
         effort=0.1,
     ),
 )

@@ -1,6 +1,7 @@
 """The oracle's answers for a whole case of a fused head, as arrays."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,7 @@ class ExpectedOfHead:
         if name == "bias":
             exact, band = self._band([head.bias_gradient(t) for t in tokens], (len(tokens), 1))
             return Band(exact[self._token_places], band[self._token_places])
+        at: Callable[[int, int], Right]
         if name == "hidden":
             kinds, places, at = rows, self._row_places, head.hidden_gradient
         else:
