@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from maskcheck.kit import Fault
-from maskcheck.strategies import Expected, SoftmaxCase
+from maskcheck.strategies import Expected, HeadCase, SoftmaxCase
 
 
 def half_precision_explains(case: SoftmaxCase, answers: Any, fault: Fault) -> bool:
@@ -27,3 +27,9 @@ def nan_on_a_masked_row(case: SoftmaxCase, answers: Any, fault: Fault) -> bool:
     if answers is None or fault.row is None or case.live[fault.row % case.distinct].all():
         return False
     return any(np.isnan(one.inference.values[fault.row]) for one in answers if one.inference)
+
+
+def tokens_are_a_view(case: SoftmaxCase | HeadCase, answers: Any, fault: Fault) -> bool:
+    """The first row's token is found with any stride, so that row's result is no such fault."""
+    is_first_result = fault.property in ("value", "finite") and fault.row == 0
+    return case.manner == "views" and case.rows > 1 and not is_first_result

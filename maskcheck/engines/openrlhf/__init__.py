@@ -6,7 +6,7 @@ from typing import Any
 
 from maskcheck.engines import _flash_attn
 from maskcheck.engines._host_code import AS_IF_ON_CUDA
-from maskcheck.engines._softmax_symptoms import nan_on_a_masked_row
+from maskcheck.engines._softmax_symptoms import nan_on_a_masked_row, tokens_are_a_view
 from maskcheck.kit import Adapter, Engine, Fault, Target, lift
 
 
@@ -65,6 +65,7 @@ ENGINE = Engine(
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
+        "openrlhf-strided-tokens": tokens_are_a_view,
         "openrlhf-scales-in-place": _scales_in_place,
         "openrlhf-nan-on-a-masked-row": nan_on_a_masked_row,
     },

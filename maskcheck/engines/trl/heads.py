@@ -4,8 +4,8 @@ import functools
 from types import SimpleNamespace
 from typing import Any
 
-from maskcheck.kit import Adapter, Fault, Target, lift
-from maskcheck.strategies import HeadCase
+from maskcheck.engines._softmax_symptoms import tokens_are_a_view
+from maskcheck.kit import Adapter, Target, lift
 
 
 def _expm1(block: Any) -> Any:
@@ -36,13 +36,7 @@ def _head(*, kernels: bool) -> Target:
     return head
 
 
-def _tokens_are_a_view(case: HeadCase, answers: Any, fault: Fault) -> bool:
-    """The first row's token is found with any stride."""
-    is_first_result = fault.property == "value" and fault.row == 0
-    return case.manner == "views" and case.rows > 1 and not is_first_result
-
-
-SYMPTOMS = {"trl-head-strided-tokens": _tokens_are_a_view}
+SYMPTOMS = {"trl-head-strided-tokens": tokens_are_a_view}
 
 _trl = functools.partial(
     Adapter, contract="linear-log-probs", domain={"params": "scalar", "shape": "batch"}

@@ -6,7 +6,11 @@ from typing import Any
 
 from maskcheck.engines import _flash_attn
 from maskcheck.engines._host_code import AS_IF_ON_CUDA
-from maskcheck.engines._softmax_symptoms import half_precision_explains, nan_on_a_masked_row
+from maskcheck.engines._softmax_symptoms import (
+    half_precision_explains,
+    nan_on_a_masked_row,
+    tokens_are_a_view,
+)
 from maskcheck.kit import Adapter, Ending, Fault, Target, lift
 
 _HELPERS = "verl.utils.torch_functional"
@@ -63,6 +67,7 @@ def _backward_raises_past_one_chunk(case: Any, answers: Any, fault: Fault) -> bo
 
 
 SYMPTOMS = {
+    "verl-strided-tokens": tokens_are_a_view,
     "verl-half-precision": half_precision_explains,
     "verl-nan-on-a-masked-row": nan_on_a_masked_row,
     "verl-backward-past-one-chunk": _backward_raises_past_one_chunk,
