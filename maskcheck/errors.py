@@ -26,10 +26,6 @@ class NoRoom(Unavailable):
     """The machine cannot hold one case. A search then leaves it out, with a note."""
 
 
-class OtherLibrary(CannotCheck):
-    """The target was given tensors, and is written for another library."""
-
-
 class OwnError(CannotCheck):
     """maskcheck's own code raised an exception, which says nothing about the target."""
 

@@ -13,9 +13,10 @@ from maskcheck.batch.arguments import Arguments
 from maskcheck.batch.axes import ARRAYS, PARAMS, PART, SHAPE, Shape
 from maskcheck.batch.axes.part import parts_of
 from maskcheck.batch.manner import KEPT_ARGUMENTS, LATER_CALL, VIEWS
-from maskcheck.errors import CannotCheck, OtherLibrary
+from maskcheck.errors import CannotCheck
 from maskcheck.model.forms import AUTO
 from maskcheck.model.scope import Scope, Target
+from maskcheck.targets.other_libraries import OtherLibrary
 
 if TYPE_CHECKING:
     from torch import Tensor

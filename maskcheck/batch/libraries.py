@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from maskcheck.targets.blame import as_target
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -86,7 +88,8 @@ class Jax(Library):
         jax = sys.modules["jax"]
         if jax.dtypes.issubdtype(array.dtype, jax.dtypes.prng_key):
             return None
-        return NUMPY.tensor(jax.device_get(array))
+        # An error in the computation is raised only now, and is the target's.
+        return NUMPY.tensor(as_target(jax.device_get)(array))
 
     def generator(self) -> Any:
         return importlib.import_module("jax").random.key(random.getrandbits(31))
@@ -110,7 +113,7 @@ class Mlx(Library):
         import torch
 
         mx = sys.modules["mlx.core"]
-        mx.eval(array)  # The target has only described its computation.
+        as_target(mx.eval)(array)  # The target has only described its computation.
         if array.dtype == mx.bfloat16:
             return torch.from_numpy(np.array(array.view(mx.int16))).view(torch.bfloat16)
         return NUMPY.tensor(array)

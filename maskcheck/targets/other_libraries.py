@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from maskcheck.errors import CannotCheck, OtherLibrary, explain
+from maskcheck.errors import CannotCheck, explain
 from maskcheck.model.scope import Target
 from maskcheck.targets.wrappers import Conversion
 
@@ -16,6 +16,10 @@ CONVERSIONS = {
     "cupy": Conversion("cupy", "asarray", "{}.get()"),
     "tinygrad": Conversion("tinygrad", "Tensor", "{}.numpy()"),
 }
+
+
+class OtherLibrary(CannotCheck):
+    """The target was given tensors, and is written for another library."""
 
 
 def library_among(packages: set[str]) -> str | None:
