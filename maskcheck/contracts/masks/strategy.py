@@ -182,8 +182,8 @@ def draw_case(
         may_not_fit = not SPREAD.may_underflow(scope) or drawn.logits.width == 1
         assert may_not_fit, f"drew a case outside its domain: {drawn}"
         return None
-    case = INPUT.fit(case, scope)
-    return case if len(order) == case.rows else case.with_rows(order)
+    distinct: KeepMaskCase = INPUT.fit(case, scope)
+    return distinct if len(order) == distinct.rows else distinct.with_rows(order)
 
 
 def draw_sharded_case(choose: Chooser, size: Size, scope: Scope) -> ShardedCase | None:
