@@ -51,6 +51,8 @@ def _matrix(matrix):
             "",
             *(f"- {name}: {matrix[name]['not run']}" for name in absent),
         ]
+    if unmeasured := sorted(registry.bundled("server").keys() - matrix.keys()):
+        lines += ["", f"Not measured: {', '.join(unmeasured)}."]
     return lines
 
 

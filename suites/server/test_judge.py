@@ -9,6 +9,11 @@ import pytest
 from maskcheck import registry
 from maskcheck.contracts.servers.case import Request, ServerCase
 from maskcheck.contracts.servers.judge import counts
+from maskcheck.contracts.servers.judge.draws import is_unlikely
+from maskcheck.contracts.servers.judge.expected import Setting
+from maskcheck.contracts.servers.judge.text import judge_row
+from maskcheck.contracts.servers.reply import Choice
+from maskcheck.contracts.servers.survey import Habits
 from maskcheck.kit import Fault, frequencies
 from maskcheck.oracle import served
 from maskcheck.oracle.keep_mask import PRECISIONS, Conventions
@@ -89,6 +94,20 @@ def test_a_min_p_that_a_fixed_top_k_hides_is_no_finding():
     with open_examiner(SERVER, target, Options()) as examiner:
         verdict = examiner.examine(ServerCase((Request("A", 256, temperature=0.5),), 32))
     assert verdict.faults == {}
+
+
+def test_wrong_draws_that_repeat_are_not_taken_for_copies():
+    conventions = {key: option.values[0] for key, option in SERVER.conventions.options.items()}
+    setting = Setting(Habits(), conventions, PRECISIONS["float32"])
+    request = Request("A", 24, temperature=0.1, frequency_penalty=2)
+    assert not is_unlikely(request, "bd" + "b" * 22, setting)
+    assert is_unlikely(Request("A", 64), "bd" * 32, setting)
+
+
+def test_an_end_token_at_the_limit_may_be_given_either_reason():
+    for reason in ("stop", "length"):
+        said = list(judge_row(Request("E", 2), Choice("q", reason)))
+        assert not any(isinstance(one, Fault) for one in said)
 
 
 def test_a_refusal_is_no_finding_and_tests_nothing(rewired):

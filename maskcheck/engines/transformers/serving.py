@@ -30,7 +30,12 @@ def _has_frequency_penalty(sight: Sight) -> bool:
     return sight.request.frequency_penalty is not None
 
 
+def _has_a_penalty(sight: Sight) -> bool:
+    return _has_frequency_penalty(sight) or sight.request.presence_penalty is not None
+
+
 SYMPTOMS = {
+    "transformers-serve-penalties": on_request(_has_a_penalty),
     "transformers-serve-ignored": on_request(is_ignored),
     "transformers-serve-frequency-penalty": on_request(_has_frequency_penalty),
     "transformers-serve-no-grammar": on_request(lambda sight: sight.fault.kind == "not-json"),

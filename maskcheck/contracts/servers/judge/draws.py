@@ -140,6 +140,6 @@ def is_unlikely(request: Request, answer: Sequence[str], setting: Setting) -> bo
     for step, token in Expected(request, setting).steps(answer):
         if not step.allows(token):
             return False
-        log_chance += math.log(step.draw.chance([step.places[token]])[1])
-    # An answer that is unlikely only because the draws are wrong is no sign of a copy.
+        log_chance += math.log(step.draw.chance_of_the_best[1])
+    # Wrong draws can give an unlikely answer twice, so only the likeliest answer's chance counts.
     return log_chance < _NEVER_BY_CHANCE and len(set(answer)) > 1

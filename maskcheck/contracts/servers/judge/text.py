@@ -42,7 +42,7 @@ def judge_row(request: Request, choice: Choice) -> Counted:
         yield from _finish(choice, ["length"])
         return count, count
     # A server may count the end token or not, towards the limit and in its usage.
-    yield from _finish(choice, ["stop"] if count < limit else ["stop", "length"])
+    yield from _finish(choice, ["stop"] if count + 1 < limit else ["stop", "length"])
     return count, count + 1
 
 
