@@ -110,6 +110,12 @@ def test_an_end_token_at_the_limit_may_be_given_either_reason():
         assert not any(isinstance(one, Fault) for one in said)
 
 
+def test_an_extension_that_works_the_wrong_way_is_not_taken_for_ignored():
+    target = targets.resolve("server", planted.repetition_penalty_inverted)
+    with open_examiner(SERVER, target, Options(), infer=False) as examiner:
+        assert "repetition_penalty" in examiner.scope.keywords
+
+
 def test_a_refusal_is_no_finding_and_tests_nothing(rewired):
     with rewired(Reference(refuses=("logit_bias",))) as examiner:
         verdict = examiner.examine(ServerCase((Request("A", logit_bias=(("a", 5),)),)))

@@ -4,6 +4,7 @@ A default that a request can turn off is turned off in every case. One that it c
 the oracle. A wrong answer here is no finding: the cases that follow will meet it again.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ _FLAT_TOKENS = len(design.ROWS[design.FLAT])
 _UNCUT = _FLAT_TOKENS - 8
 """Draws from the flat row that reach this many tokens show no cut."""
 _RUNG_WEIGHTS = [1.0, *(w for w, tokens in design.RUNG_WEIGHTS.items() for _ in range(tokens))]
+_REPETITION_NAMES = ("repetition_penalty", "repeat_penalty")
 _LONGEST_WINDOW = 256
 """No case has a longer context, so a longer window makes no difference."""
 
@@ -164,8 +166,9 @@ class Survey:
             habits.support["repetition_penalty"] = Support.UNKNOWN
             return
         other_value = 1.2 if unasked < 10 else 1.05
-        for name in ("repetition_penalty", "repeat_penalty"):
-            reply = self._descend(row, **{name: other_value})
+        # A penalty under 1 moves the top token only on a server that applies it the wrong way.
+        for value, name in itertools.product((other_value, 0.85), _REPETITION_NAMES):
+            reply = self._descend(row, **{name: value})
             if self._note_support("repetition_penalty", reply, lambda a: _rungs(a) != unasked):
                 habits.repetition_name = name
                 break

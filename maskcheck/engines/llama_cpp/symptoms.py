@@ -26,8 +26,10 @@ def _stop_as_a_string(sight: Sight) -> bool:
 
 
 def _text_held_at_the_limit(sight: Sight) -> bool:
-    is_about_text = sight.fault.kind in ("stop", "differs")
-    return is_about_text and bool(sight.request.stop) and sight.finish_reasons == {"length"}
+    is_about_text = sight.fault.kind in ("stop", "text") or (
+        sight.fault.kind == "differs" and bool(sight.request.stop)
+    )
+    return is_about_text and sight.finish_reasons == {"length"}
 
 
 def _filter_under_a_grammar(sight: Sight) -> bool:

@@ -46,10 +46,15 @@ def _answer_pairs(first: Sending, second: Sending) -> list[tuple[Answer, Answer]
 
 def _difference(first: Sending, second: Sending) -> tuple[str, str] | None:
     for pair in _answer_pairs(first, second):
-        expected, came = ([choice.text for choice in answer.choices] for answer in pair)
+        expected, came = ([_whole(choice.text) for choice in answer.choices] for answer in pair)
         if expected != came:
             return f"expected: {quoted(expected)}", f"came: {quoted(came)}"
     return None
+
+
+def _whole(text: str) -> str:
+    """A character that the limit cuts may be dropped or replaced."""
+    return text.rstrip("\N{REPLACEMENT CHARACTER}")
 
 
 def _judge_repeat(first: Sending, again: Sending, setting: Setting) -> Judgement:
