@@ -18,6 +18,8 @@ from maskcheck.model.scope import Target
 
 Answer = TypeVar("Answer")
 
+_LEAST_MARGIN = 4096
+
 
 def all_like_the_last_row(arguments: Arguments) -> Arguments:
     """New tensors and lists. The logits require a gradient if the case's do."""
@@ -25,12 +27,20 @@ def all_like_the_last_row(arguments: Arguments) -> Arguments:
 
     def repeated(tensor: Tensor) -> Tensor:
         last_row = tensor.detach()[(-1,) * min(row_dims, tensor.ndim)]
-        # Cloned last, since a target may write to a model's output, but not to a leaf.
+        # Copied last, since a target may write to a model's output, but not to a leaf.
         leaf = last_row.clone().requires_grad_(tensor.requires_grad)
-        return leaf.expand_as(tensor).clone(memory_format=torch.contiguous_format)
+        return _with_margins(tensor).copy_(leaf.expand_as(tensor))
 
     lists = {k: [copy.copy(items[-1]) for _ in items] for k, items in arguments.lists.items()}
     return dataclasses.replace(arguments.with_tensors(repeated), lists=lists)
+
+
+def _with_margins(like: Tensor) -> Tensor:
+    """Room for a contiguous tensor. A write a little outside it must not end the process."""
+    row = like.shape[-1] if like.ndim else 1
+    margin = (row // _LEAST_MARGIN + 1) * _LEAST_MARGIN
+    buffer = torch.zeros(like.numel() + 2 * margin, dtype=like.dtype, device=like.device)
+    return buffer[margin:-margin].view(like.shape).detach()
 
 
 def call_after_an_earlier_step(call: Callable[[Arguments], Answer], arguments: Arguments) -> Answer:

@@ -292,11 +292,20 @@ def _ends(
     failures: Sequence[tuple[Any, Fault]],
     allowances: Sequence[Allowance[Any]],
 ) -> bool:
-    """Whether no case that showed this fault shows it under the allowances."""
+    """Whether no case that showed this fault shows it under the allowances that may explain it.
+
+    Another allowance might take the fault from a case for a reason of its own, and so hide a bug.
+    """
+    by_domain = defaultdict(list)
     for case, fault in failures:
-        if not any(allowance.may_explain(case, fault) for allowance in allowances):
+        explaining = tuple((a.key, a.value) for a in allowances if a.may_explain(case, fault))
+        by_domain[explaining].append(case)
+    if () in by_domain:
+        return False
+    for domain, cases in by_domain.items():
+        lenient = watched.examiner.within(dict(domain))
+        kept = (case for case in map(lenient.fit, cases) if case is not None)
+        retried = itertools.islice(kept, _MOST_RETRIED)
+        if any(fault_id in lenient.examine(case).faults for case in retried):
             return False
-    lenient = watched.examiner.within({allowance.key: allowance.value for allowance in allowances})
-    restated = (lenient.fit(case) for case, _ in failures)
-    kept = itertools.islice((case for case in restated if case is not None), _MOST_RETRIED)
-    return all(fault_id not in lenient.examine(case).faults for case in kept)
+    return True

@@ -36,6 +36,8 @@ _OTHER_NAMES = {
 }
 _EMPTY_ENDINGS = {"value", "val", "tensor", "list", "arr", "array", "scale", "factor", "threshold"}
 _IRREGULAR_PLURALS = {"indices": "index", "biases": "bias"}
+_AMBIGUOUS = "mask"
+"""In a trainer, it more often says which positions count than which tokens are kept."""
 _SWITCHES = ("greedy", "full_determinism")
 _OPPOSITES = re.compile(r"inv(erse)?_.*|do_sample")
 """These look like a keyword, and cannot be given its value."""
@@ -63,6 +65,8 @@ def surely_meant(
     """A guess that is good enough for a wrapper, which its user reads first."""
     if parameter in keywords:
         return parameter
+    if parameter == _AMBIGUOUS:
+        return None
     meant = [keyword for keyword in keywords if perhaps_meant(parameter, default, [keyword])]
     if len(meant) > 1:  # The `p` of `apply_min_p` is min_p.
         meant = [keyword for keyword in meant if _holds(_words(function), keyword)] or meant
@@ -76,7 +80,7 @@ def surely_meant(
 
 def plainly_meant(parameter: str, keywords: Sequence[str]) -> str | None:
     """Takes `p`, `topp` and `top_ps` for top_p, and `temp` for temperature."""
-    if parameter == "mask":  # In a trainer, it more often says which positions count.
+    if parameter == _AMBIGUOUS:
         return None
     if "generator" in keywords and re.fullmatch(r"(p?rng_)?key|rng", parameter):
         return "generator"  # JAX and MLX have no sampler without one.

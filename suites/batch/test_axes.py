@@ -16,13 +16,14 @@ from suites.batch import forms
 
 EXCEPTIONS = {
     "bitmask-valid": "It takes one row of bits, and no logits. It does take NumPy arrays.",
-    "speculative": "It takes probabilities, always as [batch, drafts, vocab].",
+    "speculative": "Its rows always come as [batch, drafts, vocab]. It does take NumPy arrays.",
     "grammar-matcher": "It takes no logits.",
     "json-schema": "It takes no logits.",
     "guided-decoder": "It is an object, whose protocol fixes the layout of the rows.",
     "linear-log-probs": "It takes hidden states and a weight, as torch tensors, and no logits.",
     "sharded-linear-log-probs": "It takes what linear-log-probs does.",
     "batch-sampler": "It is an object, whose protocol fixes the form of the logits.",
+    "server": "It is sent requests, and its logits are those of the probe model.",
     "determinism-config": "It takes no tensor.",
 }
 SHARED = (axes.DTYPE, axes.LAYOUT, axes.OFFSETS, axes.ROWS, axes.SHAPE, axes.ARRAYS)

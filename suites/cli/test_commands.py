@@ -51,7 +51,7 @@ def targets(tmp_path):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("check keep fast", "unknown contract 'keep'; choose from: bitmask-apply"),
+        ("check keep fast", "unknown contract 'keep'; choose from: batch-sampler"),
         ("check keep-mask fats", "unknown target 'fats'"),
         ("check keep-mask fast --convention order=random", "unknown order value 'random'"),
         ("check keep-mask fast --convention order", "'order' is not KEY=VALUE"),
@@ -73,7 +73,7 @@ def targets(tmp_path):
         ("check keep-mask mine:no_filter", "no keyword named top_k or top_p or min_p"),
         (
             "check keep-mask mine:other_names",
-            "return other_names(logits, k=top_k, p=top_p, rng=...)",
+            "return other_names(logits, k=top_k, p=top_p, rng=None)",
         ),
         ("check keep-mask fast --logits x.npy --at top_k=0.5", "top_k should be a whole number"),
         ("check keep-mask fast --logits x.npy --at top_p=2", "--at: top_p should be in [0, 1]"),

@@ -55,16 +55,14 @@ def test_what_an_adapter_calls_is_the_target(source):
 
 def test_a_contracts_own_call_is_no_finding(monkeypatch):
     monkeypatch.setattr("maskcheck.contracts.masks.call.reading.kept_in", None)
-    with pytest.raises(OwnError, match=r"TypeError.*contracts/keep_mask/call.py"):
+    with pytest.raises(OwnError, match=r"TypeError.*contracts/masks/call/whole.py"):
         run_check("keep-mask", sampling_keep_mask, QUICK)
 
 
 def test_a_contract_that_catches_exceptions_tells_its_own_too(monkeypatch):
     monkeypatch.setattr("maskcheck.contracts.masks.call.sharded.call_in_form", None)
     with pytest.raises(OwnError):
-        run_check(
-            "sharded-keep-mask", lambda shard, top_k: 0, dataclasses.replace(QUICK, world_size=1)
-        )
+        run_check("sharded-keep-mask", lambda shard, top_k: 0, QUICK.but(world_size=1))
 
 
 @pytest.mark.parametrize(
@@ -110,7 +108,10 @@ def test_an_adapter_keeps_its_form_and_its_bounds_in_a_diff():
     target = types.SimpleNamespace(adapter=Adapter("x", "log-probs", None, domain=own))
     for_both = {"values": "ordinary", "precision": "input"}
     given = Options(domain={"params": "scalar", "dtype": "float32", "shape": "any", **for_both})
-    assert diffing._options_for(registry.contract("log-probs"), target, given).domain == for_both
+    assert (
+        diffing._options_for(registry.contract("log-probs"), target, given).target.domain
+        == for_both
+    )
 
 
 def test_a_sampler_without_seeds_does_not_differ_from_itself():

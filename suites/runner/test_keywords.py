@@ -102,7 +102,7 @@ def test_a_required_mask_is_not_taken_for_the_keep_mask_unasked():
     def with_a_loss_mask(logits, labels, mask):
         return right(logits, labels) * mask
 
-    with pytest.raises(CannotCheck, match=r"(?s)mask=\.\.\..*--keyword keep_mask=mask"):
+    with pytest.raises(CannotCheck, match=r"(?s)fill in mask.*mask=\.\.\."):
         check(with_a_loss_mask)
 
 
