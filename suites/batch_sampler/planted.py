@@ -313,7 +313,7 @@ PLANTED = [
     _fault(GeneratorsNotSwapped, "seeded"),
     _fault(MinPNotSwapped, "support"),
     _fault(MatchersNotSwapped, "grammar"),
-    _fault(PromptNotMoved, "greedy"),
+    _aimed(PromptNotMoved, "greedy"),
     _fault(MinTokensNotMoved, "min-tokens"),
     _fault(TopPNotMoved, "support"),
     _fault(AskedIdsNotMoved, "logprobs"),

@@ -40,7 +40,7 @@ def _case(slots: int, requests: Sequence[Request], *operations: Operation) -> Ba
 
 def _pairs() -> dict[str, tuple[Request, Request]]:
     """For each keyword: a request whose tokens it changes, and one whose tokens it would change."""
-    greedy = Request((_FALLING,), prompt_tokens=(1,), temperature=0.0)
+    greedy = Request((_FALLING,), temperature=0.0)
     drawing = Request(_FLAT, seed=1)
     ending = greedy.but(rows=(_FALLING, _ENDING))
 
@@ -53,7 +53,8 @@ def _pairs() -> dict[str, tuple[Request, Request]]:
         "top_p": pair(drawing, top_p=0.25),
         "min_p": pair(drawing, min_p=0.953125),
         "seed": (drawing.but(seed=0), drawing),
-        "repetition_penalty": pair(greedy, repetition_penalty=2.0),
+        # The prompts differ too, since a prompt is state that must follow its request.
+        "repetition_penalty": pair(greedy, repetition_penalty=2.0, prompt_tokens=(0, 1)),
         "frequency_penalty": pair(greedy, frequency_penalty=0.4375),
         "presence_penalty": pair(greedy, presence_penalty=2.0),
         "logit_bias": pair(greedy, logit_bias=((4, 3.0),)),
