@@ -347,7 +347,7 @@ PLANTED = [
     _aimed(CountsInEightBits, "greedy"),
     _aimed(CountsOverAWindow, "greedy"),
     _aimed(LongPromptsAreCut, "greedy"),
-    _aimed(RowIndexInEightBits, "greedy"),
+    _aimed(RowIndexInEightBits, "allowed-ids"),
     _aimed(LargeBatchesDropTheBias, "greedy"),
     _aimed(BiasPoolIsNeverFreed, "greedy"),
     _aimed(CountedIdsInSixteenBits, "greedy"),
