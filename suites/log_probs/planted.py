@@ -269,8 +269,8 @@ def masked_token_gets_its_own_logit(logits, tokens, *, keep_mask):
     return at(logits.float(), tokens) - masked(logits.float(), keep_mask).logsumexp(-1)
 
 
-def keeps_a_last_dimension(logits, tokens):
-    return log_softmax(logits, tokens)[:, None]
+def repeats_each_result(logits, tokens):
+    return log_softmax(logits, tokens)[:, None].expand(-1, 2)
 
 
 def writes_past_the_logits(logits, tokens):
@@ -327,7 +327,7 @@ PLANTED = [
     _fault(gradient_written_over_the_logits, "input-unchanged"),
     _fault(ignored_label_taken_as_token_0, "value", domain={"ignored-labels": "any"}),
     _fault(masked_token_gets_its_own_logit, "value", domain={"tokens": "any"}),
-    _fault(keeps_a_last_dimension, "output"),
+    _fault(repeats_each_result, "output"),
     _fault(writes_past_the_logits, "memory"),
     _fault(squeezes_a_single_row, "runs"),
     _fault(bits_depend_on_the_batch, "invariant", properties=["invariant"]),

@@ -95,7 +95,7 @@ def test_a_declared_form_is_not_recognised_away(contract, target, declared):
 def test_code_that_may_be_for_one_row_fails_and_gets_a_hint():
     result = check("keep-mask", forms.along_dimension_0)
     assert len(result.findings) == 1
-    assert result.next_command.endswith("--domain shape=row --no-corpus")
+    assert result.next_command.endswith("--domain shape=row")
     assert check("keep-mask", forms.along_dimension_0, domain={"shape": "row"}).status == "pass"
 
 
@@ -137,7 +137,7 @@ def by_gather(logits, k, p):
 def test_a_target_with_its_own_spellings_passes_after_the_pasted_command():
     result = check("keep-mask", by_gather, 120)
     assert result.notes == ("read its k as top_k, p as top_p",)
-    assert "--domain params=per-row --domain top-k=in-range" in result.next_command
+    assert "--domain top-k=in-range --domain params=per-row" in result.next_command
     domain = {"params": "per-row", "top-k": "in-range"}
     assert check("keep-mask", by_gather, domain=domain).status == "pass"
 

@@ -114,7 +114,10 @@ def test_kwargs_do_not_hide_a_lookalike():
 def test_a_pass_says_what_it_left_out_in_every_format():
     result = check(right, keywords={"temperature": "temp"})
     assert result.status == "pass"
-    assert "  not tested: keep_mask (not taken); eps (left at the default)" in text.full(result)
+    assert (
+        "  not tested: keep_mask, top_k, top_p (not taken); eps (left at the default)"
+        in text.full(result)
+    )
     assert len(text.full(result).splitlines()) <= 6
     for render in (markdown.render, junit.render, page.render):
         assert "eps (left at the default)" in render(content.Report((result,)))
@@ -123,7 +126,7 @@ def test_a_pass_says_what_it_left_out_in_every_format():
 def test_a_parameter_that_is_unrelated_or_bound_is_left_alone():
     unrelated = check(right, unrelated=["temp"])
     assert unrelated.untested == (
-        "temperature, keep_mask (not taken)",
+        "temperature, keep_mask, top_k, top_p (not taken)",
         "temp, eps (left at the default)",
     )
     assert check(functools.partial(right, temp=1.0)).untested[1] == "eps (left at the default)"
@@ -141,7 +144,7 @@ def test_a_keywords_own_name_may_be_unrelated():
     ("options", "message"),
     [
         ({"keywords": {"temp": "temperature"}}, "comes first: --keyword temperature=temp"),
-        ({"keywords": {"top_k": "temp"}}, "unknown keyword 'top_k'; choose from: temperature, "),
+        ({"keywords": {"min_p": "temp"}}, "unknown keyword 'min_p'; choose from: temperature, "),
         ({"keywords": {"temperature": "temp", "keep_mask": "temp"}}, "cannot be both"),
         ({"keywords": {"temperature": "temp"}, "unrelated": "temp"}, "cannot be both"),
         ({"keywords": {"temperature": "temp,eps"}}, "only one can be temperature"),
@@ -175,7 +178,7 @@ def test_a_diff_gives_each_target_its_own_name(tmp_path):
 def test_no_difference_says_what_was_left_out():
     other = functools.partial(token_log_probs, backend="torch")
     said = diffs.diff_text(diff(right, other, keywords={"temperature": "temp"}))
-    assert ":right, keep_mask (not taken); eps (left at the default)\n" in said
+    assert ":right, keep_mask, top_k, top_p (not taken); eps (left at the default)\n" in said
     assert "No difference found in what was compared" in said
 
 

@@ -190,7 +190,7 @@ def test_a_target_that_never_answers_passes_nothing():
 @pytest.mark.parametrize(
     ("answer", "said"),
     [
-        (lambda x: (x > 0).tolist(), "type list"),
+        (lambda x: str(x > 0), "type str"),
         (lambda x: x.cfloat(), "complex64"),
         (lambda x: (x > 0)[None], "shape [1, "),
     ],

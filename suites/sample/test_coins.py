@@ -60,7 +60,7 @@ def test_the_inverted_seed_hashes_to_what_was_asked(hashed, position, token):
 
 TRITON = """
 import torch, triton, triton.language as tl
-from maskcheck.strategies import coins
+from maskcheck.contracts.draws.strategy import coins
 
 @triton.jit
 def toss(pair, out):

@@ -77,7 +77,7 @@ def test_without_power_the_statistical_properties_do_not_run():
     ("answer", "words"),
     [
         (lambda logits: plain(logits).float(), "a tensor of float32"),
-        (lambda logits: plain(logits).tolist(), "a value of type list"),
+        (lambda logits: str(plain(logits)), "a value of type str"),
         (lambda logits: plain(logits)[..., None], "not integer token ids of shape"),
     ],
 )
