@@ -32,13 +32,21 @@ QUICK = set(quick_ones())
 def as_parameter(entry):
     if entry.id not in QUICK:
         return pytest.param(entry, id=entry.id, marks=pytest.mark.slow)
-    marks = [pytest.mark.slow, pytest.mark.ci] if entry.costly else []
+    # A check on ranks starts a process for each.
+    is_costly = entry.costly or registry.contract(entry.contract).ranked
+    marks = [pytest.mark.slow, pytest.mark.ci] if is_costly else []
     return pytest.param(entry, id=entry.id, marks=marks)
 
 
 CONTROLS = [as_parameter(entry) for entry in EVERYTHING if not entry.fails]
 FAULTS = [as_parameter(entry) for entry in EVERYTHING if entry.fails]
-FIRST_FAULTS = [next(e for e in planted.of(name) if e.fails) for name in NAMES]
+FIRST_FAULTS = [
+    pytest.param(
+        next(entry for entry in planted.of(name) if entry.fails),
+        marks=[pytest.mark.slow] if registry.contract(name).ranked else [],
+    )
+    for name in NAMES
+]
 
 # The kinds of fault in public trackers that a contract covers.
 KINDS = {

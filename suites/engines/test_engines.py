@@ -44,7 +44,7 @@ def test_adapter_pins_every_convention_and_has_a_valid_domain(adapter):
     contract = registry.contract(adapter.contract)
     assert (
         adapter.launch
-        or Options().pinned(contract, adapter).keys() == contract.conventions.options.keys()
+        or Options().target.pinned(contract, adapter).keys() == contract.conventions.options.keys()
     )
     files.check_domain(contract, adapter.domain)  # It raises for an unknown key or value.
 

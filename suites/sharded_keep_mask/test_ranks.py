@@ -26,7 +26,9 @@ def assert_clean(result, where):
     assert result.where == where
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, pytest.param(4, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "size", [1, 3, *(pytest.param(size, marks=pytest.mark.slow) for size in (2, 4))]
+)
 def test_ours_gives_the_same_right_masks_at_each_world_size(size):
     result = check("fast", world_size=size, examples=120)
     assert_clean(result, "gloo")
