@@ -55,7 +55,9 @@ class Sharding:
 def columns_of(rank: int, width: int, whole: NDArray[Any], padding: Any) -> NDArray[Any]:
     """One rank's columns of an array, filled up to `width` with the padding."""
     real = whole[:, rank * width : (rank + 1) * width]
-    return np.pad(real, ((0, 0), (0, width - real.shape[1])), constant_values=padding)
+    shard = np.full((len(whole), width), padding, whole.dtype)
+    shard[:, : real.shape[1]] = real
+    return shard
 
 
 def with_stride_on_shards(logits: Logits, world_size: int) -> Logits:
