@@ -24,7 +24,7 @@ from maskcheck.runner.options import Options
 from suites.server import planted
 from suites.server.faults import FAULTS
 from suites.server.reference import Reference
-from suites.server.serving import serve
+from suites.server.serving import Response, serve
 
 SERVER = registry.contract("server")
 
@@ -121,6 +121,16 @@ def test_a_refusal_is_no_finding_and_tests_nothing(rewired):
         verdict = examiner.examine(ServerCase((Request("A", logit_bias=(("a", 5),)),)))
     assert (verdict.faults, verdict.tested) == ({}, {"runs"})
     assert "refused:logit_bias" in verdict.tags
+
+
+def test_an_error_in_a_stream_is_a_refusal_only_if_the_plain_request_is_refused(rewired):
+    case = ServerCase((Request("A", stream=True, logit_bias=(("a", 5),)),))
+    error = Response([{"error": "no"}], streamed=True)
+    for plain, is_a_finding in ((Reference(refuses=("logit_bias",)), False), (Reference(), True)):
+        with rewired(
+            lambda call, p=plain: error if call.body.get("stream") else p(call)
+        ) as examiner:
+            assert bool(examiner.examine(case).faults) == is_a_finding
 
 
 def test_a_fault_that_shows_alone_is_not_laid_on_the_company(rewired):

@@ -91,10 +91,16 @@ class Client:
             if status != HTTPStatus.OK:
                 words = quoted(self.without_key(text))
                 return Failure(f"The server answered HTTP {status}: {words}.")
-            return self._read(text, streamed=bool(body.get("stream")))
+            reply = self._read(text, streamed=bool(body.get("stream")))
         except httpx2.HTTPError:
             sentence = "The server broke off the connection before its answer was whole."
             return Failure(sentence, broke_off=True)
+        if isinstance(reply, Failure) and body.get("stream"):
+            # A stream's status is sent first, so its refusal may come as an event with an error.
+            unstreamed = {k: v for k, v in body.items() if k not in ("stream", "stream_options")}
+            if isinstance(refusal := self.post(url, unstreamed), Refusal):
+                return refusal
+        return reply
 
     def _read(self, text: str, *, streamed: bool) -> Reply:
         if len(self._key) > _LONGEST_CHANCE_MATCH:
