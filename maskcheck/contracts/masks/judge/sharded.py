@@ -10,7 +10,7 @@ from maskcheck.contracts.masks.axes import ANSWER, Answers
 from maskcheck.contracts.masks.call.outcome import Shard, by_rank, joined, joined_values
 from maskcheck.contracts.masks.call.reading import Values
 from maskcheck.contracts.masks.case import PARAMETERS, Mask, ShardedCase
-from maskcheck.contracts.masks.judge.values import judge_answer
+from maskcheck.contracts.masks.judge.values import judge_answer, without_filled_padding
 from maskcheck.contracts.masks.judge.whole import INPUT_UNCHANGED
 from maskcheck.kit import MEMORY, RUNS, Ending, Fault, Judgement, Scope, Tested, stray_writes
 from maskcheck.oracle import sharded_keep_mask as oracle
@@ -46,6 +46,9 @@ def judge(
     yield tested_by(conducts, len(outcome))
     form, values = ANSWER.settled(scope) or Answers.LOGITS, joined_values(shards)
     if values is not None:
+        if form is Answers.FILLED:
+            logits = case.whole.logits
+            kept = without_filled_padding(kept, values, logits.width, logits.dtype)
         kept = _with_inactive_rows(case, kept, values, form, len(shards))
     yield from _judge_layout(case, kept, width, list(shards))
     real = kept[:, : case.whole.logits.width]

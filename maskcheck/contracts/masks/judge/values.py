@@ -37,6 +37,16 @@ def judge_answer(
     yield from judge_rows(case, kept, rows, scope, under)
 
 
+def without_filled_padding(kept: Mask, values: Values, real: int, dtype: str) -> Mask:
+    """At a low temperature a fill may lie above a scaled logit, and so seem kept. In the padding
+    it is dropped if it is out of the top token's reach, or as low as the dtype has room for."""
+    top = values[:, :real].max(axis=1, keepdims=True).astype(np.float64)
+    too_low = np.maximum(top - _OUT_OF_REACH, -oracle.PRECISIONS[dtype].largest / 2)
+    settled = kept.copy()
+    settled[:, real:] &= values[:, real:] >= too_low
+    return settled
+
+
 def _settle_unseen(
     case: KeepMaskCase,
     values: Values,
