@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="utf-8"?>
-<testsuites name="maskcheck" tests="466" failures="0" errors="0" skipped="115">
+<testsuites name="maskcheck" tests="590" failures="0" errors="0" skipped="142">
   <testsuite name="keep-mask fast (maskcheck 0.1.0, cpu)" time="39.994" tests="15" failures="0" errors="0" skipped="0">
     <properties>
       <property name="cases" value="1271" />
@@ -1365,5 +1365,320 @@
     <testcase classname="vllm (vllm 0.35.0, cpu)" name="determinism-config/idempotent" />
     <testcase classname="vllm (vllm 0.35.0, cpu)" name="determinism-config/no-sharing" />
     <testcase classname="vllm (vllm 0.35.0, cpu)" name="determinism-config/starts" />
+  </testsuite>
+  <testsuite name="linear-log-probs liger (liger-kernel 0.8.7, cpu)" time="69.048" tests="12" failures="0" errors="0" skipped="5">
+    <properties>
+      <property name="cases" value="259" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="bias (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/runs" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/output" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/memory" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/finite" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/value">
+      <skipped message="known finding: liger-head-half-precision" />
+    </testcase>
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/entropy">
+      <skipped message="known finding: liger-head-half-precision" />
+    </testcase>
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/backward" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/weight-gradient">
+      <skipped message="known finding: liger-head-half-precision" />
+    </testcase>
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/bias-gradient">
+      <skipped message="the target takes no bias" />
+    </testcase>
+    <testcase classname="liger (liger-kernel 0.8.7, cpu)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" time="230.937" tests="12" failures="0" errors="0" skipped="2">
+    <properties>
+      <property name="cases" value="67" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="temperature (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/runs" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/output" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/memory" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/finite" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/value" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/entropy">
+      <skipped message="it returned no entropy" />
+    </testcase>
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/backward" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/bias-gradient" />
+    <testcase classname="liger-cross-entropy (liger-kernel 0.8.7, triton-interpreter)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs torch-unfused (torch 2.13.0+cpu, cpu)" time="16.423" tests="12" failures="0" errors="0" skipped="1">
+    <properties>
+      <property name="cases" value="108" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/runs" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/output" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/memory" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/finite" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/value" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/entropy" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/backward" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/bias-gradient" />
+    <testcase classname="torch-unfused (torch 2.13.0+cpu, cpu)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs trl (trl 1.20.0, cpu)" time="45.678" tests="12" failures="0" errors="0" skipped="1">
+    <properties>
+      <property name="cases" value="256" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/runs" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/output" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/memory" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/finite" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/value" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/entropy" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/backward" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/bias-gradient" />
+    <testcase classname="trl (trl 1.20.0, cpu)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs trl-triton (trl 1.20.0, triton-interpreter)" time="172.212" tests="12" failures="0" errors="0" skipped="2">
+    <properties>
+      <property name="cases" value="64" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/runs" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/output" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/memory" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/finite" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/value">
+      <skipped message="known finding: trl-head-strided-tokens" />
+    </testcase>
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/entropy" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/backward" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/bias-gradient" />
+    <testcase classname="trl-triton (trl 1.20.0, triton-interpreter)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs verl (verl 0.9.1, cpu)" time="26.405" tests="12" failures="0" errors="0" skipped="4">
+    <properties>
+      <property name="cases" value="256" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="bias (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/runs" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/output" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/memory" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/finite" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/value">
+      <skipped message="known finding: verl-head-half-precision" />
+    </testcase>
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/entropy">
+      <skipped message="known finding: verl-head-half-precision" />
+    </testcase>
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/backward" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/bias-gradient">
+      <skipped message="the target takes no bias" />
+    </testcase>
+    <testcase classname="verl (verl 0.9.1, cpu)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs verl-flash-attn (verl 0.9.1, triton-interpreter)" time="86.597" tests="12" failures="0" errors="0" skipped="4">
+    <properties>
+      <property name="cases" value="64" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="bias (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/runs" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/output" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/memory" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/finite" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/value">
+      <skipped message="known finding: verl-head-half-precision, verl-head-strided-tokens" />
+    </testcase>
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/entropy">
+      <skipped message="known finding: verl-head-half-precision, verl-head-strided-tokens" />
+    </testcase>
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/backward" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/bias-gradient">
+      <skipped message="the target takes no bias" />
+    </testcase>
+    <testcase classname="verl-flash-attn (verl 0.9.1, triton-interpreter)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="linear-log-probs verl-triton (verl 0.9.1, triton-interpreter)" time="646.922" tests="12" failures="0" errors="0" skipped="3">
+    <properties>
+      <property name="cases" value="43" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="bias (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/runs" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/output" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/memory" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/input-unchanged" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/finite">
+      <skipped message="known finding: verl-head-low-logits" />
+    </testcase>
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/value" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/entropy" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/backward" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/hidden-gradient" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/weight-gradient" />
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/bias-gradient">
+      <skipped message="the target takes no bias" />
+    </testcase>
+    <testcase classname="verl-triton (verl 0.9.1, triton-interpreter)" name="linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="sharded-linear-log-probs verl-triton (verl 0.9.1, gloo, 2 ranks)" time="182.848" tests="14" failures="0" errors="0" skipped="3">
+    <properties>
+      <property name="cases" value="5" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="real_vocab_size, bias (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/runs" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/output" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/memory" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/input-unchanged" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/collectives" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/nccl-safe" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/finite">
+      <skipped message="known finding: verl-sharded-head-low-logits" />
+    </testcase>
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/value" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/entropy" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/backward" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/hidden-gradient" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/weight-gradient" />
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/bias-gradient">
+      <skipped message="the target takes no bias" />
+    </testcase>
+    <testcase classname="verl-triton (verl 0.9.1, gloo, 2 ranks)" name="sharded-linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
+  </testsuite>
+  <testsuite name="sharded-linear-log-probs liger (liger-kernel 0.8.7, gloo, 2 ranks)" time="67.278" tests="14" failures="0" errors="0" skipped="2">
+    <properties>
+      <property name="cases" value="161" />
+      <property name="search" value="quick profile, seed 0" />
+      <property name="conventions" value="" />
+      <property name="not tested" value="real_vocab_size, bias (not taken)" />
+      <property name="hardware" value="AMD EPYC, 2 cores" />
+      <property name="python" value="3.11.7" />
+      <property name="maskcheck" value="0.1.0" />
+      <property name="torch" value="2.13.0+cpu" />
+      <property name="triton" value="3.7.1" />
+      <property name="hypothesis" value="6.177.3" />
+    </properties>
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/runs" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/output" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/memory" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/input-unchanged" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/collectives" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/nccl-safe" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/finite" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/value" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/entropy" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/backward" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/hidden-gradient" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/weight-gradient" />
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/bias-gradient">
+      <skipped message="the target takes no bias" />
+    </testcase>
+    <testcase classname="liger (liger-kernel 0.8.7, gloo, 2 ranks)" name="sharded-linear-log-probs/invariant">
+      <skipped message="strict; name it with --property" />
+    </testcase>
   </testsuite>
 </testsuites>
