@@ -42,10 +42,10 @@ HAS_SPLIT = pytest.mark.skipif(
 @pytest.mark.parametrize("adapter", ADAPTERS, ids=lambda one: f"{one.contract}:{one.name}")
 def test_adapter_pins_every_convention_and_has_a_valid_domain(adapter):
     contract = registry.contract(adapter.contract)
-    assert (
-        adapter.launch
-        or Options().target.pinned(contract, adapter).keys() == contract.conventions.options.keys()
-    )
+    unpinned = contract.conventions.options.keys() - Options().target.pinned(contract, adapter)
+    # A server's are measured. `sampled-token` arises only with top_k or top_p, which no bundled
+    # log-prob target takes.
+    assert adapter.launch or unpinned <= {"sampled-token"}
     files.check_domain(contract, adapter.domain)  # It raises for an unknown key or value.
 
 
