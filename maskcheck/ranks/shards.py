@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -50,6 +50,14 @@ class Sharding:
     """The least padding. More is added to give every rank the same width."""
     padding_holds: float = 0.0
     group: Group = "default"
+
+
+def plainer_shardings(sharding: Sharding) -> Iterator[Sharding]:
+    """The steps by which a case's sharding shrinks, the largest first."""
+    yield Sharding()
+    yield replace(sharding, group="default")
+    yield replace(sharding, padding_holds=0.0)
+    yield replace(sharding, spare_columns=sharding.spare_columns // 2)
 
 
 def columns_of(rank: int, width: int, whole: NDArray[Any], padding: Any) -> NDArray[Any]:

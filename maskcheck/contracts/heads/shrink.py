@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from maskcheck.batch.manner import PLAIN
 from maskcheck.batch.numbers import exact, number
 from maskcheck.batch.shrink import without_runs
 from maskcheck.contracts.heads.case import HeadCase, Loss
-from maskcheck.ranks.shards import Sharding
+from maskcheck.ranks.shards import plainer_shardings
 
 _MOST_LISTED_TOKENS = 64
 _MOST_ROUNDED = 32
@@ -39,14 +38,8 @@ def _plainer_forms(case: HeadCase) -> Iterator[HeadCase]:
     yield case.but(sliced=False)
     yield case.but(transposed=False)
     yield case.but(bias=None)
-    if (sharding := case.sharding) is not None:
-        yield case.but(sharding=Sharding())
-        changes: tuple[dict[str, Any], ...] = (
-            {"group": "default"},
-            {"padding_holds": 0.0},
-            {"spare_columns": sharding.spare_columns // 2},
-        )
-        yield from (case.but(sharding=dataclasses.replace(sharding, **c)) for c in changes)
+    if case.sharding is not None:
+        yield from (case.but(sharding=one) for one in plainer_shardings(case.sharding))
 
 
 def _fewer_rows(case: HeadCase) -> Iterator[HeadCase]:

@@ -1,8 +1,6 @@
 """Simpler cases of log-probs and entropy, boldest first. The axes' own steps come before."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from maskcheck.batch.logits import Recipe
 from maskcheck.batch.numbers import exact
 from maskcheck.batch.shrink import MOST_LISTED, rounder_logits, without_runs
 from maskcheck.contracts.log_probs.case import Keep, SoftmaxCase
-from maskcheck.ranks.shards import Sharding
+from maskcheck.ranks.shards import plainer_shardings
 
 
 def simpler(case: SoftmaxCase) -> Iterator[SoftmaxCase]:
@@ -42,14 +40,8 @@ def _plainer_forms(case: SoftmaxCase) -> Iterator[SoftmaxCase]:
     yield case.but(sliced=False)
     yield case.but(summed=False)
     yield case.but(keep=None)
-    if (sharding := case.sharding) is not None:
-        yield case.but(sharding=Sharding())
-        changes: tuple[dict[str, Any], ...] = (
-            {"group": "default"},
-            {"padding_holds": 0.0},
-            {"spare_columns": sharding.spare_columns // 2},
-        )
-        yield from (case.but(sharding=dataclasses.replace(sharding, **c)) for c in changes)
+    if case.sharding is not None:
+        yield from (case.but(sharding=one) for one in plainer_shardings(case.sharding))
 
 
 def _with_columns(case: SoftmaxCase, columns: Sequence[int]) -> SoftmaxCase:
