@@ -22,7 +22,7 @@ INTRODUCTION = """\
 
 Each row is [one plain schema](../maskcheck/contracts/json_schema/samples.py) for a keyword,
 checked on a CPU with the default vocabulary and each engine's default options. Your schema may fare
-otherwise, so [check it](../docs/json-schema.md).
+otherwise, so [check it](../docs/reference/contracts/json-schema.md).
 `python -m benchmarks.schema_keywords` writes this page.
 
 | word | meaning |

@@ -96,7 +96,7 @@ def _markdown(scores: list[Score]) -> str:
     where = ", ".join(sorted({score.ran_on for score in scores}))
     return (
         f"# Detection score\n\nWritten by `python -m benchmarks.score`, on {scores[0].hardware} "
-        f"({where}). Cases are medians. [The method](../docs/detection.md).\n\n"
+        f"({where}). Cases are medians. [The method](../docs/explanation/detection.md).\n\n"
         f"{summary}\n\n## Each fault\n\n{each}\n"
     )
 

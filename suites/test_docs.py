@@ -10,7 +10,7 @@ import torch
 from maskcheck import registry
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 STAND_INS = {
     "mytrainer.py": """
@@ -66,28 +66,31 @@ def test_every_property_and_option_is_in_the_manual(name):
 
 
 def test_the_first_sampler_fails_as_shown_and_passes_once_fixed(cli, tmp_path):
-    buggy, fix, _ = blocks("docs/getting-started.md", "python")
+    buggy, fix, _ = blocks("docs/tutorial/getting-started.md", "python")
     (tmp_path / "mysampler.py").write_text(buggy)
     (tmp_path / "fixed.py").write_text(re.sub(r" *inside = .*\n", fix, buggy))
     failure = cli("check", "keep-mask", "mysampler:keep_mask", "--examples", 20, "--device", "cpu")
-    assert blocks("docs/getting-started.md", "text")[0].rpartition("maskcheck")[0] in failure.out
+    assert (
+        blocks("docs/tutorial/getting-started.md", "text")[0].rpartition("maskcheck")[0]
+        in failure.out
+    )
     assert "HINT" not in failure.out
     assert cli("check", "keep-mask", "fixed:keep_mask", "--examples", 200).status == 0
 
 
 def test_the_recipes_pass_on_stand_ins(cli, tmp_path):
     (tmp_path / "engine").mkdir()
-    wrappers = {code.split()[1]: code for code in blocks("docs/recipes.md", "python")}
+    wrappers = {code.split()[1]: code for code in blocks("docs/how-to/wrappers.md", "python")}
     for name, code in {**STAND_INS, **wrappers}.items():
         (tmp_path / name).write_text(code)
-    commands = "".join(blocks("docs/recipes.md", "sh")).splitlines()
+    commands = "".join(blocks("docs/how-to/wrappers.md", "sh")).splitlines()
     runs = [cli(*shlex.split(command)[1:], "--examples", 20) for command in commands]
     assert [(run.status, run.err) for run in runs] == [(0, "")] * 4
 
 
 def test_the_strategy_example_passes_and_fails_on_an_empty_mask():
     names = {}
-    exec(blocks("docs/checking-your-code.md", "python")[-1], names)
+    exec(blocks("docs/reference/command-line.md", "python")[-1], names)
     names["test_sampling_never_sees_nan"]()
     names["sampling_keep_mask"] = lambda logits, **filters: logits > torch.inf
     with pytest.raises(AssertionError):

@@ -18,7 +18,7 @@ def test_the_examples_fault_is_found_stored_and_replayed(install, cli, tmp_path,
     install(CONTRACT + ENGINE)
     run = cli("run", "--contract", "stop-sequence", "--jobs", 1, "--report", "out")
     assert run.status == 1
-    manual = (EXAMPLE.parents[1] / "docs" / "extending.md").read_text()
+    manual = (EXAMPLE.parents[1] / "docs/how-to/extending.md").read_text()
     finding = run.out[run.out.index("FAIL stop-sequence/stops") :].splitlines()[:3]
     assert "\n".join(finding) in manual
     assert cli("replay", "out", "--target", "example-counter").status == 1

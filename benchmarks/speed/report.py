@@ -88,7 +88,7 @@ def page(
 ) -> str:
     parts = [
         f"# Benchmark results on {setting['device']}",
-        "Written by `python -m benchmarks.speed`. docs/benchmarks.md gives the method.",
+        "Written by `python -m benchmarks.speed`. CONTRIBUTING.md gives the method.",
         _table(["setting", "value"], setting.items()),
     ]
     if setting["device"] == "cpu":

@@ -1,4 +1,6 @@
-"""Tests on counts, for a contract whose target is random. docs/sample.md states the guarantee.
+"""Tests on counts, for a contract whose target is random.
+
+docs/reference/contracts/sample.md states the guarantee.
 
 Draws come in two halves, from separate calls. An event is a fault only if an exact binomial test
 rejects it on the first half, and then again, in the same direction, on the second.

@@ -1,4 +1,4 @@
-"""All that the author of a contract or of an engine's adapter needs. See docs/extending.md.
+"""All that the author of a contract or of an engine's adapter needs. See docs/how-to/extending.md.
 
 It only re-exports, and imports without torch. Its modules `tensors`, `generators` and `collectives`
 need torch, so import them inside the function that calls the target. `batch` has the axes of a

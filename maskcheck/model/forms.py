@@ -1,4 +1,4 @@
-"""The form in which a target takes its input and gives its answer. See docs/forms.md.
+"""The form in which a target takes its input and gives its answer. See docs/reference/forms.md.
 
 A form is a domain key whose default is `AUTO`. It is settled once, before any case is judged, and
 then holds for every case.

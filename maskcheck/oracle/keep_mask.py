@@ -1,4 +1,4 @@
-"""Which tokens a sampler may keep, for one row. docs/oracle.md derives each bound.
+"""Which tokens a sampler may keep, for one row. docs/explanation/rounding.md derives each bound.
 
 A right answer keeps a prefix of the row's finite tokens in descending order, up to tokens that
 rounding can merge. So the set of right answers is a set of prefix lengths, called cuts.

@@ -1,6 +1,7 @@
 """A linear head's log-probs, entropy and gradients, each with the band that rounding allows.
 
-docs/linear-log-probs.md derives each bound. The softmax and its band are those of `log_probs`.
+docs/reference/contracts/linear-log-probs.md derives each bound.
+The softmax and its band are those of `log_probs`.
 """
 
 import math

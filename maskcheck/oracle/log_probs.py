@@ -1,6 +1,7 @@
 """Log-probs, entropy and their gradients for one row, each with the band that rounding allows.
 
-docs/log-probs.md derives each bound. The model of rounding is that of the keep mask's oracle.
+docs/reference/contracts/log-probs.md derives each bound.
+The model of rounding is that of the keep mask's oracle.
 """
 
 import math

@@ -1,4 +1,6 @@
-"""One request's next token, through every stage of a sampler. See docs/batch-sampler.md.
+"""One request's next token, through every stage of a sampler.
+
+See docs/reference/contracts/batch-sampler.md.
 
 It only composes the other oracles: bans and penalties, then temperature and filters, then the draw.
 """

@@ -1,6 +1,7 @@
 """Repetition, frequency and presence penalties and the logit bias, one token at a time.
 
-The right answers for a token are an interval. docs/penalties.md states the model of rounding.
+The right answers for a token are an interval.
+docs/reference/contracts/penalties.md states the model of rounding.
 """
 
 import math

@@ -1,4 +1,6 @@
-"""Which tokens a sampler may draw from one row, and how often. docs/sample.md derives the bounds.
+"""Which tokens a sampler may draw from one row, and how often.
+
+docs/reference/contracts/sample.md derives the bounds.
 
 Several masks may be right for a row, and a sampler may use another one for each draw. So the
 probability of a set of tokens is a range: it holds for any mixture of right masks.

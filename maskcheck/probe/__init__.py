@@ -1,1 +1,4 @@
-"""The probe: a tiny model whose logits are chosen, and so known. docs/server.md explains it."""
+"""The probe: a tiny model whose logits are chosen, and so known.
+
+docs/reference/contracts/server.md explains it.
+"""

@@ -107,7 +107,7 @@ def test_a_keyword_of_admit_under_another_name_is_asked_about_and_then_tested():
 @pytest.mark.slow
 @pytest.mark.ci
 def test_the_manuals_sampler_passes_and_fails_as_shown_without_its_reset(monkeypatch, tmp_path):
-    source = blocks("docs/batch-sampler.md", "python")[1]
+    source = blocks("docs/reference/contracts/batch-sampler.md", "python")[1]
     assert len(source.splitlines()) < 50
     names = {}
     exec(source, names)
@@ -115,13 +115,18 @@ def test_the_manuals_sampler_passes_and_fails_as_shown_without_its_reset(monkeyp
     (tmp_path / "mysampler.py").write_text(re.sub(r" *self.counts\[slot\] = 0\n", "", source))
     monkeypatch.chdir(tmp_path)
     failure = text.full(check("mysampler:Sampler", 100, properties=["greedy"], stop_at_first=True))
-    assert blocks("docs/batch-sampler.md", "text")[0].rpartition("\n  maskcheck")[0] in failure
+    assert (
+        blocks("docs/reference/contracts/batch-sampler.md", "text")[0].rpartition("\n  maskcheck")[
+            0
+        ]
+        in failure
+    )
 
 
 @pytest.mark.slow
 @pytest.mark.ci
 def test_a_lifted_sampler_that_names_cuda_runs_on_a_cpu(cli, tmp_path):
-    source = blocks("docs/batch-sampler.md", "python")[1]
+    source = blocks("docs/reference/contracts/batch-sampler.md", "python")[1]
     source = source.replace("slots, vocab_size)", "slots, vocab_size, device='cuda')")
     source = source.replace("logits = logits -", "logits = logits.to('cuda') -")
     assert source.count("cuda") == 2

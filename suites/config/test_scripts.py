@@ -248,7 +248,7 @@ def test_arithmetic_in_double_brackets_may_set_a_variable(script, test):
 
 
 def test_the_manual_lists_every_program_and_starter():
-    manual = (Path(__file__).parents[2] / "docs/config.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/config.md").read_text()
     names = (programs.LISTED | starters.FIRST_WORDS) - {"$"}
     assert [name for name in names if f"`{name}" not in manual] == []
 

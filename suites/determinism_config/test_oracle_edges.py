@@ -1,4 +1,4 @@
-"""The merge and start-up oracles against the tables of docs/determinism.md."""
+"""The merge and start-up oracles against the tables of the manual's determinism-config page."""
 
 import pytest
 

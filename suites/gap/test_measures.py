@@ -85,7 +85,7 @@ def test_a_batch_with_no_finite_token_or_a_vast_gap_is_still_reported(tmp_path):
 
 
 def test_the_guides_training_loop_runs():
-    guide = (Path(__file__).parents[2] / "docs" / "trainer-gap.md").read_text()
+    guide = (Path(__file__).parents[2] / "docs/how-to/trainer.md").read_text()
     arrays = {"rollout_log_probs": ROLLOUT, "old_log_probs": TRAINER, "response_mask": RAGGED_MASK}
     names = {**arrays, "responses": None, "metrics": {}}
     exec(guide.partition("```python\n")[2].partition("```")[0], names)

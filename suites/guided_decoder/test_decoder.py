@@ -296,14 +296,14 @@ def example(page):
 
 def test_the_decoder_example_runs():
     names = {}
-    exec(example("guided-decoder.md"), names)
+    exec(example("reference/fast-guided-decoder.md"), names)
     assert list(names["failed"]) == [0]
 
 
 def test_the_adapter_example_passes_and_fails_without_its_dead_end_test(monkeypatch):
     monkeypatch.setattr(maskcheck, "check", functools.partial(maskcheck.check, examples=50))
     names = {"__name__": "example"}
-    exec(example("grammar.md"), names)
+    exec(example("reference/contracts/guided-decoder.md"), names)
     names["test_guide"]()
     names["row_has_valid_token"] = lambda row, size: True
     with pytest.raises(maskcheck.Violation, match="guided-decoder/support"):

@@ -166,7 +166,7 @@ def test_a_case_file_cannot_ask_for_too_much(changes):
 @pytest.mark.slow
 @pytest.mark.ci
 def test_the_manuals_sampler_fails_as_shown_and_the_report_draws_frequencies(cli, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/sample.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/contracts/sample.md").read_text()
     code, command, shown = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)[:3]
     (tmp_path / "mysampler.py").write_text(code)
     assert shown in cli(*command.split()[1:], "--device", "cpu").out

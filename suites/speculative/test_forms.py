@@ -137,7 +137,7 @@ def _one_hot(token, like):
 @pytest.mark.slow
 @pytest.mark.ci
 def test_the_recipe_for_the_flattened_layout_passes_on_a_stand_in(cli, tmp_path):
-    page = (Path(__file__).parents[2] / "docs/speculative.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/contracts/speculative.md").read_text()
     code, command = re.findall(r"```\w+\n(.*?)```", page[page.index("## vLLM's") :], re.DOTALL)[:2]
     (tmp_path / "check_flat.py").write_text(
         code.replace("vllm.v1.sample.rejection_sampler", __name__)

@@ -1,1 +1,1 @@
-"""A contract and an engine from outside maskcheck. docs/extending.md walks through them."""
+"""A contract and an engine from outside maskcheck. docs/how-to/extending.md walks through them."""

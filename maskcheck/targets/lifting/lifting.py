@@ -1,4 +1,7 @@
-"""Loads one function or class from a file that does not import here. See docs/forms.md."""
+"""Loads one function or class from a file that does not import here.
+
+See docs/reference/forms.md.
+"""
 
 import contextlib
 import functools

@@ -1,4 +1,7 @@
-"""Whether tokens came as often as they should. docs/server.md states the bound on false alarms."""
+"""Whether tokens came as often as they should.
+
+docs/reference/contracts/server.md states the bound on false alarms.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
