@@ -183,6 +183,12 @@ def known_files() -> list[Path]:
     return [path for engine in usable for path in engine.known]
 
 
+def engine_folders() -> list[Path]:
+    """The folder of each engine that comes with maskcheck. None of them is imported."""
+    (root,) = importlib.import_module(_ENGINES).__path__
+    return [Path(root, vendor) for vendor in _folders(_ENGINES)]
+
+
 @functools.cache
 def _entry_points(group: str) -> dict[str, EntryPoint]:
     what, own = ("contract", _our_contracts) if group == _CONTRACTS else ("engine", _our_engines)

@@ -1,0 +1,2 @@
+name: Liger Kernel
+tracker: https://github.com/linkedin/Liger-Kernel/issues

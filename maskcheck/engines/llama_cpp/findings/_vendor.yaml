@@ -1,0 +1,2 @@
+name: llama.cpp
+tracker: https://github.com/ggml-org/llama.cpp/issues

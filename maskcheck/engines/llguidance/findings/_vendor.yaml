@@ -1,0 +1,2 @@
+name: llguidance
+tracker: https://github.com/guidance-ai/llguidance/issues

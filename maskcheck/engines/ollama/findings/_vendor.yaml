@@ -1,0 +1,2 @@
+name: ollama
+tracker: https://github.com/ollama/ollama/issues

@@ -1,0 +1,2 @@
+name: OpenRLHF
+tracker: https://github.com/OpenRLHF/OpenRLHF/issues

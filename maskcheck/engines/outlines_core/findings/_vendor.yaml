@@ -1,0 +1,2 @@
+name: outlines-core
+tracker: https://github.com/dottxt-ai/outlines-core/issues

@@ -1,0 +1,2 @@
+name: PyTorch
+tracker: https://github.com/pytorch/pytorch/issues

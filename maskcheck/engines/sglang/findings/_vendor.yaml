@@ -1,0 +1,2 @@
+name: SGLang
+tracker: https://github.com/sgl-project/sglang/issues

@@ -1,0 +1,2 @@
+name: transformers
+tracker: https://github.com/huggingface/transformers/issues

@@ -1,0 +1,2 @@
+name: TRL
+tracker: https://github.com/huggingface/trl/issues

@@ -1,0 +1,2 @@
+name: verl
+tracker: https://github.com/verl-project/verl/issues

@@ -1,0 +1,2 @@
+name: vLLM
+tracker: https://github.com/vllm-project/vllm/issues

@@ -1,0 +1,2 @@
+name: xgrammar
+tracker: https://github.com/mlc-ai/xgrammar/issues
