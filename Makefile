@@ -13,7 +13,7 @@ PY := $(PYTHON)
 endif
 export DEVICE
 
-.PHONY: run test test-slow test-all other-tritons oldest-numpy lint wheel-check engines bench score gpu nightly
+.PHONY: run test test-slow test-all other-tritons oldest-numpy lint site wheel-check engines bench score gpu nightly
 
 run: $(READY)
 	$(PY) -m maskcheck run --report reports/latest
@@ -47,6 +47,9 @@ lint: $(READY)
 	ruff format --check .
 	mypy
 	lint-imports
+
+site: $(READY)
+	$(PY) -m mkdocs build
 
 wheel-check: $(READY)
 	bash .ci/wheel
