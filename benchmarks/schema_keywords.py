@@ -6,10 +6,10 @@ python -m benchmarks.schema_keywords
 from pathlib import Path
 
 from maskcheck import registry
+from maskcheck.constraints.schemas import parse_schema
+from maskcheck.constraints.verdict import keywords
 from maskcheck.contracts.schemas.aimed import SAMPLES
-from maskcheck.contracts.schemas.case import parse_schema
 from maskcheck.contracts.schemas.contract import JSON_SCHEMA
-from maskcheck.contracts.schemas.judge import keywords
 from maskcheck.contracts.schemas.strategy.cases import case_for
 from maskcheck.corpus import known
 from maskcheck.kit import Fault, Scope

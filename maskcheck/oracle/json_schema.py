@@ -4,11 +4,13 @@ Whether a value satisfies a schema is for the `jsonschema` package to say, in th
 """
 
 import copy
+import functools
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import unquote
+
+from maskcheck.oracle.json_references import follow, pointer_of, step
 
 Schema = Any
 """A dict, or True or False."""
@@ -21,6 +23,7 @@ _FOR_MEMBERS = (
     *("items", "prefixItems", "additionalItems", "contains", "unevaluatedItems"),
     *("additionalProperties", "propertyNames", "unevaluatedProperties"),
 )
+TYPES = ("null", "boolean", "integer", "number", "string", "array", "object")
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 OF_TYPE = {
     "number": (*BOUNDS, "multipleOf"),
@@ -88,19 +91,14 @@ def children(node: Node) -> Iterator[tuple[tuple[str | int, ...], Schema]]:
 
 
 def resolve(root: Schema, reference: Any) -> Schema:
-    """Raises ValueError for anything but a JSON pointer to a schema inside `root`."""
-    if not isinstance(reference, str) or not (reference == "#" or reference.startswith("#/")):
+    """Raises ValueError unless `reference` names a schema inside `root`."""
+    pointer = pointer_of(reference)
+    if not isinstance(pointer, str) or not (pointer == "#" or pointer.startswith("#/")):
         raise ValueError(
-            f"$ref {reference!r:.80} is not a pointer such as #/$defs/Name; "
+            f"$ref {reference!r:.80} names no part, $anchor or $id of this schema; "
             "nothing is fetched, so put what it names into the schema"
         )
-    found = root
-    for key in unquote(reference).split("/")[1:]:
-        try:
-            name = key.replace("~1", "/").replace("~0", "~")
-            found = found[int(key)] if isinstance(found, list) else found[name]
-        except (LookupError, TypeError, ValueError):
-            found = None
+    found = follow(root, pointer)
     if not isinstance(found, dict | bool):
         raise ValueError(f"$ref {reference!r:.80} leads to no schema")
     return found
@@ -117,10 +115,10 @@ def nodes(root: Schema, start: Schema = None) -> Iterator[tuple[str, Node]]:
         seen.add(id(node))
         yield pointer, node
         if "$ref" in node:
-            todo.append((node["$ref"], resolve(root, node["$ref"])))
+            todo.append((pointer_of(node["$ref"]), resolve(root, node["$ref"])))
         for keys, child in reversed(list(children(node))):
             if keys[0] not in _DEFINITIONS:
-                todo.append(("/".join([pointer, *map(str, keys)]), child))
+                todo.append((functools.reduce(step, keys, pointer), child))
 
 
 def refuse_loops(root: Schema) -> None:

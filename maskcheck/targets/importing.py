@@ -35,12 +35,26 @@ def load_path(spec: str, lift: bool = False) -> Target:
 def _import_target(spec: str) -> Any:
     place, _, name = spec.rpartition(":")
     try:
-        with _import_errors(spec):
-            module = _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
+        module = _import_place(place, spec)
     except CannotCheck as error:
         if _can_be_lifted(spec):
             raise type(error)(f"{error}. Add --lift, which loads just {name}") from None
         raise
+    return _attribute(module, place, name)
+
+
+def import_named(spec: str) -> Any:
+    """Whatever is named in the way that a target is, such as a Pydantic model."""
+    place, _, name = spec.rpartition(":")
+    return _attribute(_import_place(place, spec), place, name)
+
+
+def _import_place(place: str, spec: str) -> ModuleType:
+    with _import_errors(spec):
+        return _import_file(Path(place)) if place.endswith(".py") else _import_module(place)
+
+
+def _attribute(module: ModuleType, place: str, name: str) -> Any:
     try:
         return functools.reduce(getattr, name.split("."), module)
     except AttributeError:

@@ -6,7 +6,7 @@ import pytest
 
 import maskcheck
 from maskcheck import registry
-from maskcheck.contracts.schemas.inputs.schema_file import read_schemas
+from maskcheck.constraints.schema_file import read_schemas
 from maskcheck.corpus import files
 from maskcheck.kit import CannotCheck, read_tokenizer
 from maskcheck.runner.check import run_check
@@ -65,8 +65,9 @@ REFUSALS = {
     "more than 400 digits": '{"maximum": 1e999999999}',
     "nested more than 64 deep": '{"items":' * 100 + "{}" + "}" * 100,
     "nested (too deeply|more than)": "[" * 100_000,
-    "at most 256 KiB": json.dumps({"enum": list(range(100_000))}),
-    "larger than the limit": " " * (3 << 20),
+    "at most 1 MiB": json.dumps({"const": "a" * (1 << 20)}),
+    "at most 10,000 parts": json.dumps({"anyOf": [{}] * 10_000}),
+    "larger than the limit": " " * (9 << 20),
 }
 
 

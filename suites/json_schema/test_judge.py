@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
-from maskcheck.contracts.schemas.judge import usual
-from maskcheck.contracts.schemas.strategy.instances import texts_for
-from maskcheck.contracts.schemas.validator import patterns
-from maskcheck.contracts.schemas.validator.lazy import check_schema, validator_for
+from maskcheck.constraints.texts.instances import texts_for
+from maskcheck.constraints.validator import patterns
+from maskcheck.constraints.validator.lazy import check_schema, validator_for
+from maskcheck.constraints.verdict import usual
 from maskcheck.oracle.json_text import Undecided, parse, spaced, spell
 
 

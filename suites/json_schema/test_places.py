@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import Field, HttpUrl, create_model
 
+from maskcheck.constraints.texts.witnesses import plan_for
+from maskcheck.constraints.verdict import keywords
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.contract import JSON_SCHEMA
-from maskcheck.contracts.schemas.judge import keywords
 from maskcheck.contracts.schemas.strategy.cases import witness_cases
-from maskcheck.contracts.schemas.strategy.witnesses import plan_for
 from maskcheck.kit import Fault, Scope
 from maskcheck.oracle.json_schema import is_plain_core
 from suites.json_schema import applications, planted

@@ -8,14 +8,14 @@ import functools
 from pathlib import Path
 
 from maskcheck.batch.tokenizer import TOKENIZER_HELP
+from maskcheck.constraints.schema_file import schema_source
+from maskcheck.constraints.verdict import keywords
 from maskcheck.contracts.schemas.aimed import aimed_cases
 from maskcheck.contracts.schemas.axes import AXES
 from maskcheck.contracts.schemas.call.matcher import call
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.inputs.cases import cases_from
-from maskcheck.contracts.schemas.inputs.schema_file import schema_source
-from maskcheck.contracts.schemas.judge import keywords
-from maskcheck.contracts.schemas.judge.texts import judge
+from maskcheck.contracts.schemas.judge import judge
 from maskcheck.contracts.schemas.shrink import simpler
 from maskcheck.contracts.schemas.strategy.cases import stages
 from maskcheck.kit import RUNS, Cases, Contract, Impact, Inputs, Property, Signature, impact

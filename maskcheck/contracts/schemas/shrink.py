@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from maskcheck.contracts.schemas.case import SchemaCase, parse_schema, write_schema
+from maskcheck.constraints.schemas import parse_schema, write_schema
+from maskcheck.constraints.texts.instances import texts_for
+from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.strategy.cases import WALKS, witness_cases
-from maskcheck.contracts.schemas.strategy.instances import texts_for
 from maskcheck.oracle import json_schema
+from maskcheck.oracle.json_references import pointer_of
 from maskcheck.oracle.json_schema import Node, Schema
 
 
@@ -104,7 +106,7 @@ def _fewer(items: list[Any]) -> Iterator[list[Any]]:
 
 
 def _without_unused_definitions(root: Node) -> Node:
-    references = [node["$ref"] for _, node in json_schema.nodes(root) if "$ref" in node]
+    references = [pointer_of(node["$ref"]) for _, node in json_schema.nodes(root) if "$ref" in node]
     used = {part for reference in references for part in reference.split("/")}
     root = dict(root)
     for key in ("$defs", "definitions"):

@@ -2,31 +2,13 @@
 
 import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
+from maskcheck.constraints.verdict.outcome import Attempt
 from maskcheck.contracts.schemas.call.vocabulary import Index
-
-End = Literal["finished", "blocked", "dead-end", "rejected", "special", "masked"]
 
 _LONGEST_WALK = 400
 _CLOSERS = (b'"', b"}", b"]", b",", b":")
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """What became of one text.
-
-    It is `finished` if a stop token is allowed after it, and `blocked` if the masks go no further
-    than `reached`. The other ends are faults whatever the schema: no token is allowed there, an
-    allowed token is `rejected`, a `special` one is allowed, or one is `masked` though its bytes
-    are allowed as other tokens.
-    """
-
-    text: bytes
-    end: End
-    reached: int
-    token: int | None = None
 
 
 class Driver:

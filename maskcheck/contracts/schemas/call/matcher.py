@@ -4,13 +4,14 @@ import contextlib
 import itertools
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from maskcheck.batch.vocabulary import Vocabulary
-from maskcheck.contracts.schemas.call.driving import Attempt, Driver
+from maskcheck.constraints.schemas import parse_schema, write_schema
+from maskcheck.constraints.verdict.outcome import Attempt, Outcome
+from maskcheck.contracts.schemas.call.driving import Driver
 from maskcheck.contracts.schemas.call.vocabulary import DEFAULT, index_of
-from maskcheck.contracts.schemas.case import SchemaCase, parse_schema, write_schema
+from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.kit import Scope, Target, explain, is_refusal, raise_if_unavailable
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_text import spaced
@@ -24,18 +25,6 @@ not compiled again for every text that meets it."""
 
 class _NoMoreMatchers(Exception):
     pass
-
-
-@dataclass(frozen=True)
-class Outcome:
-    schema: str
-    """What the matcher was built from: the case's schema, less the keywords in `refused`."""
-    attempts: tuple[Attempt, ...] = ()
-    refusal: str = ""
-    """Why the target refused the case's schema, if it did."""
-    refused: tuple[str, ...] = ()
-    """For a user's schema: the keywords without which the target takes it."""
-    ran_out_of_time: bool = False
 
 
 def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from maskcheck.constraints.schema_file import read_schemas
+from maskcheck.constraints.verdict import keywords
 from maskcheck.contracts.schemas.aimed import aimed_cases
 from maskcheck.contracts.schemas.case import SchemaCase
-from maskcheck.contracts.schemas.inputs.schema_file import read_schemas
-from maskcheck.contracts.schemas.judge import keywords
 from maskcheck.contracts.schemas.strategy.cases import case_for, stages, witness_cases
 from maskcheck.kit import CannotCheck, Cases, Scope, Stage, read_tokenizer
 
@@ -31,7 +31,7 @@ def _stages_of(cases: Sequence[SchemaCase], scope: Scope) -> list[Stage[SchemaCa
 
 
 def cases_from(usual: Cases[SchemaCase], inputs: Mapping[str, str]) -> Cases[SchemaCase]:
-    schemas = read_schemas(inputs["schema"]) if "schema" in inputs else []
+    schemas = list(read_schemas(inputs["schema"])) if "schema" in inputs else []
     words = read_tokenizer(inputs["tokenizer"]) if "tokenizer" in inputs else None
     if not schemas:
         return replace(

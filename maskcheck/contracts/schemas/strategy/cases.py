@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 from maskcheck.batch.choices import BYTES, Chooser, chooser
 from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.constraints.schemas import parse_schema, write_schema
+from maskcheck.constraints.texts.instances import texts_for
+from maskcheck.constraints.texts.witnesses import plan_for
 from maskcheck.contracts.schemas.axes import AXES, UNSUPPORTED
-from maskcheck.contracts.schemas.case import SchemaCase, parse_schema, write_schema
+from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.strategy import schemas
-from maskcheck.contracts.schemas.strategy.instances import texts_for
-from maskcheck.contracts.schemas.strategy.witnesses import plan_for
 from maskcheck.kit import Scope, Stage
 from maskcheck.oracle import json_schema
 

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.contracts.schemas.strategy import scalars
-from maskcheck.contracts.schemas.validator import patterns
+from maskcheck.constraints.texts import scalars
+from maskcheck.constraints.validator import patterns
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, declared_names, every
 from maskcheck.oracle.json_text import Undecided, spell
 
 if TYPE_CHECKING:
-    from maskcheck.contracts.schemas.validator.exact import Validator
+    from maskcheck.constraints.validator.exact import Validator
 
 OF_EACH_TYPE: tuple[Any, ...] = (None, True, 1, "a")
 ANYTHING: tuple[Any, ...] = (*OF_EACH_TYPE, [], {})

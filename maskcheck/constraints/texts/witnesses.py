@@ -12,10 +12,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from maskcheck.contracts.schemas.case import MAX_PARTS, MAX_TEXT_BYTES, MAX_TEXTS
-from maskcheck.contracts.schemas.strategy import redundancy, scalars, sites
-from maskcheck.contracts.schemas.strategy.values import ANYTHING, WORK_OF_A_VALUE, Reach, Values
-from maskcheck.contracts.schemas.validator.lazy import validator_for
+from maskcheck.constraints.limits import MAX_PARTS, MAX_TEXT_BYTES, MAX_TEXTS
+from maskcheck.constraints.texts import redundancy, scalars, sites
+from maskcheck.constraints.texts.values import ANYTHING, WORK_OF_A_VALUE, Reach, Values
+from maskcheck.constraints.validator.lazy import validator_for
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Place, every
 from maskcheck.oracle.json_text import Raw, Undecided, spell

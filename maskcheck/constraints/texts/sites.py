@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.contracts.schemas.strategy import redundancy
+from maskcheck.constraints.texts import redundancy
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Place, Schema, every
 
 if TYPE_CHECKING:
-    from maskcheck.contracts.schemas.strategy.values import Values
-    from maskcheck.contracts.schemas.validator.exact import Validator
+    from maskcheck.constraints.texts.values import Values
+    from maskcheck.constraints.validator.exact import Validator
 
 # What is inside these is a condition, so the keyword as a whole is the constraint.
 _CONDITIONS = ("not", "if", "contains")

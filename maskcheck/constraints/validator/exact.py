@@ -11,10 +11,11 @@ import jsonschema
 import referencing
 from jsonschema import ValidationError
 
-from maskcheck.contracts.schemas.validator.patterns import Patterns
+from maskcheck.constraints.validator.patterns import Patterns
 from maskcheck.oracle import json_schema
+from maskcheck.oracle.json_references import pointer_of
 from maskcheck.oracle.json_schema import FALSE, Breach, Node, Place, Schema
-from maskcheck.oracle.json_text import Undecided, is_number
+from maskcheck.oracle.json_text import Undecided, is_number, plain_number
 
 _MOST_REFERENCES = 2000
 """For one value. Definitions that each name the next one twice would otherwise take for ever."""
@@ -105,14 +106,24 @@ def _give_false_a_place(root: Node) -> None:
 def check_against_metaschema(root: Node) -> None:
     """Raises ValueError if the schema's draft does not allow it."""
     draft = _draft(root)
-    references = {node["$ref"] for _, node in json_schema.nodes(root) if "$ref" in node}
+    references = {pointer_of(node["$ref"]) for _, node in json_schema.nodes(root) if "$ref" in node}
     # The metaschema does not look under unknown keys, such as OpenAPI's "components".
     elsewhere = [one for one in references if not one.startswith(("#/$defs/", "#/definitions/"))]
     for pointer in sorted({"#", *elsewhere}):
-        errors = draft(draft.META_SCHEMA).iter_errors(json_schema.resolve(root, pointer))
+        part = _with_plain_numbers(json_schema.resolve(root, pointer))
+        errors = draft(draft.META_SCHEMA).iter_errors(part)
         if error := jsonschema.exceptions.best_match(errors):
             place = "/".join([pointer, *map(str, error.absolute_path)])
             raise ValueError(f"it is not a valid schema: at {place}, {error.message:.200}")
+
+
+def _with_plain_numbers(value: Any) -> Any:
+    """2.0 is an integer, which the package does not see in a Decimal."""
+    if isinstance(value, dict):
+        return {key: _with_plain_numbers(held) for key, held in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_plain_numbers, value))
+    return plain_number(value) if is_number(value) else value
 
 
 class Validator:
@@ -128,6 +139,11 @@ class Validator:
         for node in parts:
             # On meeting this, the package would change back to its own validator.
             node.pop("$schema", None)
+            # It follows references itself for what is unevaluated, so all start from the root.
+            node.pop("$id", None)
+            node.pop("id", None)
+            if "$ref" in node:
+                node["$ref"] = pointer_of(node["$ref"])
         keyed = [key for keys in json_schema.every(parts, "patternProperties") for key in keys]
         if keyed and json_schema.every(parts, "unevaluatedProperties"):
             # The package would run those patterns itself, with no time limit.

@@ -5,11 +5,11 @@ import functools
 import importlib.util
 from typing import TYPE_CHECKING
 
-from maskcheck.contracts.schemas.case import parse_schema
+from maskcheck.constraints.schemas import parse_schema
 from maskcheck.errors import Unavailable
 
 if TYPE_CHECKING:
-    from maskcheck.contracts.schemas.validator.exact import Validator
+    from maskcheck.constraints.validator.exact import Validator
 
 _PACKAGES = ("jsonschema", "referencing", "regex")
 
@@ -24,7 +24,7 @@ def require_packages() -> None:
 @functools.lru_cache(maxsize=64)
 def validator_for(text: str) -> "Validator":
     require_packages()
-    from maskcheck.contracts.schemas.validator.exact import Validator
+    from maskcheck.constraints.validator.exact import Validator
 
     return Validator(parse_schema(text))
 
@@ -32,7 +32,7 @@ def validator_for(text: str) -> "Validator":
 def check_schema(text: str) -> None:
     """Raises ValueError unless `text` is a schema that can be judged."""
     require_packages()
-    from maskcheck.contracts.schemas.validator.exact import check_against_metaschema
+    from maskcheck.constraints.validator.exact import check_against_metaschema
 
     check_against_metaschema(parse_schema(text))
     validator_for(text)

@@ -13,16 +13,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.contracts.schemas.case import MAX_TEXTS
-from maskcheck.contracts.schemas.strategy import scalars
-from maskcheck.contracts.schemas.strategy.values import OF_EACH_TYPE, WORK_OF_A_VALUE, Reach, Values
-from maskcheck.contracts.schemas.validator.lazy import validator_for
+from maskcheck.constraints.limits import MAX_TEXTS
+from maskcheck.constraints.texts import scalars
+from maskcheck.constraints.texts.values import OF_EACH_TYPE, WORK_OF_A_VALUE, Reach, Values
+from maskcheck.constraints.validator.lazy import validator_for
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, declared_names, every
 from maskcheck.oracle.json_text import Raw, Undecided, parse, spaced, spell
 
 if TYPE_CHECKING:
-    from maskcheck.contracts.schemas.validator.exact import Validator
+    from maskcheck.constraints.validator.exact import Validator
 
 _REACH = Reach(
     text_bytes=4096, characters=2000, members=300, listed=20, branches=64, work=6_000_000

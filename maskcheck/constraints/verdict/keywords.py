@@ -6,13 +6,14 @@ import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 
-from maskcheck.contracts.schemas.call.matcher import Outcome
-from maskcheck.contracts.schemas.case import MAX_TEXT_BYTES, SchemaCase, parse_schema
-from maskcheck.contracts.schemas.judge import usual
-from maskcheck.contracts.schemas.judge.texts import Reading, liberties, readings
-from maskcheck.contracts.schemas.strategy.formats import OF_NO_FORMAT
-from maskcheck.contracts.schemas.strategy.witnesses import plan_for
-from maskcheck.contracts.schemas.validator.lazy import validator_for
+from maskcheck.constraints.limits import MAX_TEXT_BYTES, SchemaCase
+from maskcheck.constraints.schemas import parse_schema
+from maskcheck.constraints.texts.formats import OF_NO_FORMAT
+from maskcheck.constraints.texts.witnesses import plan_for
+from maskcheck.constraints.validator.lazy import validator_for
+from maskcheck.constraints.verdict import usual
+from maskcheck.constraints.verdict.outcome import Outcome
+from maskcheck.constraints.verdict.readings import Reading, liberties, readings
 from maskcheck.kit import Conclusion
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Place

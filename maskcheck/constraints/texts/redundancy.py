@@ -11,16 +11,16 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.contracts.schemas.strategy import formats
-from maskcheck.contracts.schemas.validator import patterns
+from maskcheck.constraints.texts import formats
+from maskcheck.constraints.validator import patterns
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Place, every
 from maskcheck.oracle.json_text import is_number
 
 if TYPE_CHECKING:
-    from maskcheck.contracts.schemas.strategy.values import Values
+    from maskcheck.constraints.texts.values import Values
 
-_ALL_TYPES = frozenset(("null", "boolean", "integer", "number", "string", "array", "object"))
+_ALL_TYPES = frozenset(json_schema.TYPES)
 _TYPE_OF = {word: name for name, words in json_schema.OF_TYPE.items() for word in words}
 _MOST_INTEGERS = 300
 

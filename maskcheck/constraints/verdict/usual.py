@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.contracts.schemas.strategy.formats import FORMATS
+from maskcheck.constraints.texts.formats import FORMATS
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, every
 from maskcheck.oracle.json_text import is_number, plain_number, spaced, spell
 
 if TYPE_CHECKING:
-    from maskcheck.contracts.schemas.validator.exact import Validator
+    from maskcheck.constraints.validator.exact import Validator
 
 SPELLING, FORMAT = "spelling", "format"
 """These two are never owed: a needless escape or zero, and a string that may not fit its format."""

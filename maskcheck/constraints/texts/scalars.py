@@ -8,8 +8,8 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import Any
 
-from maskcheck.contracts.schemas.strategy import formats
-from maskcheck.contracts.schemas.validator import patterns
+from maskcheck.constraints.texts import formats
+from maskcheck.constraints.validator import patterns
 from maskcheck.oracle.json_schema import BOUNDS, Node, every
 from maskcheck.oracle.json_text import Raw, is_number, plain_number, spell
 

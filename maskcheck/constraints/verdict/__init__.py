@@ -1,0 +1,1 @@
+"""What the texts that a target let through, or stopped, say about a schema."""
