@@ -5,8 +5,9 @@ import itertools
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from maskcheck.constraints.limits import MAX_TEXT_BYTES, SchemaCase
+from maskcheck.constraints.limits import MAX_TEXT_BYTES
 from maskcheck.constraints.schemas import parse_schema
 from maskcheck.constraints.texts.formats import OF_NO_FORMAT
 from maskcheck.constraints.texts.witnesses import plan_for
@@ -14,7 +15,7 @@ from maskcheck.constraints.validator.lazy import validator_for
 from maskcheck.constraints.verdict import usual
 from maskcheck.constraints.verdict.outcome import Outcome
 from maskcheck.constraints.verdict.readings import Reading, liberties, readings
-from maskcheck.kit import Conclusion
+from maskcheck.model.contract import Conclusion
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Place
 
@@ -29,7 +30,7 @@ _UNTESTED_SHOWN = 20
 _ODD_SPELLING = re.compile(rb"\\|\d[eE][-+]|\.\d*0(?!\d)")
 
 
-def tags_of(case: SchemaCase, outcome: Outcome) -> set[str]:
+def tags_of(case: Any, outcome: Outcome) -> set[str]:
     """`blocked K` and `passed K` say that a text which breaks the keyword K was, or did."""
     tags = {"refused"} if outcome.refusal else {"compiled"}
     tags |= {"out-of-time"} if outcome.ran_out_of_time else set()
