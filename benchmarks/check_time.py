@@ -22,9 +22,13 @@ TARGETS = {
     "penalties": "suites.penalties.planted:dense",
     "log-probs": "suites.log_probs.planted:log_softmax",
     "entropy": "suites.entropy.planted:log_softmax",
+    "sample": "suites.sample.samplers:multinomial",
+    "speculative": "suites.speculative.verifiers:token_rule",
+    "linear-log-probs": "suites.linear_log_probs.planted:unfused",
     "sharded-keep-mask": "suites.sharded_keep_mask.planted:AllGather",
     "sharded-log-probs": "suites.sharded_log_probs.planted:log_probs_Shards",
     "sharded-entropy": "suites.sharded_entropy.planted:entropy_Shards",
+    "sharded-linear-log-probs": "suites.sharded_linear_log_probs.planted:head_Sharded",
 }
 MOST_SECONDS, MOST_SECONDS_ON_RANKS = 10, 25
 _PR_SET_CHILD_SUBREAPER = 36

@@ -112,10 +112,7 @@ def in_step(ranks: tuple[int, ...], device: torch.device) -> Iterator[Log]:
         if len(ranks) == 1:
             return True
         code = int.from_bytes(hashlib.sha256(note.encode()).digest()[:7], "big")
-        extremes, options = torch.tensor([code, -code]), dist.AllreduceOptions()
-        options.reduceOp = dist.ReduceOp.MAX  # type: ignore[assignment]
-        allreduce(groups_of(ranks)[1], [extremes], options).wait()
-        return bool(extremes[0] == -extremes[1])
+        return set(gloo.each_ranks(code, groups_of(ranks)[1])) == {code}
 
     def watched(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
         def method(group: dist.ProcessGroup, *arguments: Any, **named: Any) -> Any:
@@ -146,7 +143,6 @@ def in_step(ranks: tuple[int, ...], device: torch.device) -> Iterator[Log]:
 
         return method
 
-    allreduce: Any = dist.ProcessGroup.allreduce
     present = {name: original for name, original in originals.items() if original is not None}
     for name in present:
         setattr(dist.ProcessGroup, name, watched(name, getattr(dist.ProcessGroup, name)))

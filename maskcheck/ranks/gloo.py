@@ -86,6 +86,14 @@ def _exchange(group: Any, sent: Pieces, expected: Pieces) -> list[Tensor]:
     ]
 
 
+def each_ranks(number: int, group: Any) -> list[int]:
+    """The number that each rank gave. One exchange is far quicker than gloo's ring of steps."""
+    sent = torch.full([group.size()], number, dtype=torch.int64, device="cpu")
+    received = torch.empty_like(sent)
+    _exchange_bytes(group, received, sent, [], [], dist.AllToAllOptions()).wait()
+    return received.tolist()
+
+
 def _as_bytes(piece: Tensor | None) -> Tensor:
     if piece is None or not piece.numel():
         return torch.empty(0, dtype=torch.uint8, device="cpu")

@@ -14,7 +14,7 @@ from maskcheck.batch.logits import Logits
 from maskcheck.batch.tensors import GuardedLogits
 from maskcheck.errors import NoRoom, explain, origin
 from maskcheck.model.scope import Scope
-from maskcheck.ranks import collectives
+from maskcheck.ranks import collectives, gloo
 from maskcheck.ranks.conduct import Conduct
 from maskcheck.ranks.shards import Group, members
 from maskcheck.targets.toolchain import raise_if_unavailable
@@ -93,6 +93,5 @@ def on_any_rank(holds: object, world_size: int) -> bool:
     """Ranks must take the same branch, also those that sit a case out."""
     if world_size == 1:
         return bool(holds)
-    flag, notes = torch.tensor(int(bool(holds))), collectives.groups_of(tuple(range(world_size)))[1]
-    dist.all_reduce(flag, dist.ReduceOp.MAX, group=notes)
-    return bool(flag)
+    notes = collectives.groups_of(tuple(range(world_size)))[1]
+    return any(gloo.each_ranks(int(bool(holds)), notes))

@@ -16,6 +16,23 @@ from maskcheck.kit import Scope, Target
 from maskcheck.ranks.shards import Sharding
 
 
+class _WithAGradient:
+    """The last target whose plainest case had a gradient. Asking again for every case would take
+    a third of a check's calls. All ranks make the same calls, so they remember the same."""
+
+    _target: Target | None = None
+    _plainest: SoftmaxCase | None = None
+
+    def holds(self, target: Target, plain: SoftmaxCase) -> bool:
+        return target is self._target and plain == self._plainest
+
+    def keep(self, target: Target, plain: SoftmaxCase) -> None:
+        self._target, self._plainest = target, plain
+
+
+_WITH_A_GRADIENT = _WithAGradient()
+
+
 @on_batches
 def call_alone(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> list[Answer]:
     """An unsharded target is judged as a group of one rank."""
@@ -59,8 +76,11 @@ def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer
 
     # A target that has a gradient in only some cases differs from the plainest in one of them.
     plain = plainest(case.kind, scope)
-    tried = run(plain, plain.upstream)
-    has_gradient: bool | None = on_any_rank(tried and tried.gradient is not None)
+    has_gradient: bool | None = _WITH_A_GRADIENT.holds(target, plain)
+    if not has_gradient:
+        tried = run(plain, plain.upstream)
+        if has_gradient := on_any_rank(tried and tried.gradient is not None):
+            _WITH_A_GRADIENT.keep(target, plain)
     if not has_gradient and on_any_rank(training and training.gradient is not None):
         tried = run(plain)  # It may fail on that case for another reason.
         has_gradient = None if on_any_rank(tried and tried.values is None) else False
