@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     )
     from maskcheck.fast.penalties import apply_penalties_inplace
     from maskcheck.fast.sample import sample_tokens
+    from maskcheck.fast.sampler import Sampler
     from maskcheck.fast.sharded import vocab_parallel_sampling_keep_mask
     from maskcheck.fast.speculative import verify_drafts
 
 __all__ = [
     "GuidedDecoder",
+    "Sampler",
     "apply_deterministic_inductor_defaults",
     "apply_penalties_inplace",
     "apply_token_bitmask_inplace",
@@ -43,6 +45,7 @@ __all__ = [
 # The config merge runs before an engine starts, and should not pay for importing torch.
 _HOMES = {
     "GuidedDecoder": "guided",
+    "Sampler": "sampler",
     "apply_deterministic_inductor_defaults": "determinism",
     "apply_penalties_inplace": "penalties",
     "apply_token_bitmask_inplace": "bitmask",

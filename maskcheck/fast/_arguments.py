@@ -41,17 +41,20 @@ class Filters:
     """0 is off."""
     top_p: Array
     min_p: Array
+    greedy: Array
 
     @functools.cached_property
     def table(self) -> torch.Tensor:
-        """`[rows, 4]` float64. One address is quicker to hand to a kernel than four arrays."""
-        columns = [self.temperature, self.top_k, self.top_p, self.min_p]
+        """`[rows, 4]` float64. One address is quicker to hand to a kernel than four arrays.
+
+        Here a greedy row has a temperature of 0.
+        """
+        columns = [self.temperature * ~self.greedy, self.top_k, self.top_p, self.min_p]
         return torch.from_numpy(np.stack(columns, 1))
 
     def __getitem__(self, rows: slice | Array) -> Filters:
-        return Filters(
-            self.vocab, self.temperature[rows], self.top_k[rows], self.top_p[rows], self.min_p[rows]
-        )
+        columns = (self.temperature, self.top_k, self.top_p, self.min_p, self.greedy)
+        return Filters(self.vocab, *(column[rows] for column in columns))
 
 
 def describe(value: object) -> str:
@@ -150,4 +153,4 @@ def _filters(
     greedy = temperature < GREEDY_BELOW
     top_k[greedy | (top_k < 0) | (top_k >= vocab)] = 0
     temperature[greedy], top_p[greedy], min_p[greedy] = 1, 1, 0
-    return Filters(vocab, temperature, top_k.astype(np.int64), top_p, min_p)
+    return Filters(vocab, temperature, top_k.astype(np.int64), top_p, min_p, greedy)

@@ -19,6 +19,12 @@ COIN_BITS = 62
 """A coin is an integer below 2 ** COIN_BITS."""
 _HALF = COIN_BITS // 2
 
+# On a CPU, a chunk is a small enough part of the batch that its temporaries take less memory than
+# the logits do. Within these sizes, in logits, it is worth its fixed cost and stays in the cache.
+_CHUNKS = 32
+_SMALLEST_CHUNK, _LARGEST_CHUNK = 1 << 15, 1 << 19
+_DEVICE_CHUNK = 1 << 25
+
 
 class Stream(IntEnum):
     """What a coin is for. A draft and its verification may share a seed, and must share no coin."""
@@ -83,14 +89,22 @@ def random_coins(
     return torch.randint(1 << COIN_BITS, shape, device=device, generator=generator)
 
 
-def draw(weights: torch.Tensor, coins: torch.Tensor, vocab: int) -> torch.Tensor:
-    """One column of each row, in proportion to float32 `weights` in [0, 1], which it overwrites.
+def row_chunks(rows: int, width: int, device: torch.device) -> list[slice]:
+    """The rows that the torch back end takes at once. Its temporaries are about ten such chunks."""
+    if device.type == "cpu":
+        logits = min(max(rows * width // _CHUNKS, _SMALLEST_CHUNK), _LARGEST_CHUNK)
+    else:
+        logits = _DEVICE_CHUNK
+    step = max(1, logits // width)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
-    A row whose weights are all 0 gives `NO_TOKEN`. `vocab` sets the integers' scale, so leaving
-    out columns of weight 0 changes no draw.
+
+def draw(weights: torch.Tensor, coins: torch.Tensor) -> torch.Tensor:
+    """One column of each row, in proportion to int64 `weights`, which it overwrites.
+
+    A row's sum is below 2 ** COIN_BITS. A row whose weights are all 0 gives `NO_TOKEN`.
     """
-    scale = 2.0 ** (COIN_BITS - vocab.bit_length())
-    running = weights.mul_(scale).long().cumsum_(1)
+    running = weights.cumsum_(1)
     total = running[:, -1]
     # coin * total / 2 ** COIN_BITS, rounded down and so below the total, with no overflow.
     low_bits = (1 << _HALF) - 1

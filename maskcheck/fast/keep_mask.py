@@ -3,7 +3,7 @@
 import torch
 
 from maskcheck.fast import _passes
-from maskcheck.fast._arguments import Parameter, check_logits, check_vocab, read_filters
+from maskcheck.fast._arguments import Filters, Parameter, check_logits, check_vocab, read_filters
 from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
 from maskcheck.fast._chunk import keep_chunk
 from maskcheck.fast._operators import as_operands, by_name, is_traced, register
@@ -52,12 +52,19 @@ def _keep_mask(
         mask: torch.Tensor = kernels("_triton.keep_mask").keep_mask(logits, given)
         return mask
     filters = read_filters(given, rows, vocab)
+    if not (rows and vocab):
+        return new_mask(logits)
+    if backend == "torch":
+        return torch_keep_mask(logits, filters)
     mask = new_mask(logits)
-    if not mask.numel():
-        return mask
-    if backend == "numba":
-        kernels("_numba.keep_mask").write_keep_mask(logits, filters, mask)
-        return mask
+    kernels("_numba.keep_mask").write_keep_mask(logits, filters, mask)
+    return mask
+
+
+def torch_keep_mask(logits: torch.Tensor, filters: Filters) -> torch.Tensor:
+    """The torch back end, for logits that are checked and not empty."""
+    rows, vocab = logits.shape
+    mask = new_mask(logits)
     step = max(1, min(_CHUNK_ROWS, _CHUNK_LOGITS // vocab))
     for start in range(0, rows, step):
         chunk = slice(start, start + step)

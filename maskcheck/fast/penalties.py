@@ -72,13 +72,20 @@ def apply_penalties_inplace(
 def _update(logits: torch.Tensor, where: Array, steps: Array) -> None:
     row, token = torch.from_numpy(where).to(logits.device)
     bias, scale, subtracted = torch.from_numpy(steps).to(logits.device)
+    logits[row, token] = penalised(logits[row, token], bias, scale, subtracted)
+
+
+def penalised(
+    logits: torch.Tensor, bias: torch.Tensor, scale: torch.Tensor, subtracted: torch.Tensor
+) -> torch.Tensor:
+    """Each logit plus its bias, moved down by the factor `scale`, less `subtracted`."""
     # In float64 no positive penalty is 0, so neither 0 / 0 nor -inf * 0 can give NaN.
-    biased = logits[row, token].double() + bias
+    biased = logits.double() + bias
     values = torch.where(biased > 0, biased / scale, biased * scale) - subtracted
     # An overflow to +inf would turn the row's softmax into NaN.
     limit = torch.finfo(logits.dtype).max
     values = torch.where(biased.isinf(), biased, values.clamp(-limit, limit))
-    logits[row, token] = values.to(logits.dtype)
+    return values.to(logits.dtype)
 
 
 def _require(name: str, wanted: str, values: Array, good: Array) -> None:

@@ -7,6 +7,7 @@ import torch
 from maskcheck.fast import _draw
 from maskcheck.fast._arguments import describe
 from maskcheck.fast._draw import COIN_BITS, NO_TOKEN, Integers, Stream
+from maskcheck.fast._mass import weight_bits
 
 _FLOAT32_BITS = 24
 
@@ -61,7 +62,7 @@ def verify_drafts(
     last_slot = torch.arange(requests, device=device), accepted
     last_row = _as_weights(target_probs[last_slot])
     weights = _residual(last_row, draft_probs, drafts, accepted, rejected=accepted < used.sum(1))
-    last = _draw.draw(weights, coins[:, k], weights.shape[1])
+    last = _draw.draw(weights.mul_(2.0 ** weight_bits(weights.shape[1])).long(), coins[:, k])
     if greedy is not None:
         last = torch.where(greedy, best[last_slot], last)
     emitted = torch.nn.functional.pad(drafts, (0, 1))

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from maskcheck.fast import _draw, sample_tokens, verify_drafts
+from maskcheck.fast import _draw, _mass, sample_tokens, verify_drafts
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 
@@ -29,10 +29,10 @@ def test_it_passes_its_contract(contract, name):
 
 @pytest.mark.parametrize("vocab", [3, 49, 151_936])
 def test_no_coin_reaches_a_weight_of_0(vocab):
-    weights = torch.ones(2, vocab)
+    weights = torch.full((2, vocab), 2 ** _mass.weight_bits(vocab))
     weights[:, [0, -1]] = 0
     coins = torch.tensor([0, 2**_draw.COIN_BITS - 1])
-    assert _draw.draw(weights, coins, vocab).tolist() == [1, vocab - 2]
+    assert _draw.draw(weights, coins).tolist() == [1, vocab - 2]
 
 
 def test_a_seeded_draw_is_the_same_on_the_sparse_and_the_dense_path():

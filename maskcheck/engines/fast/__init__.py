@@ -1,6 +1,6 @@
 """maskcheck.fast, as bundled targets."""
 
-from maskcheck.engines.fast import determinism, draws, guided, log_probs, masks, penalties
+from maskcheck.engines.fast import determinism, draws, guided, log_probs, masks, penalties, sampler
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -12,5 +12,6 @@ ENGINE = Engine(
         *guided.ADAPTERS,
         *determinism.ADAPTERS,
         *penalties.ADAPTERS,
+        *sampler.ADAPTERS,
     ),
 )

@@ -1,0 +1,38 @@
+"""maskcheck.fast's Sampler, as bundled targets."""
+
+import functools
+from typing import Any
+
+from maskcheck.kit import Adapter, Target
+
+_CONVENTIONS = {
+    "prompt": "counted",
+    "penalties": "repetition-first",
+    "bias": "first",
+    "bad-words": "output",
+    "temperature": "first",
+    "filters": "sequential",
+    "logprobs": "raw",
+}
+
+
+def _load(backend: str | None) -> Target:
+    from maskcheck.fast import Sampler
+
+    if backend is None:
+        # Loading has minutes, and a call may have only seconds. So Numba compiles while loading.
+        Sampler(1, 1, 0)
+        return Sampler
+    return functools.partial(Sampler, backend=backend)  # type: ignore[arg-type]
+
+
+def _adapter(backend: str | None, **settings: Any) -> Adapter:
+    name = f"fast-{backend}" if backend else "fast"
+    load = functools.partial(_load, backend)
+    return Adapter(name, "batch-sampler", load, _CONVENTIONS, needs={"xgrammar": ""}, **settings)
+
+
+ADAPTERS = (
+    _adapter(None),
+    _adapter("torch", nightly_only="it takes a millisecond for a step, and a check has thousands"),
+)
