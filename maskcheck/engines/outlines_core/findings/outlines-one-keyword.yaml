@@ -1,0 +1,15 @@
+title: Of two supported keywords, it reads only one
+versions: 0.2.14
+severity: default
+default_path: true
+reached_by: Any schema with such a pair, through `build_regex_from_schema`.
+rating: fix
+text: >-
+  A length hides `pattern`, `properties` hides `additionalProperties`, and `prefixItems` hides
+  `items`. Each answer here should be the opposite.
+reproduction:
+  needs: outlines-core==0.2.14
+  setup: [allows]
+  code: |
+    print(allows({"type": "string", "pattern": "^[a-z]+$", "maxLength": 2}, b'"!"'))  # -> True
+    print(allows({"properties": {"a": null}, "additionalProperties": null}, b'{"x":null}'))  # -> False
