@@ -32,7 +32,7 @@ otherwise, so [check it](../docs/reference/contracts/json-schema.md).
 | ignored | Texts that break the keyword finish. |
 | wrong | It is enforced in part, a valid text cannot be generated, or output is not JSON. |
 | (gap) | The engine's documentation, source or log says that it does not support this. |
-| **bold** | A fault: nothing warns of it. Its [finding](../docs/findings.md) is named. |
+| **bold** | A fault: nothing warns of it. Its [finding](../docs/findings/index.md) is named. |
 
 The findings {everywhere}
 show in any schema with a number, a free string or an open object,

@@ -29,7 +29,7 @@ def _matrix(matrix):
     lines = ["", "## Servers, launch modes and parameters", ""]
     lines.append(
         "Each column is one default check at seed 0. Every fault is a "
-        "[known finding](../docs/findings.md#servers). A property is not run where the server "
+        "[known finding](../docs/findings/index.md). A property is not run where the server "
         "refuses or ignores what it needs."
     )
     lines += _table(["property", *ran], rows)

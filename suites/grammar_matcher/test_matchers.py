@@ -62,7 +62,7 @@ def forcing_llguidance(grammar, tokens, stop_tokens, vocab_size):
     wrapper = llguidance.TokenizerWrapper(LongestFirst())
     tokenizer = llguidance.LLTokenizer(wrapper, eos_token=stop_tokens, slices=[])
     # Forcing may never end in a rule that cannot finish, or in a second rule that repeats, which
-    # becomes a lexeme (docs/findings.md).
+    # becomes a lexeme (docs/findings/llguidance.md).
     endless = re.search(r"\nx ::= .*([*+]|,})", grammar) or not language(grammar).all_finish
     lark = unforced_lark(grammar, "ebnf") if endless else gbnf_to_lark(grammar)
     built = llguidance.LLMatcher(tokenizer, lark, log_level=0)

@@ -2,23 +2,25 @@
 
 import contextlib
 import os
-import re
 import subprocess
 
 import pytest
 
 from maskcheck import registry
 from maskcheck.contracts.servers.launching import Launched
+from maskcheck.corpus import write_ups
 from maskcheck.runner import shrinking
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
-from suites.conftest import ROOT
 
 pytestmark = [pytest.mark.slow, pytest.mark.servers]
 
-_SECTION = (ROOT / "docs/findings.md").read_text().partition("\n## Servers\n")[2]
-FUNCTIONS, *_BLOCKS = re.findall(r"```sh\n(.*?)```", _SECTION.partition("\n## ")[0], re.DOTALL)
-SNIPPETS = {re.match(r"# Needs (.*)", block)[1]: block for block in _BLOCKS}
+IN_A_SHELL = [
+    (vendor, one)
+    for vendor in write_ups.vendors()
+    for one in vendor.write_ups
+    if one.reproduction.server
+]
 
 
 def bundled(name):
@@ -50,20 +52,25 @@ def test_a_server_has_its_known_findings_and_no_other(name, examples, convention
     assert conventions.items() <= result.conventions.items()
 
 
-@pytest.mark.parametrize("name", SNIPPETS)
-def test_curl_shows_what_the_page_says(name):
-    lines = SNIPPETS[name].splitlines()
-    commands = [line.split("  # -> ") for line in lines if "  # -> " in line]
-    functions = FUNCTIONS + "".join(f"{line}\n" for line in lines if "  # -> " not in line)
-    server = Launched(bundled(name).adapter.launch)
+@pytest.mark.parametrize("name", sorted({one.reproduction.server for _, one in IN_A_SHELL}))
+def test_curl_shows_what_each_write_up_says(name):
+    server, missed = Launched(bundled(name).adapter.launch), []
     with contextlib.ExitStack() as stack:
         stack.callback(server.stop)
         server.start()
-        functions = functions.replace("http://127.0.0.1:8080", server.address)
+        for vendor, one in IN_A_SHELL:
+            if one.reproduction.server == name:
+                script = vendor.program(one.reproduction)
+                script = script.replace("http://127.0.0.1:8080", server.address)
+                missed += [(one.id, *pair) for pair in replies(script) if pair[0] not in pair[1]]
+    assert missed == []
+
+
+def replies(script):
+    """What each command should print a part of, and what it printed."""
+    lines = script.splitlines()
+    functions = "".join(f"{line}\n" for line in lines if "  # -> " not in line)
+    for command, wanted in (line.split("  # -> ") for line in lines if "  # -> " in line):
         env = {**os.environ, "no_proxy": "*"}
-        printed = [
-            subprocess.run(["bash", "-c", functions + command], capture_output=True, env=env).stdout
-            for command, _ in commands
-        ]
-    shown = zip(commands, map(bytes.decode, printed), strict=True)
-    assert [(wanted, came) for (_, wanted), came in shown if wanted not in came] == []
+        done = subprocess.run(["bash", "-c", functions + command], capture_output=True, env=env)
+        yield wanted, done.stdout.decode()
