@@ -35,6 +35,22 @@ def plain_batches(scope: Scope) -> list[Logits]:
     return [Logits.of(rows, DTYPE.nearest(scope)) for rows in (_ROWS, _ROWS[:1])]
 
 
+def with_settled(found: Recognised, settled: Mapping[str, str], axes: Axes[Any]) -> Recognised:
+    """With these values too, and with a note for each that is not the usual one."""
+    domain = {**found.domain, **settled}
+    return dataclasses.replace(
+        found, domain=domain, sentences=(*found.sentences, *_notes(settled, axes))
+    )
+
+
+def _notes(settled: Mapping[str, str], axes: Axes[Any]) -> tuple[str, ...]:
+    return tuple(
+        f"{note} ({axis.key}={settled[axis.key]})"
+        for axis in axes.listed
+        if axis.key in settled and (note := axis.note(settled[axis.key]))
+    )
+
+
 @dataclass(frozen=True)
 class Trial:
     """What came of one plain case, given in one form."""
@@ -113,16 +129,11 @@ class Recogniser(Generic[Case]):
         settled = {key: value for key, value in found.items() if scope.domain.get(key) == AUTO}
         if doubt:
             del settled[doubt.key]
-        notes = [
-            f"{note} ({axis.key}={settled[axis.key]})"
-            for axis in self.axes.listed
-            if axis.key in settled and (note := axis.note(settled[axis.key]))
-        ]
         narrowed = self.axes.narrow(dataclasses.replace(scope, domain={**scope.domain, **settled}))
         changes = {
             k: narrowed.domain[k] for k, v in scope.domain.items() if narrowed.domain[k] != v
         }
-        return Recognised(changes, tuple(notes), doubt)
+        return Recognised(changes, _notes(settled, self.axes), doubt)
 
     def _shapes(self, scope: Scope) -> tuple[Shape, ...]:
         listed = (axis for axis in self.axes.listed if isinstance(axis, Shapes))

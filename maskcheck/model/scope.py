@@ -1,8 +1,9 @@
 """What one check covers. The runner works it out, and hands it to each part of a contract."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Target = Callable[..., Any]
@@ -26,6 +27,13 @@ class Scope:
     """The properties that the user asked for by name."""
     call_seconds: float = math.inf
     """After this long, a call is taken to have hung."""
+    tuning_ends: float = field(default=math.inf, compare=False)
+    """The `time.monotonic()` at which a time budget has no more to spare for tuning the search."""
+
+    @property
+    def has_time_to_tune(self) -> bool:
+        """Whether to make a call that a true verdict does not need, such as one to time it."""
+        return time.monotonic() < self.tuning_ends
 
     @property
     def is_nightly(self) -> bool:

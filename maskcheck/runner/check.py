@@ -72,6 +72,8 @@ def run_check(
             lambda done: progress(done, max(done, planned)),
             keep,
             examiner.loaded_at,
+            # Cases that fail for their form say little, and finding the hint for it takes time.
+            leaves_time=lambda: bool(watched.suspects),
         )
         confirmed: dict[FaultId, Finding] = {}
         excusing: dict[FaultId, str] = {}

@@ -20,6 +20,9 @@ from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 from maskcheck.runner.workers.hosts import Host, open_host
 from maskcheck.targets.naming import check_keywords
 
+_TUNING_SHARE = 0.5
+"""Of a time budget, this much may go to timing the target and to inferring its conventions."""
+
 
 class OutOfTime(Exception):
     """An examiner's deadline has passed."""
@@ -78,6 +81,8 @@ class Examiner:
         """The same loaded target, as if the user had declared these domain keys too."""
         options = self.options.but(domain={**self.options.target.domain, **domain})
         scope = dataclasses.replace(self.scope, domain={**self.scope.domain, **domain})
+        if self.deadline < math.inf:
+            scope = dataclasses.replace(scope, tuning_ends=self.deadline)
         # Probes that the target could not take before may now settle its conventions.
         conventions = judging.infer(self.contract, self.host, scope, self.pinned)
         return dataclasses.replace(self, options=options, scope=scope, conventions=conventions)
@@ -202,6 +207,8 @@ def open_examiner(
         scope = Scope(domain, keywords, properties, options.search.profile, host.world_size)
         scope = replace(scope, named=frozenset(named))
         scope = replace(scope, call_seconds=options.target.call_limit(target.adapter))
+        loaded_at = time.monotonic()
+        scope = replace(scope, tuning_ends=loaded_at + _TUNING_SHARE * options.search.budget)
         examiner = Examiner(
             contract=contract,
             target=target,
@@ -211,7 +218,7 @@ def open_examiner(
             left_out=reasons,
             pinned=pinned,
             conventions=pinned,
-            loaded_at=time.monotonic(),
+            loaded_at=loaded_at,
             known=[one for one in known if one.applies(contract.name, target.name)],
         )
         yield examiner.with_form_recognised().within({}) if infer else examiner

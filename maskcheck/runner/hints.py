@@ -20,7 +20,7 @@ from typing import Any
 from maskcheck.kit import RUNS, Allowance, Fault, Form
 from maskcheck.runner import drawing
 from maskcheck.runner.examiner import Examiner, OutOfTime
-from maskcheck.runner.search import Search
+from maskcheck.runner.search import BUDGET_WITH_SHRINKING, Search
 from maskcheck.runner.verdicts import FaultId, Verdict
 
 Domain = Mapping[str, str]
@@ -76,10 +76,11 @@ class Watched:
 
 def find_hints(watched: Watched, run_every_case: Callable[[Search], None]) -> Hints:
     """`watched` has seen a whole check, and `run_every_case` repeats that check."""
-    # Under a time budget, trying the keys may take as long again as the search.
-    deadline = time.monotonic() + watched.examiner.options.search.budget
+    examiner = watched.examiner
+    started = time.monotonic() if examiner.loaded_at is None else examiner.loaded_at
+    deadline = started + BUDGET_WITH_SHRINKING * examiner.options.search.budget
     watched = copy.copy(watched)
-    watched.examiner = dataclasses.replace(watched.examiner, deadline=deadline)
+    watched.examiner = dataclasses.replace(examiner, deadline=deadline)
     domain: dict[str, str] = {}
     sentences = []
     try:

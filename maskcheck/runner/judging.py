@@ -48,13 +48,16 @@ def judge(
 def infer(
     contract: AnyContract, host: Host, scope: Scope, pinned: OpenConventions
 ) -> OpenConventions:
-    """The values of each convention that explain the target's answers to the probes best."""
+    """The values of each convention that explain the target's answers to the probes best.
+
+    Values that there was no time to rule out stay open, and an answer may follow any of them.
+    """
     options = contract.conventions.options
     remaining = list(_combinations({k: pinned.get(k, options[k].values) for k in options}))
     scope = without_strict(contract, scope)
     restarts_before = host.restarts
     for probe in contract.conventions.probes:
-        if len(remaining) == 1 or host.restarts > restarts_before:
+        if len(remaining) == 1 or host.restarts > restarts_before or not scope.has_time_to_tune:
             break
         case = contract.domain.fit(probe, scope)
         if case is None:

@@ -34,7 +34,7 @@ from maskcheck.runner.verdicts import FaultId, Tally, Verdict
 _MOST_RESTARTS = 12
 """A quick search gives up on a target that has crashed or hung this often."""
 _EXAMPLES_PER_AIMED_COST = 10
-_BUDGET_WITH_SHRINKING = 1.25
+BUDGET_WITH_SHRINKING = 1.25
 """A fault that is found as the budget ends still gets some shrinking."""
 _OUT_OF_TIME = "the time budget ended the search"
 _TOO_SLOW = "the target is too slow for the largest cases; raise --timeout to run them"
@@ -44,7 +44,8 @@ class Search:
     """`progress` is told the number of cases so far. `keep` is told each new or smaller
     counterexample at once, so that it can be stored before anything ends the process.
 
-    The time budget runs from `started`, or else from now."""
+    The time budget runs from `started`, or else from now. While `leaves_time` says so, the search
+    ends at half of it."""
 
     def __init__(
         self,
@@ -53,11 +54,12 @@ class Search:
         progress: Callable[[int], None],
         keep: Callable[[FaultId, Counterexample], None],
         started: float | None = None,
+        leaves_time: Callable[[], bool] = lambda: False,
     ) -> None:
         self._examiner, self._options = examiner, options
-        self._progress, self._keep = progress, keep
+        self._progress, self._keep, self._leaves_time = progress, keep, leaves_time
         self._started = time.monotonic() if started is None else started
-        shrinking_ends = self._started + _BUDGET_WITH_SHRINKING * options.search.budget
+        shrinking_ends = self._started + BUDGET_WITH_SHRINKING * options.search.budget
         self._shrinker = Shrinker(examiner, keep, shrinking_ends)
         self._earlier: tuple[Any, ...] = ()
         self._pace = Pace()
@@ -139,6 +141,9 @@ class Search:
         restarts = self._examiner.restarts - self._shrinker.restarts
         if restarts >= _MOST_RESTARTS * budget_factor(self._examiner.scope):
             self.stopped = "the search stopped early: the target crashed or hung too often"
+            return True
+        if 2 * self._seconds() > self._options.search.budget and self._leaves_time():
+            self.stopped = _OUT_OF_TIME
             return True
         found = any(not fault_id.known for fault_id in self.counterexamples)
         return found and self._options.search.stop_at_first

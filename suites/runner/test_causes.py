@@ -8,6 +8,7 @@ from maskcheck.fast import sampling_keep_mask
 from maskcheck.report import text
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
+from suites.sample.samplers import multinomial
 
 SCALARS = {"params": "scalar"}
 
@@ -48,5 +49,19 @@ def test_the_budget_holds_for_stored_cases_shrinking_and_hints(monkeypatch):
     result = run_check("keep-mask", slow, Options(budget=10))
     assert result.findings
     assert "the time budget ended the search" in result.notes
-    # Twice the budget, and the calls that recognise its form and confirm its findings.
-    assert now[0] < 70
+    assert now[0] < 20  # The budget, and the calls that confirm its findings.
+
+
+def test_the_budget_holds_while_a_sampler_is_timed_and_its_conventions_inferred(monkeypatch):
+    """As under JAX, each new shape takes a second, and nothing else takes any time."""
+    shapes = set()
+    monkeypatch.setattr("time.monotonic", lambda: len(shapes))
+
+    def compiling(logits, temperature, top_k, top_p, min_p):
+        shapes.add(logits.shape)
+        return multinomial(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
+
+    result = run_check("sample", compiling, Options(budget=6))
+    assert not result.findings
+    assert (8192, 4) not in shapes  # The largest batch that is timed.
+    assert len(shapes) < 20  # The budget, and then one case of each stage.

@@ -53,7 +53,10 @@ def test_a_pass_states_its_power():
 
 def test_a_slower_target_gets_less_power():
     rates = [1e7, 100_000, 600, 130, 100]
-    assert [pace.POWER.affordable(lambda batch, r=rate: batch / r, "") for rate in rates] == [
+    scope = Scope({}, frozenset(), frozenset())
+    assert [
+        pace.POWER.affordable(lambda batch, r=rate: batch / r, "", scope) for rate in rates
+    ] == [
         "0.01",
         "0.02",
         "0.16",

@@ -30,7 +30,7 @@ from maskcheck.batch.logits import Logits
 from maskcheck.batch.manner import VIEWS
 from maskcheck.contracts.log_probs.case import MAX_SCALED, MIN_TEMPERATURE, Keep, Kind, SoftmaxCase
 from maskcheck.contracts.log_probs.filters import FILTERS
-from maskcheck.kit import Allowance, Fault, Form, Scope
+from maskcheck.kit import AUTO, Allowance, Fault, Form, Scope, Target
 from maskcheck.ranks.shards import Sharding, group_without_padding
 
 
@@ -138,7 +138,30 @@ class Tokens(Axis):
         return case if all_kept or self.may_be_masked(scope) else None
 
 
-NEG_INF, OVERWRITING, TOKENS = NegInf(), Overwriting(), Tokens()
+class TokenShape(Axis):
+    key = "token-shape"
+    is_form = True
+    values = (
+        (AUTO, ""),
+        ("flat", "the tokens have the shape of the logits without their last dimension"),
+        ("column", "they have a last dimension of 1, as `gather` takes them"),
+    )
+
+    def calling(self, target: Target, scope: Scope) -> Target:
+        """The target, for a caller that has flat tokens."""
+        if self.of(scope) != "column":
+            return target
+
+        def on_a_column(logits: Any, tokens: Any, **keywords: Any) -> Any:
+            return target(logits, tokens[..., None], **keywords)
+
+        return on_a_column
+
+    def note(self, value: str) -> str:
+        return "it takes its tokens with a last dimension of 1" if value == "column" else ""
+
+
+NEG_INF, OVERWRITING, TOKENS, TOKEN_SHAPE = NegInf(), Overwriting(), Tokens(), TokenShape()
 # Trainers never have a greedy row or an empty batch, so their helpers get those only on request.
 TEMPERATURE = Temperature(MIN_TEMPERATURE).widening_from("positive")
 
@@ -175,7 +198,7 @@ def axes_of(kind: Kind) -> Axes[SoftmaxCase]:
             return _sharded_within_keywords(case, scope)
         return case.but(sharding=None) if case.sharding else case
 
-    of_tokens = (TOKENS, IGNORED_LABELS, FILTERS) if kind.with_tokens else ()
+    of_tokens = (TOKENS, TOKEN_SHAPE, IGNORED_LABELS, FILTERS) if kind.with_tokens else ()
     return Axes((*_OF_ENTROPY, *of_tokens), as_this_kind)
 
 

@@ -14,6 +14,7 @@ TIMED_CALLS = 4
 """The fastest of these counts, so neither compiling nor a busy machine hides a quick target."""
 _DRAWS_WITHOUT_POWER = 16
 _TIMED_BATCHES = (2, 16, 128, 1024, 8192)
+_TIMED_BATCHES_IF_EACH_COMPILES = (128, 8192)
 _SLOW_CALL, _LARGEST_CASE = 0.05, 4.0
 """Seconds: past the first no larger batch is timed, and the largest case may take the second."""
 _IF_UNKNOWN = "0.08"
@@ -53,10 +54,10 @@ class Power(Axis):
             if 8 * batch <= most and not self.is_none(scope):
                 yield batch, calls_for(draws // 4 if batch < _SMALL_BATCH else draws, batch)
 
-    def affordable(self, timer: Timer, needed_for: str) -> str:
+    def affordable(self, timer: Timer, needed_for: str, scope: Scope) -> str:
         """The value that the target has time for. `needed_for` is what must be tested, if any."""
-        rate = _draws_a_second(timer)
-        if rate is None:  # The search is about to report why.
+        rate = _draws_a_second(timer, scope)
+        if rate is None:  # The search is about to report why, or the time budget is short.
             return _IF_UNKNOWN
         for distortion, draws in DRAWS.items():
             if draws <= rate * _LARGEST_CASE:
@@ -71,9 +72,12 @@ class Power(Axis):
         )
 
 
-def _draws_a_second(timer: Timer) -> float | None:
+def _draws_a_second(timer: Timer, scope: Scope) -> float | None:
     fastest = None
-    for batch in _TIMED_BATCHES:
+    compiles = ARRAYS.compiles_each_shape(scope)
+    for batch in _TIMED_BATCHES_IF_EACH_COMPILES if compiles else _TIMED_BATCHES:
+        if not scope.has_time_to_tune:
+            return None  # The rate of a small batch would make it seem slow.
         seconds = timer(batch)
         if not seconds:
             break

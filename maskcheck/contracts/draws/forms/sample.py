@@ -8,7 +8,7 @@ import numpy as np
 
 from maskcheck.batch.axes import PARAMS, SHAPE, Shape
 from maskcheck.batch.logits import Logits, Recipe
-from maskcheck.batch.recognition import Recogniser, Trial
+from maskcheck.batch.recognition import Recogniser, Trial, with_settled
 from maskcheck.contracts.draws.aimed.sample_sizes import MASKED_BATCH, NEARLY_ALL_MASKED
 from maskcheck.contracts.draws.axes import sample
 from maskcheck.contracts.draws.axes.effort import MASKED_DRAWS, WIDE_DRAWS
@@ -17,7 +17,6 @@ from maskcheck.contracts.draws.call.sample import Draws
 from maskcheck.contracts.draws.call.timing import Fastest
 from maskcheck.contracts.draws.case.limits import REAL_WIDTH
 from maskcheck.contracts.draws.case.sample import SampleCase
-from maskcheck.contracts.draws.forms.settling import with_settled
 from maskcheck.contracts.masks.case import KeepMaskCase
 from maskcheck.kit import AUTO, Ask, Recognised, Scope
 
@@ -54,6 +53,8 @@ def _sampler_effort(ask: Ask, scope: Scope) -> dict[str, str]:
     """The values of the keys that set how many draws are made. A pinned power pins them all."""
 
     def draw(filters: KeepMaskCase, batch: int) -> tuple[Fastest, bool] | None:
+        if not scope.has_time_to_tune:
+            return None
         for way in (scope, *PARAMS.candidates(scope)):
             case = sample.AXES.fit(SampleCase(filters, batch, TIMED_CALLS), way)
             draws: Draws | None = ask(case, way) if case else None
@@ -68,7 +69,7 @@ def _sampler_effort(ask: Ask, scope: Scope) -> dict[str, str]:
     settled, is_timed = {}, POWER.of(scope) == AUTO
     if is_timed:
         needed_for = "their distribution" if "distribution" in scope.properties else ""
-        settled[POWER.key] = POWER.affordable(seconds_for, needed_for)
+        settled[POWER.key] = POWER.affordable(seconds_for, needed_for, scope)
         scope = POWER.at(settled[POWER.key], scope)
     if POWER.is_none(scope):
         return settled

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from maskcheck.batch.recognition import Recogniser, judged_by
+from maskcheck.batch.recognition import Recogniser, judged_by, with_settled
 from maskcheck.contracts.draws.axes.effort import WIDE_DRAWS
 from maskcheck.contracts.draws.axes.from_logits import (
     DRAFT_INPUT,
@@ -27,7 +27,6 @@ from maskcheck.contracts.draws.case.speculative import (
     SpeculativeCase,
 )
 from maskcheck.contracts.draws.conventions import on_two_drafts
-from maskcheck.contracts.draws.forms.settling import with_settled
 from maskcheck.contracts.draws.judge.speculative import judge
 from maskcheck.contracts.masks.case import PARAMETERS
 from maskcheck.kit import AUTO, Ask, CannotCheck, Recognised, Scope
@@ -144,9 +143,9 @@ def _effort(ask: Ask, scope: Scope) -> dict[str, str]:
     # With uniforms, the distribution is worked out exactly, from few requests.
     needs_draws = "lossless" in scope.properties and "uniforms" not in scope.keywords
     needed_for = "that it is lossless (unless it takes uniforms=)" if needs_draws else ""
-    settled = {POWER.key: POWER.affordable(seconds_for, needed_for)}
+    settled = {POWER.key: POWER.affordable(seconds_for, needed_for, scope)}
     scope = POWER.at(settled[POWER.key], scope)
-    if WIDE_DRAWS.of(scope) == AUTO and not POWER.is_none(scope):
+    if WIDE_DRAWS.of(scope) == AUTO and not POWER.is_none(scope) and scope.has_time_to_tune:
         timed = on_two_drafts(Sampled((2,), 1, TIMED_CALLS)).but(width=REAL_WIDTH, bins="ranks")
         verified = _verified(ask, timed, scope)
         if verified and verified.fastest:

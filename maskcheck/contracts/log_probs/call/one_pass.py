@@ -13,6 +13,7 @@ from maskcheck.batch.call import Unreadable, call_in_form
 from maskcheck.batch.manner import VIEWS
 from maskcheck.batch.tensors import describe, to_numpy
 from maskcheck.batch.views import as_view
+from maskcheck.contracts.log_probs.axes import TOKEN_SHAPE
 from maskcheck.contracts.log_probs.call.outcome import Run
 from maskcheck.contracts.log_probs.case import SoftmaxCase
 from maskcheck.contracts.log_probs.filters import FILTERS
@@ -38,7 +39,7 @@ def run_once(
 
     def forward_and_backward() -> None:
         nonlocal run  # What was seen before an exception still counts.
-        result = call_in_form(target, given.arguments, scope, _read)
+        result = call_in_form(TOKEN_SHAPE.calling(target, scope), given.arguments, scope, _read)
         if not isinstance(result, Tensor):
             run = Run(returned=result.words if result else "None")
             return
