@@ -12,8 +12,10 @@ from maskcheck import registry
 
 ROOT = Path(__file__).parents[2]
 SHARE_A_CARD = "NCCL_MULTI_RANK_GPU_ENABLE"
+# A part of their own, since they spend minutes on compiling.
+_DRAW_TESTS = ROOT / "suites/fast/test_gpu_draws.py"
 _FIRST_NCCL_THAT_SHARES = (2, 30)
-_FIRST_BENCHMARK = "published-shape"
+_FIRST_BENCHMARKS = ("published-shape", "gpu-steps")
 # Of a part's time, this much is search. The rest is left for compiling and shrinking.
 _SEARCH_SECONDS = 180
 
@@ -93,11 +95,12 @@ def all_parts(cards: int) -> list[Part]:
     other_tests = [path for path in _test_files("gpu") if path not in kernel_tests]
     contracts = registry.contracts()
     return [
-        _tests("kernels", "gpu and not nccl", kernel_tests),
-        _benchmark(_FIRST_BENCHMARK),
+        _tests("kernels", "gpu and not nccl", [p for p in kernel_tests if p != _DRAW_TESTS]),
+        _tests("draw-kernels", "gpu", [_DRAW_TESTS]),
+        *map(_benchmark, _FIRST_BENCHMARKS),
         *(part for contract in contracts for part in _checks(contract, True, cards)),
         *(part for contract in contracts for part in _checks(contract, False, cards)),
         _tests("other-tests", "gpu and not nccl", other_tests),
         _tests("nccl-tests", "nccl", _test_files("nccl"), "" if cards > 1 else "it needs two GPUs"),
-        *(_benchmark(name) for name in BENCHMARKS if name != _FIRST_BENCHMARK),
+        *(_benchmark(name) for name in BENCHMARKS if name not in _FIRST_BENCHMARKS),
     ]

@@ -14,11 +14,12 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.speed import bitmask, keep_mask, report, sample, sharded
+from benchmarks.speed import bitmask, gpu_steps, keep_mask, report, sample, sharded
 from benchmarks.speed.timing import Race
 
 PARTS = {
     "published-shape": keep_mask.published_shape,
+    "gpu-steps": gpu_steps.races,
     "keep-mask": keep_mask.races,
     "scaling": keep_mask.scaling,
     "apply": bitmask.apply_races,

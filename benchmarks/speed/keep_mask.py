@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from benchmarks.speed import logits as inputs
-from benchmarks.speed.timing import FLOOR, Contestant, Race, available, dtype_name, race
+from benchmarks.speed.timing import FLOOR, Contestant, Race, available, captured, dtype_name, race
 from maskcheck.fast import sampling_keep_mask
 from maskcheck.oracle import keep_mask as oracle
 
@@ -65,18 +65,11 @@ def _flashinfer(*, top_p: float, top_k: int | None = None) -> Contestant:
 
 def _in_a_graph(mask_of: Callable[[torch.Tensor], torch.Tensor]) -> Contestant:
     """Replays a CUDA graph, which the first, untimed call on each input captures."""
-
-    @functools.lru_cache(maxsize=3)  # A tensor's hash is its identity.
-    def captured(x: torch.Tensor) -> tuple[torch.cuda.CUDAGraph, torch.Tensor]:
-        mask_of(x)  # Compiles.
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
-            return graph, mask_of(x)
+    # A tensor's hash is its identity.
+    graph_for = functools.lru_cache(maxsize=3)(functools.partial(captured, mask_of))
 
     def replay(x: torch.Tensor) -> torch.Tensor:
-        graph, mask = captured(x)
-        graph.replay()
-        return mask
+        return graph_for(x)(x)
 
     replay(torch.zeros(2, 128, device="cuda"))
     return Contestant(replay)

@@ -40,6 +40,22 @@ def dtype_name(x: torch.Tensor) -> str:
     return str(x.dtype).removeprefix("torch.")
 
 
+def captured(
+    run: Callable[[torch.Tensor], torch.Tensor], x: torch.Tensor
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    """A function that replays a CUDA graph of `run(x)`."""
+    run(x)  # Compiles.
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        answer = run(x)
+
+    def replay(_: torch.Tensor) -> torch.Tensor:
+        graph.replay()
+        return answer
+
+    return replay
+
+
 def _timed(contestant: Contestant, x: torch.Tensor) -> tuple[float, Any]:
     given = x.clone() if contestant.in_place else x
     if x.is_cuda:

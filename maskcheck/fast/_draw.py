@@ -18,6 +18,7 @@ NO_TOKEN = -1
 COIN_BITS = 62
 """A coin is an integer below 2 ** COIN_BITS."""
 _HALF = COIN_BITS // 2
+SEEDS_NEED_POSITIONS = "seeds need positions, or every step would toss the same coin"
 
 # On a CPU, a chunk is a small enough part of the batch that its temporaries take less memory than
 # the logits do. Within these sizes, in logits, it is worth its fixed cost and stays in the cache.
@@ -57,7 +58,7 @@ def read_seeds(
     if seeds is None:
         return None
     if positions is None:
-        raise ValueError("seeds need positions, or every step would toss the same coin")
+        raise ValueError(SEEDS_NEED_POSITIONS)
     return per_row("seeds", seeds, rows, device), per_row("positions", positions, rows, device)
 
 

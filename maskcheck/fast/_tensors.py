@@ -1,4 +1,4 @@
-"""Small helpers of the torch back end. Per-row values live on the host, as NumPy arrays."""
+"""Small helpers for tensors. Per-row values live on the host, as NumPy arrays."""
 
 import contextlib
 import math
@@ -20,6 +20,15 @@ def column(values: Array, like: torch.Tensor) -> torch.Tensor:
 
 def host(x: torch.Tensor) -> Array:
     return x.cpu().numpy()
+
+
+def to_device(values: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    """`values` on the device of `like`, without waiting for the work that is queued there."""
+    if values.is_cpu and like.is_cuda:
+        # Only a copy from pinned memory is queued. It is ours, so the caller may reuse theirs.
+        pinned = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True)
+        values = pinned.copy_(values)
+    return values.to(like.device, non_blocking=like.is_cuda)
 
 
 def subset(x: torch.Tensor, rows: Array) -> torch.Tensor:

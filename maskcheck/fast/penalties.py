@@ -8,16 +8,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import torch
 
-from maskcheck.fast._arguments import Array, Parameter, check_logits, describe, on_host
+from maskcheck.fast._arguments import (
+    Array,
+    Parameter,
+    check_length,
+    check_logits,
+    describe,
+    on_host,
+)
+from maskcheck.fast._backends import Backend, check_backend, kernels
 
 Histories: TypeAlias = Sequence[Sequence[int] | torch.Tensor] | torch.Tensor
 
 _NO_PLACES = np.empty(0, np.int64)
+_ID_DTYPES = (torch.int64, torch.int32, torch.int16)
 
 
 def apply_penalties_inplace(
@@ -29,6 +38,7 @@ def apply_penalties_inplace(
     frequency_penalty: Parameter = 0.0,
     presence_penalty: Parameter = 0.0,
     logit_bias: Sequence[Mapping[int, float] | None] | None = None,
+    backend: Backend | None = None,
 ) -> None:
     """Adds the bias, applies repetition, and then subtracts frequency and presence.
 
@@ -38,14 +48,23 @@ def apply_penalties_inplace(
     its dtype. A bad argument raises ValueError before anything is written.
     """
     check_logits("logits", logits)
+    check_backend(backend)
     rows, vocab = logits.shape
-    repetition = on_host("repetition_penalty", repetition_penalty, rows)
-    frequency = on_host("frequency_penalty", frequency_penalty, rows)
-    presence = on_host("presence_penalty", presence_penalty, rows)
-    positive = (repetition > 0) & np.isfinite(repetition)
-    _require("repetition_penalty", "positive and finite", repetition, positive)
-    _require("frequency_penalty", "in [-2, 2]", frequency, abs(frequency) <= 2)
-    _require("presence_penalty", "in [-2, 2]", presence, abs(presence) <= 2)
+    given = {
+        "repetition_penalty": repetition_penalty,
+        "frequency_penalty": frequency_penalty,
+        "presence_penalty": presence_penalty,
+    }
+    if backend == "triton":
+        kernels("_triton.penalties").apply_penalties(
+            logits,
+            [_unread_penalty(name, value, rows) for name, value in given.items()],
+            _unread_places("prompt_tokens", prompt_tokens, rows, vocab),
+            _unread_places("output_tokens", output_tokens, rows, vocab),
+            *_bias_entries(logit_bias, rows, vocab),
+        )
+        return
+    repetition, frequency, presence = (_penalty(name, value, rows) for name, value in given.items())
     in_prompt = _places("prompt_tokens", prompt_tokens, rows, vocab)
     in_output = _places("output_tokens", output_tokens, rows, vocab)
     biased, amounts = _bias_entries(logit_bias, rows, vocab)
@@ -91,6 +110,50 @@ def penalised(
 def _require(name: str, wanted: str, values: Array, good: Array) -> None:
     if not good.all():
         raise ValueError(f"{name} must be {wanted}, got {values[~good][0]}")
+
+
+def _penalty(name: str, value: Parameter, rows: int) -> Array:
+    values = on_host(name, value, rows)
+    if name == "repetition_penalty":
+        _require(name, "positive and finite", values, (values > 0) & np.isfinite(values))
+    else:
+        _require(name, "in [-2, 2]", values, abs(values) <= 2)
+    return values
+
+
+def _is_on_device(value: object) -> TypeGuard[torch.Tensor]:
+    return isinstance(value, torch.Tensor) and not value.is_cpu
+
+
+def _unread_penalty(name: str, value: Parameter, rows: int) -> Array | torch.Tensor:
+    """As `_penalty`, but what lies on a device stays there, and its values are not checked."""
+    if not _is_on_device(value):
+        return _penalty(name, value, rows)
+    check_length(name, value.shape, rows)
+    return value.detach().reshape(-1)
+
+
+def _unread_places(
+    name: str, histories: Histories | None, rows: int, vocab: int
+) -> list[Array | torch.Tensor]:
+    """As `_places`, in runs. What lies on a device stays there, and a bad id's place is -1."""
+    if histories is None:
+        return []
+    _check_rows(name, histories, rows)
+
+    def on_device(tokens: torch.Tensor, dims: int, row: int | torch.Tensor) -> torch.Tensor:
+        if tokens.dim() != dims or (tokens.numel() and tokens.dtype not in _ID_DTYPES):
+            raise ValueError(f"{name} must hold integer token ids, got {describe(tokens)}")
+        ids = tokens.long()
+        return torch.where((ids >= 0) & (ids < vocab), ids + row * vocab, -1).reshape(-1)
+
+    if _is_on_device(histories):
+        return [on_device(histories, 2, torch.arange(rows, device=histories.device)[:, None])]
+    of_the_host: list[Any] = [() if _is_on_device(one) else one for one in histories]
+    return [
+        _places(name, of_the_host, rows, vocab),
+        *(on_device(one, 1, row) for row, one in enumerate(histories) if _is_on_device(one)),
+    ]
 
 
 def _check_rows(name: str, given: Any, rows: int) -> None:

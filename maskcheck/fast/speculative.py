@@ -6,6 +6,7 @@ import torch
 
 from maskcheck.fast import _draw
 from maskcheck.fast._arguments import describe
+from maskcheck.fast._backends import Backend, check_backend, kernels
 from maskcheck.fast._draw import COIN_BITS, NO_TOKEN, Integers, Stream
 from maskcheck.fast._mass import weight_bits
 
@@ -23,6 +24,7 @@ def verify_drafts(
     positions: Integers | None = None,
     greedy: torch.Tensor | None = None,
     generator: torch.Generator | None = None,
+    backend: Backend | None = None,
 ) -> torch.Tensor:
     """The accepted drafts and one more token, as int64 `[requests, k + 1]`, with -1 after the last.
 
@@ -36,6 +38,13 @@ def verify_drafts(
     the `positions` of the first drafts; or else from `generator`, or from torch's own.
     """
     _check_shapes(target_probs, draft_probs, draft_tokens, uniforms, greedy)
+    check_backend(backend)
+    if backend == "triton":
+        verified: torch.Tensor = kernels("_triton.speculative").verify_drafts(
+            target_probs, draft_probs, draft_tokens,
+            num_drafts, uniforms, seeds, positions, greedy, generator,
+        )  # fmt: skip
+        return verified
     (requests, k), device = draft_tokens.shape, target_probs.device
     target_probs, drafts = target_probs.detach(), draft_tokens.long()
     slots = torch.arange(k + 1, device=device)

@@ -83,7 +83,7 @@ def bitmask_applied(x, backend):
     return copies
 
 
-def penalized(x, _):
+def penalized(x, backend):
     x = x.clone()
     fast.apply_penalties_inplace(
         x,
@@ -93,25 +93,26 @@ def penalized(x, _):
         frequency_penalty=0.3,
         presence_penalty=[0.1, 0.2, 0.3, 0.7],
         logit_bias=[{4: 0.123}] * ROWS,
+        backend=backend,
     )
     return [x]
 
 
-def samples(x, _):
+def samples(x, backend):
+    sample = functools.partial(fast.sample_tokens, backend=backend)
     return [
-        fast.sample_tokens(x, seeds=[1, 2, 3, 4], positions=7, **FILTERS),
-        fast.sample_tokens(x, top_k=3, generator=torch.Generator().manual_seed(0)),
+        sample(x, seeds=[1, 2, 3, 4], positions=7, **FILTERS),
+        sample(x, top_k=3, generator=torch.Generator().manual_seed(0)),
     ]
 
 
-def verified(x, _):
+def verified(x, backend):
+    verify = functools.partial(fast.verify_drafts, backend=backend)
     target, draft = TARGET.to(x.dtype), DRAFT[:, :2].to(x.dtype)
     return [
-        fast.verify_drafts(target, draft, DRAFTS, uniforms=UNIFORMS, greedy=GREEDY),
-        fast.verify_drafts(target, target[:, :2], DRAFTS, seeds=range(REQUESTS), positions=3),
-        fast.verify_drafts(
-            target, None, DRAFTS, num_drafts=1, generator=torch.Generator().manual_seed(0)
-        ),
+        verify(target, draft, DRAFTS, uniforms=UNIFORMS, greedy=GREEDY),
+        verify(target, target[:, :2], DRAFTS, seeds=range(REQUESTS), positions=3),
+        verify(target, None, DRAFTS, num_drafts=1, generator=torch.Generator().manual_seed(0)),
     ]
 
 
@@ -140,13 +141,11 @@ WITH_BACK_ENDS = {
     "row_has_valid_token": lambda _, backend: [
         fast.row_has_valid_token(row, 1, backend=backend) for row in WORDS
     ],
-}
-CALLS = WITH_BACK_ENDS | {
     "apply_penalties_inplace": penalized,
     "sample_tokens": samples,
     "verify_drafts": verified,
-    "GuidedDecoder": guided,
 }
+CALLS = WITH_BACK_ENDS | {"GuidedDecoder": guided}
 
 
 @functools.cache

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.gpu import parts
 from benchmarks.gpu.__main__ import run_part
+from benchmarks.speed import gpu_steps, logits
 from maskcheck import registry
 from maskcheck.report.files import read_report
 from suites import standin
@@ -77,3 +78,44 @@ def test_parts_that_are_run_apart_leave_one_report(spawn, tmp_path):
     assert "| kernels | not run: it has not had its turn |" in summary
     results = read_report(tmp_path / "r").results
     assert {result.target for result in results} == {"fast", "fast-torch", "fast-triton"}
+
+
+_OF_THE_STEP = "graph_of_the_step or nothing_waits or way_to_wait"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        pytest.param(_OF_THE_STEP, marks=pytest.mark.ci, id="step"),
+        pytest.param(f"not ({_OF_THE_STEP})", id="rest"),
+    ],
+)
+def test_the_gpu_tests_of_the_draws_pass_on_the_stand_in(spawn, chosen):
+    """Among them: a graph of the step is replayed, and nothing waits for the card."""
+    tests = parts.ROOT / "suites/fast/test_gpu_draws.py"
+    words = ("-m", "pytest", "-q", "--require-gpus", tests, "-k", chosen)
+    run = spawn(*words, env=standin.environment(1))
+    out, err = run.communicate()
+    assert run.returncode == 0, out + err
+
+
+def our_entries_in_the_gpu_races():
+    x = logits.synthetic("gaussian", 2, 2000).cuda()
+    p = x.softmax(1).expand(3, -1, -1)
+    races = [(x, *gpu_steps.step_field(x, each, {})) for each in gpu_steps.REQUESTS.values()]
+    for given, field, right in races:
+        assert len(field) >= 2
+        assert all(right(contestant.run(given)) for contestant in field.values())
+    assert not races[0][2](x.argmin(1))
+    field, right = gpu_steps.verification_field(p, p[:, 1:], {})
+    assert all(right(contestant.run(p)) for contestant in field.values())
+    assert not right(field["fast-triton"].run(p) + 1)
+
+
+@pytest.mark.slow
+def test_our_entries_in_the_gpu_races_are_right_on_the_stand_in(spawn):
+    code = f"from {__name__} import *; our_entries_in_the_gpu_races()"
+    run = spawn("-c", code, env=standin.environment(1))
+    out, err = run.communicate()
+    assert run.returncode == 0, out + err

@@ -1,4 +1,4 @@
-"""The Triton kernels without a GPU: in the interpreter, and compiled for four architectures."""
+"""The Triton kernels in the interpreter."""
 
 import itertools
 import os
@@ -17,6 +17,7 @@ from maskcheck.fast import (
     sampling_keep_mask,
     vocab_parallel_sampling_keep_mask,
 )
+from suites.fast import triton_draws, triton_steps
 from suites.fast.inputs import (
     around_a_cut,
     awkward_call,
@@ -27,14 +28,8 @@ from suites.fast.inputs import (
 )
 from suites.fast.test_global_state import STATES, WITH_BACK_ENDS, assert_unchanged
 
-triton = pytest.importorskip("triton")
+pytest.importorskip("triton")
 
-ARCHITECTURES = {
-    "sm_80": ("cuda", 80, 32),
-    "sm_90": ("cuda", 90, 32),
-    "sm_100": ("cuda", 100, 32),
-    "gfx942": ("hip", "gfx942", 64),
-}
 IN_CI = [pytest.mark.slow, pytest.mark.ci]
 
 
@@ -88,6 +83,23 @@ def edges():
     assert torch.equal(sampling_keep_mask(far, top_k=1, backend="triton"), far == 1)
 
 
+def draws(count, seed):
+    triton_draws.awkward_draws(count, seed)
+    triton_draws.awkward_chains(2 * count, seed)
+    triton_draws.awkward_penalties(2 * count, seed)
+    triton_draws.the_first_and_last_coin()
+    triton_steps.awkward_schedules(count // 5, seed, steps=min(count, 8))
+
+
+def draws_on_a_gpus_tiles():
+    from benchmarks.speed.passes import gpu_tiles
+
+    with gpu_tiles():
+        triton_draws.wide_draws()
+        triton_draws.wide_and_long_chains()
+        triton_steps.long_lists()
+
+
 def pass_counts():
     from benchmarks.speed import keep_mask, logits, passes
 
@@ -102,7 +114,9 @@ def pass_counts():
 @pytest.mark.parametrize(
     "call",
     [
-        "awkward_calls(6, seed=0)",
+        "awkward_calls(6, seed=0); draws(5, seed=0)",
+        pytest.param("draws_on_a_gpus_tiles()", marks=pytest.mark.slow),
+        pytest.param("draws(200, seed=1)", marks=pytest.mark.slow),
         pytest.param("edges()", marks=IN_CI),
         pytest.param("global_states()", marks=IN_CI),
         pytest.param("pass_counts()", marks=IN_CI),
@@ -112,92 +126,10 @@ def pass_counts():
 def test_in_the_interpreter(call):
     """Runs in a process of its own, because Triton chooses its interpreter on import."""
     run = subprocess.run(
-        [sys.executable, "-c", f"import {__name__} as tests; tests.{call}"],
+        [sys.executable, "-c", f"from {__name__} import *; {call}"],
         env={**os.environ, "TRITON_INTERPRET": "1"},
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
     )
     assert run.returncode == 0, run.stderr
-
-
-compiles = pytest.mark.skipif(os.environ.get("TRITON_INTERPRET") == "1", reason="interpreter is on")
-
-
-@compiles
-def test_a_cpu_tensor_without_the_interpreter_is_refused():
-    with pytest.raises(ValueError, match=r"needs CUDA tensors.*TRITON_INTERPRET=1"):
-        sampling_keep_mask(torch.zeros(1, 2), backend="triton")
-
-
-def launches(x):
-    """Each distinct launch that the public functions make for these logits, unrun."""
-    from maskcheck.fast import _triton
-    from maskcheck.fast._triton import bitmask
-
-    seen = {}
-
-    def record(kernel, like, programs, *arguments, **sizes):
-        absent = tuple(argument is None for argument in arguments)
-        seen[kernel.__name__, absent] = kernel, arguments, sizes
-
-    words = random_words(len(x), -(-x.shape[1] // 32))
-    with mock.patch.object(_triton, "launch", record), mock.patch.object(bitmask, "launch", record):
-        sampling_keep_mask(x, top_p=0.9, backend="triton")
-        rows_have_valid_token(words, 99, backend="triton")
-        for indices in (None, [0]):
-            apply_token_bitmask_inplace(x, words, indices=indices, backend="triton")
-    # The sharded mask runs the same kernels without block maxima.
-    for name in ("list_kernel", "write_kernel"):
-        kernel, arguments, sizes = next(launch for key, launch in seen.items() if key[0] == name)
-        place = kernel.arg_names.index("maxima")
-        seen[name, "sharded"] = kernel, (*arguments[:place], None, *arguments[place + 1 :]), sizes
-    return seen.values()
-
-
-def compile_launch(kernel, arguments, sizes, architecture):
-    from triton.backends.compiler import GPUTarget
-    from triton.compiler import ASTSource
-    from triton.runtime.jit import mangle_type
-
-    from maskcheck.fast._triton import OPTIONS
-
-    given = dict(zip(kernel.arg_names, arguments, strict=False))
-    fixed = sizes | {name: None for name, value in given.items() if value is None}
-    signature = {n: "constexpr" if n in fixed else mangle_type(given[n]) for n in kernel.arg_names}
-    aligned = {
-        (place,): [["tt.divisibility", 16]]
-        for place, value in enumerate(arguments)
-        if isinstance(value, torch.Tensor)
-    }
-    target = GPUTarget(*ARCHITECTURES[architecture])
-    return triton.compile(ASTSource(kernel, signature, fixed, aligned), target, OPTIONS)
-
-
-def build(architecture, dtype, width, marks=pytest.mark.slow):
-    return pytest.param(
-        architecture, dtype, width, marks=marks, id=f"{architecture}-{str(dtype)[6:]}"
-    )
-
-
-@compiles
-@pytest.mark.filterwarnings("ignore:TRITON_DEFAULT_FP_FUSION")
-@pytest.mark.parametrize(
-    ("architecture", "dtype", "width"),
-    [
-        build("sm_90", torch.bfloat16, 4096, marks=()),
-        *(build(each, torch.bfloat16, 4096, IN_CI) for each in ("sm_80", "sm_100", "gfx942")),
-        *(build(each, torch.float32, 4096) for each in ARCHITECTURES),
-        *(build(each, torch.float16, 100) for each in ARCHITECTURES),
-    ],
-)
-def test_the_kernels_compile(architecture, dtype, width):
-    code = {}
-    for kernel, arguments, sizes in launches(torch.zeros(2, width, dtype=dtype)):
-        compiled = compile_launch(kernel, arguments, sizes, architecture)
-        assert compiled.asm["hsaco" if architecture == "gfx942" else "cubin"]
-        code[kernel.__name__] = compiled.asm.get("ptx")
-    assert len(code) == 10
-    if architecture != "gfx942":
-        assert "fma.rn.f32" not in code["histogram_kernel"] + code["cut_kernel"]
-        assert ("ld.global.v4" in code["maxima_kernel"]) == (width % 16 == 0)

@@ -26,9 +26,10 @@ def environment(gpus):
 
 def install(gpus):
     """Turns this process's torch into the stand-in, for good."""
-    from suites.standin import cards, nccl, tensors
+    from suites.standin import cards, nccl, streams, tensors
 
     os.environ["TRITON_INTERPRET"] = "1"
     cards.install(gpus)
     tensors.install()
+    streams.install()
     nccl.install()

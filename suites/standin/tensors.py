@@ -6,9 +6,9 @@ The card is noted on a tensor's storage, so views follow their base, and a tenso
 
 import torch
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
-from suites.standin import cards
+from suites.standin import cards, streams
+from suites.standin.streams import tensors_in
 
 _real = torch._C.TensorBase
 # CUDA lets these take host tensors beside device ones, or they use only the other's shape.
@@ -36,6 +36,10 @@ def _device(tensor):
         return _real.device.__get__(tensor)
 
 
+def _call(function, arguments, named):
+    return function(*arguments, **named)
+
+
 def _to(tensor, *arguments, copy=False, **named):
     if arguments and isinstance(arguments[0], torch.Tensor):
         device, dtype = arguments[0].device, arguments[0].dtype
@@ -45,8 +49,11 @@ def _to(tensor, *arguments, copy=False, **named):
     destination = source if device is None else cards.index_of(device)
     if source is not None or destination is not None:
         cards.synchronize()
+    if source != destination:
+        streams.copy_between_host_and_card(queued=source is None and named.get("non_blocking"))
+    run = _call if source is None else streams.run
     with torch._C.DisableTorchFunction():
-        moved = _real.to(tensor, dtype=dtype, copy=copy or destination != source)
+        moved = run(_real.to, (tensor,), {"dtype": dtype, "copy": copy or destination != source})
     return _place(moved, destination)
 
 
@@ -55,10 +62,6 @@ def _numpy(tensor, **named):
         raise TypeError(f"can't convert {tensor.device} device type tensor to numpy")
     with torch._C.DisableTorchFunction():
         return _real.numpy(tensor, **named)
-
-
-def _tensors(value):
-    return [leaf for leaf in tree_leaves(value) if isinstance(leaf, torch.Tensor)]
 
 
 def _refuse_mixing(name, tensors):
@@ -79,26 +82,30 @@ class _Placement(TorchFunctionMode):
         if name in ("device", "_parse_to"):
             return function(*arguments, **named)
         named.pop("pin_memory", None)
-        given = _tensors((arguments, named))
+        given = tensors_in((arguments, named))
         card = next((card_of(tensor) for tensor in given if tensor.is_cuda), None)
         if card is not None:
             cards.synchronize()
             # A slice on the left of an assignment is a copy, which may cross devices.
-            copies = name == "__setitem__" and not _tensors(arguments[1])
+            copies = name == "__setitem__" and not tensors_in(arguments[1])
             _refuse_mixing("copy_" if copies else name, given)
+            if any(tensor.dim() and not tensor.is_cuda for tensor in given):
+                streams.copy_between_host_and_card(queued=named.get("non_blocking"))
 
         if named.get("device") is not None:
             destination = cards.index_of(named["device"])
             if destination is not None:
                 named["device"] = "cpu"
-            result = function(*arguments, **named)
+            if name in ("tensor", "as_tensor", "asarray") and destination != card:
+                streams.copy_between_host_and_card(queued=False)
+            result = (_call if destination is None else streams.run)(function, arguments, named)
             if name in ("as_tensor", "asarray") and destination != card:
                 result = result.clone()  # It may share memory with its argument.
             return _place(result, destination)
 
-        result = function(*arguments, **named)
+        result = (_call if card is None else streams.run)(function, arguments, named)
         if card is not None:
-            for tensor in _tensors(result):
+            for tensor in tensors_in(result):
                 if not any(tensor is argument for argument in given):
                     _place(tensor, card)
         return result

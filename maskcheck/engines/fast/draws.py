@@ -1,5 +1,7 @@
 """maskcheck.fast's sampler and verifier. Each source of coins has a target of its own."""
 
+import functools
+import importlib
 from typing import Any
 
 from maskcheck.kit import Adapter, Target
@@ -28,6 +30,13 @@ def _verify(with_uniforms: bool) -> Target:
     return verify_drafts if with_uniforms else seeded
 
 
+def on_triton(function: str) -> Target:
+    from maskcheck import fast
+
+    importlib.import_module("triton")  # A result says where it ran by what has been imported.
+    return functools.partial(getattr(fast, function), backend="triton")
+
+
 _MASK = {
     "order": "sequential",
     "top-k-ties": "all",
@@ -39,6 +48,12 @@ _ROWS = {"values": "extreme", "power": "0.01"}
 _RULE = {"rule": "token"}
 _DRAFTS = {"draft-probs": "any", "greedy": "mixed", "power": "0.01"}
 _SAME_CODE = "it differs from the target `fast` only in where its coins come from"
+TRITON: dict[str, Any] = {
+    "needs": {"triton": ""},
+    "triton": True,
+    "effort": 0.05,
+    "nightly_only": "each call runs several kernels in Triton's interpreter, which is slow",
+}
 
 ADAPTERS = (
     Adapter("fast", "sample", lambda: _sample(seeded=True), _MASK, _ROWS),
@@ -50,6 +65,7 @@ ADAPTERS = (
         _ROWS,
         nightly_only=_SAME_CODE,
     ),
+    Adapter("fast-triton", "sample", lambda: on_triton("sample_tokens"), _MASK, _ROWS, **TRITON),
     Adapter("fast", "speculative", lambda: _verify(with_uniforms=True), _RULE, _DRAFTS),
     Adapter(
         "fast-seeded",
@@ -58,5 +74,8 @@ ADAPTERS = (
         _RULE,
         _DRAFTS,
         nightly_only=_SAME_CODE,
+    ),
+    Adapter(
+        "fast-triton", "speculative", lambda: on_triton("verify_drafts"), _RULE, _DRAFTS, **TRITON
     ),
 )

@@ -1,5 +1,6 @@
-"""maskcheck.fast's penalties, as a bundled target."""
+"""maskcheck.fast's penalties, as bundled targets."""
 
+from maskcheck.engines.fast.draws import TRITON, on_triton
 from maskcheck.kit import Adapter, Target
 
 
@@ -9,12 +10,17 @@ def _load() -> Target:
     return apply_penalties_inplace
 
 
+_ORDER = {"prompt": "counted", "order": "repetition-first", "bias": "first"}
+_EXTREME = {"values": "extreme", "repetition": "extreme"}
+
 ADAPTERS = (
+    Adapter("fast", "penalties", _load, _ORDER, _EXTREME),
     Adapter(
-        "fast",
+        "fast-triton",
         "penalties",
-        _load,
-        conventions={"prompt": "counted", "order": "repetition-first", "bias": "first"},
-        domain={"values": "extreme", "repetition": "extreme"},
+        lambda: on_triton("apply_penalties_inplace"),
+        _ORDER,
+        _EXTREME,
+        **TRITON,
     ),
 )

@@ -3,6 +3,7 @@
 import functools
 from typing import Any
 
+from maskcheck.engines.fast.draws import TRITON, on_triton
 from maskcheck.kit import Adapter, Target
 
 _CONVENTIONS = {
@@ -35,4 +36,11 @@ def _adapter(backend: str | None, **settings: Any) -> Adapter:
 ADAPTERS = (
     _adapter(None),
     _adapter("torch", nightly_only="it takes a millisecond for a step, and a check has thousands"),
+    Adapter(
+        "fast-triton",
+        "batch-sampler",
+        lambda: on_triton("Sampler"),
+        _CONVENTIONS,
+        **TRITON | {"needs": {"triton": "", "xgrammar": ""}},
+    ),
 )

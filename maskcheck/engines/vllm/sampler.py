@@ -10,10 +10,11 @@ from maskcheck.engines.vllm.on_cpu import COPYING_BUFFERS, CPU_ENV, use_copying_
 from maskcheck.kit import Adapter, Target
 
 if TYPE_CHECKING:
+    import torch
     from torch import Tensor
 
 
-class _Runner:
+class Runner:
     def __init__(self, vocab_size: int, slots: int, eos_token: int, *, device: str) -> None:
         import torch
         from vllm.v1.worker.gpu.sample.sampler import Sampler
@@ -44,18 +45,21 @@ class _Runner:
         self.sampler.apply_staged_writes()
 
     def step(self, requests: list[int], logits: Tensor) -> Any:
+        output = self.sample(self.batch_of(requests, logits.device), logits)
+        return shared.answer(output, [self.params[request] for request in requests])
+
+    def batch_of(self, requests: list[int], device: torch.device) -> SimpleNamespace:
         import torch
-        from vllm.v1.worker.gpu.input_batch import post_update
 
         if new := [request for request in requests if request in self.arriving]:
             self._add(new)
         state, count = self.state, len(requests)
         slots = [state.req_id_to_index[str(request)] for request in requests]
-        mapping = torch.tensor(slots, dtype=torch.int32, device=logits.device)
+        mapping = torch.tensor(slots, dtype=torch.int32, device=device)
         lengths = state.total_len.gpu[mapping]
         # With no drafts, each request has one row of logits.
-        starts = torch.arange(count + 1, dtype=torch.int32, device=logits.device)
-        batch = SimpleNamespace(
+        starts = torch.arange(count + 1, dtype=torch.int32, device=device)
+        return SimpleNamespace(
             num_reqs=count,
             idx_mapping=mapping,
             idx_mapping_np=mapping.cpu().numpy(),
@@ -69,9 +73,14 @@ class _Runner:
             seq_lens=lengths,
             seq_lens_cpu_upper_bound=lengths.cpu(),
         )
-        output = self.sampler(logits, batch)
+
+    def sample(self, batch: SimpleNamespace, logits: Tensor) -> Any:
+        """The part of a step that runs on the device, which the benchmarks time."""
+        from vllm.v1.worker.gpu.input_batch import post_update
+
+        state, output = self.state, self.sampler(logits, batch)
         post_update(
-            mapping,
+            batch.idx_mapping,
             state.num_computed_tokens.gpu,
             state.last_sampled_tokens,
             self.sampler.penalties_state.output_bin_counts,
@@ -82,13 +91,13 @@ class _Runner:
             state.all_token_ids.gpu,
             state.total_len.gpu,
         )
-        return shared.answer(output, [self.params[request] for request in requests])
+        return output
 
 
 def _load() -> Target:
     use_copying_buffers()
     shared.use_sort_path()
-    return _Runner
+    return Runner
 
 
 ADAPTERS = (

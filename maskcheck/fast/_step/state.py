@@ -10,6 +10,7 @@ from enum import IntEnum, IntFlag
 import torch
 
 from maskcheck.fast._arguments import Array
+from maskcheck.fast._tensors import to_device
 
 MOST_WORD_TOKENS = 4096
 """The tokens of all of a request's bad words together."""
@@ -86,9 +87,7 @@ class State:
         with torch.inference_mode(False):
             self.stop_tokens = torch.tensor(stop_tokens, dtype=torch.int32, device=device)
             self.numbers = table(len(Number), torch.float64).zero_()
-            self.numbers[:, Number.TOP_P] = (
-                1  # A slot that was never used is then valid.
-            )
+            self.numbers[:, Number.TOP_P] = 1  # A slot that was never used is then valid.
             self.integers = table(len(Integer), torch.int64).zero_()
             # Each token with a bias or a penalty is listed once, in any order, so there is always
             # room. On a CPU, the pages that no request has reached take no memory.
@@ -105,4 +104,5 @@ class State:
     def write(self, slot: int, request: Request) -> None:
         for name, values in vars(request).items():
             if len(values):
-                getattr(self, name)[slot, : len(values)].copy_(torch.from_numpy(values))
+                own = getattr(self, name)[slot, : len(values)]
+                own.copy_(to_device(torch.from_numpy(values), own))

@@ -30,28 +30,23 @@ def tile(rows: int, width: int, on_gpu: tuple[int, int]) -> tuple[int, int]:
 def interpreter_tile(rows: int, width: int, on_gpu: tuple[int, int]) -> tuple[int, int]:
     """The interpreter pays for each operation, far more than for each element."""
     columns = min(max(triton.next_power_of_2(width), 128), 8 * on_gpu[1])
-    return min(triton.next_power_of_2(rows), (1 << 16) // columns), columns
+    return min(triton.next_power_of_2(max(rows, 1)), (1 << 16) // columns), columns
 
 
 def tiles_across(x: torch.Tensor) -> int:
     return -(-x.shape[1] // tile(len(x), x.shape[1], GPU_TILE)[1])
 
 
-def to_device(values: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
-    """`values` on the device of `like`, without waiting for the work that is queued there."""
-    if values.is_cpu and like.is_cuda:
-        # Only a copy from pinned memory is queued. It is ours, so the caller may reuse theirs.
-        pinned = torch.empty(values.shape, dtype=values.dtype, device="cpu", pin_memory=True)
-        values = pinned.copy_(values)
-    return values.to(like.device, non_blocking=like.is_cuda)
-
-
-def launch(kernel: Any, like: torch.Tensor, programs: int, *arguments: Any, **sizes: int) -> None:
+def check_device(like: torch.Tensor) -> None:
     if not (like.is_cuda or INTERPRETED):
         raise ValueError(
             f"backend='triton' needs CUDA tensors, got {like.device}; to run on a CPU, set "
             "TRITON_INTERPRET=1 before Triton is imported"
         )
+
+
+def launch(kernel: Any, like: torch.Tensor, programs: int, *arguments: Any, **sizes: int) -> None:
+    check_device(like)
     # The interpreter computes with NumPy, which warns of infinities that the kernels expect.
     quiet = np.errstate(all="ignore") if INTERPRETED else contextlib.nullcontext()
     if programs:

@@ -10,7 +10,8 @@ import triton
 import triton.language as tl
 
 from maskcheck.fast._arguments import describe
-from maskcheck.fast._triton import GPU_LIST_TILE, GPU_TILE, launch, tile, to_device
+from maskcheck.fast._tensors import to_device
+from maskcheck.fast._triton import GPU_LIST_TILE, GPU_TILE, launch, tile
 
 
 @triton.jit(do_not_specialize=["words", "row_stride", "rows", "width", "last_bits", "valid"])
@@ -58,7 +59,7 @@ def rows_valid(bitmask: torch.Tensor, vocab_size: int) -> torch.Tensor:
     valid = bitmask.new_zeros(len(bitmask), dtype=torch.bool)
     last_bits = (1 << vocab_size % 32) - 1 or -1
     rows, words = len(bitmask), -(-vocab_size // 32)
-    height, columns = tile(max(rows, 1), words, GPU_LIST_TILE)
+    height, columns = tile(rows, words, GPU_LIST_TILE)
     arguments = (bitmask, *bitmask.stride(), rows, words, last_bits, valid)
     launch(rows_valid_kernel, bitmask, -(-rows // height), *arguments, ROWS=height, COLUMNS=columns)
     return valid
@@ -83,7 +84,7 @@ def forbid(
             indices = torch.tensor(indices, dtype=torch.int64, device="cpu")
         indices = to_device(indices.long(), logits).contiguous()
         count = len(indices)
-    height, columns = tile(max(count, 1), width, GPU_TILE)
+    height, columns = tile(count, width, GPU_TILE)
     programs = -(-count // height) * -(-width // columns)
     arguments = (*logits.stride(), count, width, words, *words.stride(), skip, indices, rows)
     launch(forbid_kernel, logits, programs, logits, *arguments, ROWS=height, COLUMNS=columns)

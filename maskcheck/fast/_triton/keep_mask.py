@@ -15,6 +15,7 @@ import triton.language as tl
 
 from maskcheck.fast import _arguments, _mass, _passes
 from maskcheck.fast._triton import launch_rows, launch_tiles, passes
+from maskcheck.fast._triton.edits import NO_EDITS, Edits
 from maskcheck.fast._triton.parameters import Parameters, read_parameters
 from maskcheck.fast._triton.search import from_key, search, share_of, to_key
 from maskcheck.fast._triton.tiles import (
@@ -23,6 +24,7 @@ from maskcheck.fast._triton.tiles import (
     BY_MASS,
     FIRST_BUCKET,
     FLOOR,
+    GREEDY,
     LAST_BUCKET,
     LOWEST,
     MIN_P_FLOOR,
@@ -33,6 +35,7 @@ from maskcheck.fast._triton.tiles import (
     TOP_K,
     TOP_P,
     WEIGHING,
+    own_rows,
     weight_of,
 )
 
@@ -86,8 +89,7 @@ def plan_kernel(
     ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ):  # fmt: skip
     """Values on the device were never checked, so each acts as the nearest valid one."""
-    # Rows past the end repeat the last, and store the same values.
-    row = tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+    row = own_rows(rows, ROWS)
     temperature = _parameter(table, row, per_row, 0, shared_temperature)
     top_k = _parameter(table, row, per_row, 1, shared_top_k)
     top_p = _parameter(table, row, per_row, 2, shared_top_p)
@@ -125,6 +127,7 @@ def plan_kernel(
     tl.store(plan + TOP_K, top_k)
     tl.store(plan + TOP_P, top_p)
     tl.store(plan + MIN_P_FLOOR, _min_p_floor(top, temperature, min_p))
+    tl.store(plan + GREEDY, tl.where(filtered, 0.0, 1.0))
     tl.store(lengths + row, none.to(tl.int32))
     tl.store(needs + row, none)
 
@@ -132,7 +135,7 @@ def plan_kernel(
 @triton.jit(do_not_specialize=["rows"])
 def choose_kernel(rows, histogram, plans, needs, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     """Top-p lists the bucket of its cut. Top-k lists those above too, which top-p may weigh."""
-    row = tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+    row = own_rows(rows, ROWS)
     plan = plans + row * PLAN
     weighing = tl.load(plan + WEIGHING)
     by_mass = weighing == BY_MASS
@@ -152,7 +155,7 @@ def cut_kernel(
     rows, lists, lengths, width, plans, needs, rounder, cuts, dropped,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr,
 ):  # fmt: skip
-    row = tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+    row = own_rows(rows, ROWS)
     plan = plans + row * PLAN
     top, slope = tl.load(plan + TOP), tl.load(plan + SLOPE)
     top_k, top_p = tl.load(plan + TOP_K), tl.load(plan + TOP_P)
@@ -170,34 +173,40 @@ def cut_kernel(
     tl.store(dropped + row, tl.where(floor >= least, surplus, 0).to(tl.int32))
 
 
-def _keep_chunk(
-    x: torch.Tensor, table: torch.Tensor, parameters: Parameters, mask: torch.Tensor
-) -> None:
+def find_cuts(
+    x: torch.Tensor, edits: Edits, maxima: torch.Tensor, parameters: Parameters
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Each row's plan, its lowest kept logit, and how many tokens that hold it are dropped."""
     rows, width = x.shape
-    _, maxima = passes.block_maxima(x)
     blocks, rounder = maxima.shape[1], _mass.rounder(width)
     plans, cuts = maxima.new_empty((rows, PLAN.value)), maxima.new_empty(rows)
     lengths, dropped = (x.new_empty(rows, dtype=torch.int32) for _ in range(2))
     needs, lists = x.new_empty(rows, dtype=torch.int64), maxima.new_empty((rows, width))
 
-    given = (table, parameters.per_row, *parameters.shared)
+    given = (parameters.table, parameters.per_row, *parameters.shared)
     launch_rows(plan_kernel, x, blocks, maxima, blocks, width, *given, plans, lengths, needs)
     if parameters.may_need_histogram(blocks):
         histogram = needs.new_zeros((rows, _passes.BUCKETS))
-        launch_tiles(passes.histogram_kernel, x, plans, rounder, histogram)
+        launch_tiles(passes.histogram_kernel, x, *edits, plans, rounder, histogram)
         launch_rows(choose_kernel, x, _passes.BUCKETS, histogram, plans, needs)
-    launch_tiles(passes.list_kernel, x, plans, maxima, lists, lengths)
+    launch_tiles(passes.list_kernel, x, *edits, plans, maxima, lists, lengths)
     launch_rows(cut_kernel, x, width, lists, lengths, width, plans, needs, rounder, cuts, dropped)
-    passes.write_mask(x, cuts, dropped if parameters.may_have_top_p() else None, maxima, mask)
+    return plans, cuts, dropped
+
+
+def chunks(logits: torch.Tensor) -> list[slice]:
+    rows, vocab = logits.shape
+    step = max(1, CHUNK_LOGITS // max(vocab, _passes.BUCKETS))
+    return [slice(start, start + step) for start in range(0, rows if vocab else 0, step)]
 
 
 def keep_mask(logits: torch.Tensor, given: dict[str, _arguments.Parameter | None]) -> torch.Tensor:
     """`given` holds temperature, top_k, top_p and min_p, in that order."""
-    rows, vocab = logits.shape
     parameters = read_parameters(given, logits)
-    mask = logits.new_empty((rows, vocab), dtype=torch.bool)
-    step = max(1, CHUNK_LOGITS // max(vocab, _passes.BUCKETS))
-    for start in range(0, rows if vocab else 0, step):
-        chunk = slice(start, start + step)
-        _keep_chunk(logits[chunk], parameters.table[chunk], parameters, mask[chunk])
+    mask = logits.new_empty(logits.shape, dtype=torch.bool)
+    for chunk in chunks(logits):
+        x, maxima = passes.block_maxima(logits[chunk])
+        _, cuts, dropped = find_cuts(x, NO_EDITS, maxima, parameters[chunk])
+        split = dropped if parameters.may_have_top_p() else None
+        passes.write_mask(x, cuts, split, maxima, mask[chunk])
     return mask

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from maskcheck.fast import _arguments, _mass
-from maskcheck.fast._triton import to_device
+from maskcheck.fast._tensors import to_device
 
 _TOP_K, _TOP_P = 1, 2
 
@@ -21,6 +21,13 @@ class Parameters:
     """`[rows, 4]` float32, in which only the other parameters' columns are filled in."""
     per_row: int
     """A bit for each of those columns."""
+
+    @classmethod
+    def all_in(cls, table: torch.Tensor) -> "Parameters":
+        return cls([0.0] * 4, table, per_row=0b1111)
+
+    def __getitem__(self, rows: slice) -> "Parameters":
+        return Parameters(self.shared, self.table[rows], self.per_row)
 
     def may_have_top_p(self) -> bool:
         return bool(self.per_row >> _TOP_P & 1) or self.shared[_TOP_P] < 1

@@ -15,7 +15,9 @@ import triton.language as tl
 
 from maskcheck.fast import _mass, _passes
 from maskcheck.fast._arguments import Array
-from maskcheck.fast._triton import launch_tiles, tiles_across, to_device
+from maskcheck.fast._tensors import to_device
+from maskcheck.fast._triton import launch_tiles, tiles_across
+from maskcheck.fast._triton.edits import NO_EDITS, Edits, load_edited
 from maskcheck.fast._triton.tiles import (
     BLOCK,
     BUCKETS,
@@ -35,6 +37,7 @@ from maskcheck.fast._triton.tiles import (
     locate,
     locate_blocks,
     per_column,
+    sum_by_block,
     tile_kernel,
     weight_of,
 )
@@ -42,29 +45,30 @@ from maskcheck.fast._triton.tiles import (
 
 @tile_kernel
 def maxima_kernel(
-    logits, row_stride, column_stride, rows, width, maxima,
+    logits, row_stride, column_stride, rows, width, marks, replacements, maxima,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
-    row, tile, _, address, inside = locate(
+    row, tile, column, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
-    x = tl.reshape(load_logits(address, inside), (ROWS, COLUMNS // BLOCK, BLOCK))
+    x = load_edited(address, inside, marks, replacements, row, column, width)
     own, exists = locate_blocks(maxima, row, tile, rows, width, COLUMNS)
-    tl.store(own, tl.max(x, 2), exists)
+    tl.store(own, tl.max(tl.reshape(x, (ROWS, COLUMNS // BLOCK, BLOCK)), 2), exists)
 
 
 @tile_kernel
 def histogram_kernel(
-    logits, row_stride, column_stride, rows, width, plans, rounder, histogram,
+    logits, row_stride, column_stride, rows, width, marks, replacements, plans, rounder, histogram,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
-    row, _, _, address, inside = locate(
+    row, _, column, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
     plan = plans + tl.minimum(row, rows - 1) * PLAN
     weighing = tl.load(plan + WEIGHING)
     if tl.max(weighing) > 0:
-        x, top = load_logits(address, inside & (weighing > 0)), tl.load(plan + TOP)
+        x = load_edited(address, inside & (weighing > 0), marks, replacements, row, column, width)
+        top = tl.load(plan + TOP)
         weight = tl.where(weighing == BY_MASS, weight_of(x, top, tl.load(plan + SLOPE), rounder), 1)
         weight = tl.where(x >= tl.load(plan + FLOOR), weight, 0)
         bucket = bucket_of(x, top, tl.load(plan + SCALE))
@@ -78,11 +82,11 @@ def histogram_kernel(
 
 @tile_kernel
 def list_kernel(
-    logits, row_stride, column_stride, rows, width, plans, maxima, lists, lengths,
-    ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
+    logits, row_stride, column_stride, rows, width, marks, replacements, plans, maxima, lists,
+    lengths, ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
     """Lists the logits of the plan's buckets, from its floor up, in any order."""
-    row, tile, _, address, inside = locate(
+    row, tile, column, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
     plan = plans + tl.minimum(row, rows - 1) * PLAN
@@ -92,7 +96,7 @@ def list_kernel(
         highest = load_maxima(maxima, row, tile, rows, width, COLUMNS)
         worth_reading = (highest >= floor) & (bucket_of(highest, top, scale) <= last)
         inside &= per_column(worth_reading, ROWS, COLUMNS)
-    x = load_logits(address, inside)
+    x = load_edited(address, inside, marks, replacements, row, column, width)
     bucket = bucket_of(x, top, scale)
     wanted = (x >= floor) & (bucket >= first) & (bucket <= last)
     place = tl.atomic_add(lengths + row + 0 * bucket, 1, wanted, sem="relaxed")
@@ -114,7 +118,7 @@ def write_kernel(
         read &= per_column(highest >= cut, ROWS, COLUMNS)
     x = load_logits(address, read)
     tl.store(mask + row * (width // ALIGN * ALIGN) + column, x >= cut, inside)
-    tied = tl.sum(tl.reshape((x == cut).to(tl.int32), (ROWS, COLUMNS // BLOCK, BLOCK)), 2)
+    tied = sum_by_block((x == cut).to(tl.int32), ROWS, COLUMNS)
     own, exists = locate_blocks(tied_blocks, row, tile, rows, width, COLUMNS)
     tl.store(own, tied > 0, exists)
     own_count = ties + row * tl.cdiv(width, COLUMNS) + tile
@@ -162,9 +166,9 @@ def write_mask(
         launch_tiles(split_tie_kernel, x, cuts, dropped, mask, ties, tied_blocks)
 
 
-def block_maxima(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+def block_maxima(x: torch.Tensor, edits: Edits = NO_EDITS) -> tuple[torch.Tensor, torch.Tensor]:
     maxima = x.new_empty((len(x), -(-x.shape[1] // _passes.BLOCK)), dtype=torch.float32)
-    launch_tiles(maxima_kernel, x, maxima)
+    launch_tiles(maxima_kernel, x, *edits, maxima)
     return x, maxima
 
 
@@ -186,14 +190,15 @@ def _plans(x: torch.Tensor, measure: _passes.Measure, bucket: Array | int) -> to
 
 def histogram(x: torch.Tensor, measure: _passes.Measure) -> torch.Tensor:
     weight = x.new_zeros((len(x), _passes.BUCKETS), dtype=torch.int64)
-    launch_tiles(histogram_kernel, x, _plans(x, measure, 0), _mass.rounder(measure.vocab), weight)
+    plans = _plans(x, measure, 0)
+    launch_tiles(histogram_kernel, x, *NO_EDITS, plans, _mass.rounder(measure.vocab), weight)
     return weight
 
 
 def in_bucket(x: torch.Tensor, measure: _passes.Measure, chosen: Array) -> torch.Tensor:
     lists = x.new_empty(x.shape, dtype=torch.float32)
     lengths = x.new_zeros((len(x), 1), dtype=torch.int32)
-    launch_tiles(list_kernel, x, _plans(x, measure, chosen), None, lists, lengths)
+    launch_tiles(list_kernel, x, *NO_EDITS, _plans(x, measure, chosen), None, lists, lengths)
     longest = max(int(lengths.max()), 1)
     unused = torch.arange(longest, device=x.device) >= lengths
     return lists[:, :longest].masked_fill(unused, -math.inf)

@@ -1,4 +1,4 @@
-"""What the keep mask's kernels share: a row's plan, and how a tile is found, read and weighed."""
+"""What the kernels share: a row's plan, and how a tile is found, read and weighed."""
 
 # Triton reads annotations on a kernel as its own types.
 # mypy: disable-error-code="no-untyped-def, untyped-decorator, no-untyped-call"
@@ -20,7 +20,9 @@ WEIGHING = tl.constexpr(4)
 FIRST_BUCKET, LAST_BUCKET = tl.constexpr(5), tl.constexpr(6)
 """The buckets to list."""
 TOP_K, TOP_P, MIN_P_FLOOR = map(tl.constexpr, range(7, 10))
-PLAN = tl.constexpr(10)
+GREEDY = tl.constexpr(10)
+"""1 if a draw takes the first maximum, and otherwise 0."""
+PLAN = tl.constexpr(11)
 BY_COUNT, BY_MASS = tl.constexpr(1), tl.constexpr(2)
 
 # Triton would compile a kernel anew for each pattern of these that are 1 or multiples of 16.
@@ -46,15 +48,27 @@ def locate(
 
 
 @triton.jit
-def load_logits(address, wanted):
-    """In float32. What is not wanted or not finite is -inf."""
-    x = tl.load(address, wanted)
+def own_rows(rows, ROWS: tl.constexpr):
+    """The rows of a program that has whole rows. Those past the end repeat the last, and store
+    the same values."""
+    return tl.minimum(tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None], rows - 1)
+
+
+@triton.jit
+def widen(x):
     if x.dtype == tl.bfloat16:
         # As bits, because the interpreter's conversion loses subnormal numbers.
         wide = (x.to(tl.int16, bitcast=True).to(tl.int32) << 16).to(tl.float32, bitcast=True)
     else:
         wide = x.to(tl.float32)
-    return tl.where(wanted & (wide < float("inf")), wide, float("-inf"))
+    return wide
+
+
+@triton.jit
+def load_logits(address, wanted):
+    """In float32. What is not wanted or not finite is -inf."""
+    x = widen(tl.load(address, wanted))
+    return tl.where(wanted & (x < float("inf")), x, float("-inf"))
 
 
 @triton.jit
@@ -75,6 +89,11 @@ def load_maxima(maxima, row, tile, rows, width, COLUMNS: tl.constexpr):
 def per_column(per_block, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
     repeated = tl.broadcast_to(per_block[:, :, None], (ROWS, COLUMNS // BLOCK, BLOCK))
     return tl.reshape(repeated, (ROWS, COLUMNS))
+
+
+@triton.jit
+def sum_by_block(x, ROWS: tl.constexpr, COLUMNS: tl.constexpr):
+    return tl.sum(tl.reshape(x, (ROWS, COLUMNS // BLOCK, BLOCK)), 2)
 
 
 @triton.jit
