@@ -1,14 +1,23 @@
-"""Grammars as text and as trees. The text is the part of GBNF that the engines have in common."""
+"""Grammars as trees, and as text in GBNF, the notation of llama.cpp."""
 
 from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-MAX_COUNT = 5000
-MAX_DEPTH = 20
+MAX_COUNT = 100_000
+MAX_DEPTH = 64
+
+
+class Unreadable(ValueError):
+    """A grammar has a mistake, or a construct that the oracle cannot judge."""
+
+    @classmethod
+    def at(cls, text: str, offset: int, cause: str) -> Unreadable:
+        line = text.count("\n", 0, offset) + 1
+        return cls(f"line {line}: {cause}")
 
 
 @dataclass(frozen=True)
@@ -50,10 +59,23 @@ Expr = Text | Chars | Ref | Seq | Alt | Repeat
 Rules = Mapping[str, Expr]
 """Sentences derive from the rule named `root`."""
 
-_SUFFIXES = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\", "[": "[", "]": "]"}
-_CHAR = r"\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\.|[^\\]"
-_WORD = r'"(?:\\.|[^"\\])*"|\[(?:\\.|[^]\\])*]|\{\d+(?:,\d*)?}|[A-Za-z][\w-]*|\S'
+ANY = Chars((), negated=True)
+SUFFIXES = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", **{char: char for char in '"\\[]-'}}
+_CHAR = r"\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}|\\[\s\S]|[^\\]"
+_WORD = re.compile(
+    r"""
+      (?P<blank>   [ \t\r\n]+ | \#[^\r\n]* )
+    | (?P<head>    [\w-]+ ) [ \t]* ::=
+    | (?P<name>    [\w-]+ )
+    | (?P<literal> " (?: \\. | [^"\\] )* " )
+    | (?P<chars>   \[ (?: \\. | [^]\\] )* ] )
+    | (?P<counts>  \{ \s* \d+ \s* (?: , \s* (?: \d+ \s* )? )? } )
+    | (?P<token>   !? < [^<>\s]+ > )
+    | (?P<mark>    . )
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -77,81 +99,155 @@ def reachable(rules: Rules, expr: Expr) -> set[str]:
     return names
 
 
-@functools.lru_cache(maxsize=512)
-def parse(grammar: str) -> Rules:
-    """The rules of `grammar`, one to a line. Raises ValueError."""
-    rules: dict[str, Expr] = {}
-    for line in filter(str.strip, grammar.split("\n")):
-        name, separator, body = map(str.strip, line.partition("::="))
-        if not separator or not re.fullmatch(r"[A-Za-z][\w-]*", name) or name in rules:
-            raise ValueError(f"{line[:40]!r} does not start with a new name and '::='")
-        words = re.findall(_WORD, body)[::-1]
-        rules[name] = _choice(words, 0)
-        if words:
-            raise ValueError(f"rule {name} has an unmatched ')'")
-    used = {part.name for body in rules.values() for part in walk(body) if isinstance(part, Ref)}
-    for name in sorted((used | {"root"}) - rules.keys()):
-        raise ValueError(f"the grammar has no rule named {name}")
-    return rules
+def in_sequence(items: Sequence[Expr]) -> Expr:
+    if not items:
+        return Text("")
+    return items[0] if len(items) == 1 else Seq(tuple(items))
 
 
-def _choice(words: list[str], depth: int) -> Expr:
-    """Takes alternatives off the end of `words`, up to a closing bracket."""
-    if depth > MAX_DEPTH:
-        raise ValueError(f"the grammar nests more than {MAX_DEPTH} brackets")
-    options: list[list[Expr]] = [[]]
-    while words and words[-1] != ")":
-        if words[-1] == "|":
-            words.pop()
-            options.append([])
-        else:
-            options[-1].append(_repeated(_atom(words, depth), words))
-    if not all(options):
-        raise ValueError('the grammar has an empty alternative; write it as ""')
-    items = [option[0] if len(option) == 1 else Seq(tuple(option)) for option in options]
+def one_of(items: Sequence[Expr]) -> Expr:
     return items[0] if len(items) == 1 else Alt(tuple(items))
 
 
-def _atom(words: list[str], depth: int) -> Expr:
-    word = words.pop()
-    if word == "(":
-        inner = _choice(words, depth + 1)
-        if not words:
-            raise ValueError("the grammar has an unmatched '('")
-        words.pop()
-        return inner
-    if word[0] == '"' and len(word) > 1:
-        return Text("".join(map(_unescape, re.findall(_CHAR, word[1:-1]))))
-    if word[0] == "[" and len(word) > 1:
-        pairs = re.findall(f"({_CHAR})(?:-({_CHAR}))?", word[1:-1].removeprefix("^"))
-        ranges = tuple((_unescape(low), _unescape(high or low)) for low, high in pairs)
-        if any(low > high for low, high in ranges):
-            raise ValueError(f"the class {word} has a range that runs backwards")
-        return Chars(ranges, word[1] == "^")
-    if word[0].isalpha():
-        return Ref(word)
-    raise ValueError(f"the grammar has an unexpected {word!r}")
+def counted(item: Expr, counts: str) -> Repeat:
+    """`counts` is "2", "2,", ",5" or "2,5". Raises ValueError."""
+    numbers = [int(count) if count.strip() else None for count in counts.split(",")]
+    least, most = numbers[0] or 0, numbers[-1]
+    if not 0 <= least <= (least if most is None else most) <= MAX_COUNT:
+        raise ValueError(f"a repetition's counts must rise, and be at most {MAX_COUNT}")
+    return Repeat(item, least, most)
 
 
-def _repeated(item: Expr, words: list[str]) -> Expr:
-    if words and words[-1] in _SUFFIXES:
-        return Repeat(item, *_SUFFIXES[words.pop()])
-    if words and re.fullmatch(r"\{.+}", words[-1]):
-        counts = [int(count) if count else None for count in words.pop()[1:-1].split(",")]
-        least, most = counts[0] or 0, counts[-1]
-        if not least <= (least if most is None else most) <= MAX_COUNT:
-            raise ValueError(f"a repetition's counts must rise, and be at most {MAX_COUNT}")
-        return Repeat(item, least, most)
-    return item
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"it nests more than {MAX_DEPTH} brackets")
+
+
+@functools.lru_cache(maxsize=512)
+def parse(grammar: str, dot: Chars = ANY) -> Rules:
+    """The rules of `grammar`, in which `.` stands for `dot`. Raises `Unreadable`."""
+    reader = _Reader(grammar, dot)
+    try:
+        rules = reader.rules()
+    except ValueError as error:
+        raise Unreadable.at(grammar, reader.offset, str(error)) from None
+    for name, offset in reader.first_uses.items():
+        if name not in rules:
+            raise Unreadable.at(grammar, offset, f"there is no rule named {name}")
+    if "root" not in rules:
+        raise Unreadable("there is no rule named root")
+    return rules
+
+
+class _Reader:
+    """A rule runs on to the next `name ::=`.
+
+    llama.cpp allows a line break only after `::=` or `|`, or inside brackets. xgrammar allows one
+    anywhere, and a grammar that both accept means the same to both.
+    """
+
+    def __init__(self, grammar: str, dot: Chars) -> None:
+        self._words = [word for word in _WORD.finditer(grammar) if not word["blank"]][::-1]
+        self._dot = dot
+        self.offset = 0
+        """Where the word starts that an error is about."""
+        self.first_uses: dict[str, int] = {}
+
+    def rules(self) -> Rules:
+        rules: dict[str, Expr] = {}
+        while self._words:
+            word = self._take()
+            if word[0] == ")":
+                raise ValueError("there is an unmatched ')'")
+            if not word["head"] or word["head"] in rules:
+                raise ValueError(f"a rule starts with a new name and '::=', not {word[0]!r:.40}")
+            rules[word["head"]] = self._choice(0)
+        return rules
+
+    def _take(self) -> re.Match[str]:
+        word = self._words.pop()
+        self.offset = word.start()
+        return word
+
+    def _upcoming(self) -> str:
+        """The next word of this rule. It is empty at the rule's end."""
+        return self._words[-1][0] if self._words and not self._words[-1]["head"] else ""
+
+    def _choice(self, depth: int) -> Expr:
+        check_depth(depth)
+        options: list[list[Expr]] = [[]]
+        while self._upcoming() not in ("", ")"):
+            if self._upcoming() == "|":
+                self._take()
+                options.append([])
+            else:
+                options[-1].append(self._repeated(self._atom(depth)))
+        return one_of([in_sequence(option) for option in options])
+
+    def _atom(self, depth: int) -> Expr:
+        word = self._take()
+        if word[0] == "(":
+            inner = self._choice(depth + 1)
+            if not self._upcoming():
+                self.offset = word.start()
+                raise ValueError("there is an unmatched '('")
+            self._take()
+            return inner
+        if word[0] == ".":
+            return self._dot
+        if word["literal"]:
+            return _literal(word[0])
+        if word["chars"]:
+            return _class(word[0])
+        if word["name"]:
+            self.first_uses.setdefault(word[0], word.start())
+            return Ref(word[0])
+        if word["token"]:
+            raise ValueError(f"{word[0]:.40} names a token, and only text can be judged")
+        raise ValueError(f"there is an unexpected {word[0]!r:.40}")
+
+    def _repeated(self, item: Expr) -> Expr:
+        # In llama.cpp a second suffix repeats the repetition, so "a"+? is ("a"+)?.
+        for _ in range(2):
+            if self._upcoming() in SUFFIXES:
+                item = Repeat(item, *SUFFIXES[self._take()[0]])
+            elif self._words and self._words[-1]["counts"]:
+                item = counted(item, self._take()[0][1:-1])
+        return item
+
+
+def _literal(word: str) -> Text:
+    text = "".join(map(_unescape, re.findall(_CHAR, word[1:-1])))
+    for char in text:
+        if is_surrogate(char):
+            raise ValueError(f"U+{ord(char):X} is not a character")
+    return Text(text)
+
+
+def _class(word: str) -> Chars:
+    pairs = re.findall(f"({_CHAR})(?:-({_CHAR}))?", word[1:-1].removeprefix("^"))
+    ranges = tuple((_unescape(low), _unescape(high or low)) for low, high in pairs)
+    if any(low > high for low, high in ranges):
+        raise ValueError(f"the class {word:.40} has a range that runs backwards")
+    return Chars(ranges, word[1] == "^")
 
 
 def _unescape(char: str) -> str:
-    if len(char) == 2 and char[1] not in _ESCAPES:
-        raise ValueError(f"the grammar has an unknown escape {char}")
-    code = int(char[2:], 16) if len(char) > 2 else ord(_ESCAPES[char[1]] if char[1:] else char)
-    if code > 0x10FFFF or 0xD800 <= code <= 0xDFFF:
-        raise ValueError(f"the grammar has U+{code:X}, which is not a character")
-    return chr(code)
+    """One character of a literal or a class: plain, a short escape, or a hexadecimal one."""
+    if not char.startswith("\\"):
+        return char
+    letter, digits = char[1], char[2:]
+    if not digits:
+        if letter not in _ESCAPES:
+            raise ValueError(f"there is an unknown escape {char}")
+        return _ESCAPES[letter]
+    if int(digits, 16) > 0x10FFFF:
+        raise ValueError(f"U+{digits.lstrip('0')} is not a character")
+    return chr(int(digits, 16))
+
+
+def is_surrogate(char: str) -> bool:
+    return "\ud800" <= char <= "\udfff"
 
 
 def render(rules: Rules) -> str:
@@ -176,12 +272,14 @@ def _render(expr: Expr, bracket: tuple[type, ...] = ()) -> str:
             return " | ".join(_render(item, (Alt,)) for item in items)
         case Repeat(item, least, most):
             counts = f"{least}" if least == most else f"{least},{'' if most is None else most}"
-            short = {bounds: suffix for suffix, bounds in _SUFFIXES.items()}
+            short = {bounds: suffix for suffix, bounds in SUFFIXES.items()}
             return _render(item, (Seq, Alt, Repeat)) + short.get((least, most), f"{{{counts}}}")
 
 
 def _escape(text: str, special: str = "") -> str:
-    return "".join(
-        f"\\x{ord(char):02x}" if char < " " or char in '"\\\x7f' + special else char
-        for char in text
-    )
+    def written(char: str) -> str:
+        if is_surrogate(char):
+            return f"\\u{ord(char):04x}"
+        return f"\\x{ord(char):02x}" if char < " " or char in '"\\\x7f' + special else char
+
+    return "".join(map(written, text))

@@ -109,15 +109,9 @@ def test_stop_and_special_tokens_are_not_text():
     assert oracle.allowed(language, b"a", tokens, [2]) == {0, 2, 3}
 
 
-def test_forced_and_contested_text():
+def test_forced_text():
     language = oracle.language('root ::= "a" [bc] "d"?')
     assert [oracle.is_forced(language, text) for text in (b"", b"a", b"ab")] == [True, False, False]
-    grammar = 'root ::= x "ab"\nx ::= [ac]+'
-    assert [oracle.contested(grammar, text) for text in (b"c", b"ca", b"cb")] == [
-        False,
-        True,
-        False,
-    ]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +156,6 @@ def test_escapes_survive_rendering():
         ('root ::= "a"\nroot ::= "b"', "new name"),
         ('root ::= ("a"', "unmatched"),
         ('root ::= "a")', "unmatched"),
-        ('root ::= "a" |', "empty alternative"),
         ('root ::= "a', "unexpected"),
         ('root ::= "a"{3,2}', "counts"),
         ('root ::= "a"{1000000000}', "counts"),

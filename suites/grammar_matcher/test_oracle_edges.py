@@ -1,7 +1,10 @@
 """Grammar text against trees written by hand, since a round trip hides what both ways get wrong."""
 
+import itertools
+
 import pytest
 
+from maskcheck.notations import read
 from maskcheck.oracle import ebnf, guided
 from maskcheck.oracle import grammar as oracle
 from maskcheck.oracle.ebnf import Alt, Chars, Ref, Repeat, Seq, Text
@@ -50,7 +53,7 @@ def test_the_characters_at_the_edges_of_unicode(code):
         (r'root ::= "\udfff"', "not a character"),
         (r'root ::= "\U00110000"', "not a character"),
         ("root ::= x*", "no rule named x"),
-        ('root ::= "a"\n1x ::= "b"', "new name"),
+        ('root ::= "a"\nroot ::= "b"', "new name"),
     ],
 )
 def test_a_bad_grammar_is_refused_with_its_cause(grammar, cause):
@@ -80,16 +83,21 @@ def test_unfinishable_text_is_masked_by_default():
 
 
 @pytest.mark.parametrize(
-    ("grammar", "text", "contested"),
+    ("grammar", "text", "kept"),
     [
-        pytest.param('root ::= x "b"\nx ::= "a"+', b"aab", True, id="earlier in the text"),
-        pytest.param('root ::= x "b"\nx ::= "a"?', b"b", False, id="an empty lexeme"),
-        pytest.param('root ::= x\nx ::= "a" x | "a"', b"aa", False, id="a recursive rule"),
-        pytest.param('root ::= "a"+ "b" root | "c"', b"aa", False, id="a part of a rule"),
+        pytest.param('root ::= x "ab"\nx ::= [ac]+', "cab", False, id="it reads on"),
+        pytest.param('root ::= x "b"\nx ::= "a"+', "aab", True, id="it has to stop"),
+        pytest.param('root ::= x "b"\nx ::= "a"?', "b", True, id="an empty lexeme"),
+        pytest.param('root ::= x "a"\nx ::= "a" x | "a"', "aaa", True, id="a recursive rule"),
+        pytest.param('root ::= "a"+ "a"', "aa", True, id="a part of a rule"),
+        pytest.param('root ::= "a" "bd" | "abc"', "abd", False, id="no byte is taken back"),
+        pytest.param('root ::= "a" "b" | "c" "ab"', "ab", True, id="one that is not allowed here"),
+        pytest.param('root ::= x "è"\nx ::= "é"+', "éè", False, id="a shared lead byte"),
     ],
 )
-def test_only_a_lexeme_that_could_end_or_go_on_is_contested(grammar, text, contested):
-    assert oracle.contested(grammar, text) == contested
+def test_what_a_greedy_lexer_keeps(grammar, text, kept):
+    assert oracle.language(grammar).contains(text.encode())
+    assert read(grammar, "gbnf").greedy.contains(text.encode()) == kept
 
 
 @pytest.mark.parametrize(
@@ -116,4 +124,10 @@ def test_a_long_repetition_allows_exactly_its_counts():
         sentences = oracle.language(ebnf.render({"root": Repeat(A, least, most)}))
         lengths = range((most or least) + 3)
         right = [n for n in lengths if least <= n and (most is None or n <= most)]
-        assert [n for n in lengths if sentences.contains(b"a" * n)] == right
+        states = itertools.accumulate(
+            lengths,
+            lambda state, _: state and sentences.after(b"a", state),
+            initial=sentences.first,
+        )
+        whole = [n for n, state in enumerate(states) if state and sentences.is_sentence(state)]
+        assert [n for n in whole if n in lengths] == right

@@ -6,6 +6,7 @@ from typing import Literal
 from maskcheck.contracts.grammars.call.rows import tokens_of
 from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase, Rollback
 from maskcheck.kit import Scope, Target, is_refusal
+from maskcheck.notations import read
 from maskcheck.oracle import grammar as oracle
 
 
@@ -73,9 +74,7 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
         (row, strayed), (over_ones, strayed_too) = fill(0), fill(-1)
         looks.append(Look(after, token, history, row, over_ones, strayed or strayed_too))
         text = words.text(history)
-        if row == stops and (
-            not oracle.language(case.grammar).contains(text) or oracle.contested(case.grammar, text)
-        ):
+        if row == stops and not read(case.grammar, "gbnf").greedy.contains(text):
             # This may signal a dead end, after which the matcher owes nothing.
             break
     return tuple(looks)

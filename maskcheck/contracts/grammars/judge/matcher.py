@@ -9,6 +9,7 @@ from maskcheck.contracts.grammars.call.rows import listed, picture
 from maskcheck.contracts.grammars.case.matcher import MatcherCase
 from maskcheck.contracts.grammars.conventions import OPTIONS, WIDENING
 from maskcheck.kit import Fault, Judgement, Scope, Tested, impact
+from maskcheck.notations import read
 from maskcheck.oracle import grammar as oracle
 
 
@@ -34,15 +35,12 @@ def band(case: MatcherCase, text: bytes, conventions: Mapping[str, str]) -> Band
     loose = oracle.language(case.grammar, conventions["unfinishable"] == "allowed")
     required = oracle.allowed(exact, text, tokens, stops)
     permitted = required if exact.all_finish else oracle.allowed(loose, text, tokens, stops)
+    owed = read(case.grammar, "gbnf").greedy if conventions["lexing"] == "greedy" else exact
+    required &= oracle.allowed(owed, text, tokens, stops)
     if conventions["stop-spelling"] == "completes":
         spelled = {stop for stop in stops if exact.contains(text + tokens[stop])}
-        required, permitted = required | spelled, permitted | spelled
-    if conventions["lexing"] == "greedy":
-        required = frozenset(
-            token
-            for token in required
-            if not oracle.contested(case.grammar, text if token in stops else text + tokens[token])
-        )
+        required |= {stop for stop in spelled if owed.contains(text + tokens[stop])}
+        permitted |= spelled
     if conventions["forced-text"] == "exact":
         return Band(required, permitted)
     forced = oracle.is_forced(exact, text) or (
