@@ -7,7 +7,7 @@ from pathlib import Path
 
 from maskcheck import registry
 from maskcheck.constraints.schemas import parse_schema
-from maskcheck.constraints.verdict import keywords
+from maskcheck.constraints.verdict.evidence import evidence_of
 from maskcheck.contracts.schemas.aimed import SAMPLES
 from maskcheck.contracts.schemas.contract import JSON_SCHEMA
 from maskcheck.contracts.schemas.strategy.cases import case_for
@@ -59,8 +59,9 @@ def cell(name, target, bundled, excuses):
             if ONLY_IN_ROW.get(cause, name) == name:
                 faults.append(fault)
                 causes.add(cause)
-    statuses = keywords.statuses([case.schema], dict.fromkeys(JSON_SCHEMA.tags(case, outcome), 1))
-    ignored = {keyword for keyword, status in statuses.items() if status == "ignored"}
+    seen = evidence_of(case.schema, outcome)
+    enforced = {place.keyword for place in seen.stopped} if seen.has_valid_text else set()
+    ignored = {place.keyword for place in seen.passed} - enforced
     if not faults and not ignored:
         return "enforced"
     word = "ignored" if all(fault.kind in ignored for fault in faults) else "wrong"

@@ -143,6 +143,21 @@ class Cases(Generic[Case]):
     user's own input, which may not have that fault."""
     conclude: Callable[[Mapping[str, int]], Conclusion] = lambda reached: Conclusion()
     """What the check as a whole showed, given the number of cases that reached each tag."""
+    own_input: OwnInput[Case] | None = None
+    """Set where the cases come from the user's own schema or grammar."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnInput(Generic[Case]):
+    """A check of the user's own input excuses the known findings of a bundled target."""
+
+    excusable: Callable[[Case, Any, Fault], bool] = lambda case, outcome, fault: True
+    """False for a fault that answers the user's question, and so fails the check, known or not."""
+    evidence: Callable[[Case, Any], Iterable[Any]] = lambda case, outcome: ()
+    """What a case and its outcome show about the input."""
+    conclude: Callable[[Sequence[Any], Callable[[Case], Any]], Conclusion] | None = None
+    """In place of `Cases.conclude`. It is given all the evidence, and a function that calls the
+    target on a further case and returns the outcome, or None if the call did not return."""
 
 
 @dataclass(frozen=True)

@@ -73,3 +73,5 @@ class Engine:
     """Known-findings files. `maskcheck run` excuses what they hold."""
     symptoms: Mapping[str, Symptom] = field(default_factory=dict)
     """The predicates that those files name."""
+    ways_round: Mapping[str, str] = field(default_factory=dict)
+    """By a known finding's id: how a user avoids it. A check of their own input shows this."""

@@ -189,15 +189,31 @@ def _is_plain(node: Node) -> bool:
     return isinstance(kind, str)
 
 
+def places_of(root: Schema, feature: str) -> list[Place]:
+    return [Place(feature, at) for at, node in nodes(root) if _keywords_of(root, node, feature)]
+
+
 def without(root: Schema, features: Collection[str]) -> Schema:
     root = copy.deepcopy(root)
     for _, node in list(nodes(root)):
         for feature in features:
             for keyword in _keywords_of(root, node, feature):
-                del node[keyword]
-                if feature == RECURSION:
-                    node["type"] = "null"
+                _take_out(node, keyword, feature)
     return root
+
+
+def without_places(root: Schema, places: Collection[Place]) -> Schema:
+    root = copy.deepcopy(root)
+    # All are looked up first, since one may be inside another.
+    for feature, node in [(feature, follow(root, pointer)) for feature, pointer in places]:
+        _take_out(node, "$ref" if feature == RECURSION else feature, feature)
+    return root
+
+
+def _take_out(node: Node, keyword: str, feature: str) -> None:
+    node.pop(keyword, None)
+    if feature == RECURSION:  # Without a type it would allow any value, which takes recursion.
+        node["type"] = "null"
 
 
 def readings(root: Schema, parts: Sequence[Schema], most: int = _MOST_READINGS) -> list[list[Node]]:

@@ -79,9 +79,13 @@ def spaced(text: bytes, space: bytes = b" ") -> bytes:
 
 def oddly_spelled_keys(text: bytes) -> set[str]:
     r"""The keys that JSON `text` writes with a needless escape, such as "\u0061" for "a"."""
+    return {name for key in keys_in(text) if spell(name := json.loads(key)) != key}
+
+
+def keys_in(text: bytes) -> list[bytes]:
+    """As they are written, with their quotes. `text` need not be whole."""
     found = _STRING_OR_SEPARATOR.findall(text)
-    keys = [string for string, following in itertools.pairwise(found) if following == b":"]
-    return {name for key in keys if spell(name := json.loads(key)) != key}
+    return [string for string, following in itertools.pairwise(found) if following == b":"]
 
 
 def is_number(value: Any) -> bool:

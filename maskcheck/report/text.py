@@ -42,6 +42,8 @@ def _known_line(result: Result, known: KnownResult) -> str:
     if not known.reproduces:
         gone = "its stored case no longer fails in the known way; if it is fixed, remove it"
         return f"STALE {known.id}  {result.target}  ({gone})"
+    if known.way_round:
+        return f"KNOWN {known.id}  {result.target}  {known.reason} {known.way_round}"
     return f"KNOWN {known.id}  {result.target}  ({count(known.excused, 'case')} excused)"
 
 

@@ -20,6 +20,7 @@ from maskcheck.runner.findings import Drafts, from_counterexample
 from maskcheck.runner.hints import Hints, Watched, find_hints
 from maskcheck.runner.inputs import with_inputs
 from maskcheck.runner.options import Options
+from maskcheck.runner.own_input import EnginesOwn, conclusion_of, with_the_engines_own
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
 from maskcheck.runner.search import Search
 from maskcheck.runner.verdicts import FaultId, Tally
@@ -40,7 +41,7 @@ def run_check(
     resolved = targets.resolve(contract.name, target, options.target.lift)
     # Files are read first, since a worker takes seconds to start.
     contract = with_inputs(contract, options)
-    excuses = known.read_all(options.search.known)
+    excuses = with_the_engines_own(known.read_all(options.search.known), contract, resolved)
     own_cases, problems = read_corpus(options)
     shipped, unreadable = files.read_all(
         files.shipped([contract]) if options.search.shipped else []
@@ -104,7 +105,7 @@ def run_check(
             # The findings stand without hints, so an impatient Ctrl-C loses nothing.
             with contextlib.suppress(KeyboardInterrupt, CannotCheck):
                 hints = find_hints(watched, run_every_case)
-        conclusion = Conclusion() if interrupted else contract.cases.conclude(search.tally.tags)
+        conclusion = Conclusion() if interrupted else conclusion_of(examiner, search.tally)
         if not interrupted:
             problems += conclusion.problems or what_was_not_judged(examiner, search.tally, findings)
         notes = (
@@ -228,7 +229,7 @@ def _try_known_cases(examiner: Examiner) -> dict[str, bool]:
     reproduced = {}
     for excuse in examiner.known:
         case = examiner.fit(excuse.case.case)
-        if case is not None:
+        if case is not None and not isinstance(excuse, EnginesOwn):
             verdict = dataclasses.replace(examiner, known=[excuse]).examine(case)
             reproduced[excuse.id] = FaultId(known=excuse.id) in verdict.faults
     return reproduced
@@ -291,4 +292,5 @@ def _known_results(
                 reproduces=reproduced.get(excuse.id, True),
                 excused=excused,
                 smallest=from_counterexample(examiner, found) if found else None,
+                way_round=excuse.way_round if isinstance(excuse, EnginesOwn) else "",
             )

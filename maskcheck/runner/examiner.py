@@ -65,7 +65,10 @@ class Examiner:
             else:
                 faults.setdefault(FaultId(fault.property, fault.kind), fault)
         tags = self.contract.tags(case, outcome) if returned else ()
-        return Verdict(faults, ruling.tested, tags, frozenset(excused_properties), ruling.powers)
+        own_input = self.contract.cases.own_input
+        evidence = own_input.evidence(case, outcome) if own_input and returned else ()
+        excused = frozenset(excused_properties)
+        return Verdict(faults, ruling.tested, tags, excused, ruling.powers, evidence)
 
     def judge(self, case: Any, outcome: Any) -> judging.Ruling:
         return judging.judge(self.contract, case, outcome, self.scope, self.conventions)

@@ -43,6 +43,8 @@ class KnownResult:
     excused: int
     smallest: Finding | None = None
     """The smallest instance that the search itself found."""
+    way_round: str = ""
+    """How to avoid it, in a check of the user's own input."""
 
 
 @dataclass(frozen=True)

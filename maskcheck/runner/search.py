@@ -108,7 +108,8 @@ class Search:
                 self.shrink_new_faults()
         aimed = self._aimed(examples, deadline=time.monotonic() + seconds_each)
         self.run_cases((SEARCH, case) for case in aimed)
-        self._shrink_unfinished(known=True)
+        if cases.own_input is None:  # Whoever asks about their own input should not wait for this.
+            self._shrink_unfinished(known=True)
 
     def _aimed(self, examples: int, deadline: float) -> Iterator[Any]:
         cases = self._examiner.contract.cases

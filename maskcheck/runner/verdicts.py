@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from maskcheck.kit import RUNS, Fault, Power
 
@@ -28,6 +28,7 @@ class Verdict:
     tags: Iterable[str] = ()
     excused_properties: frozenset[str] = frozenset()
     powers: Iterable[tuple[str, Power]] = ()
+    evidence: Iterable[Any] = ()
 
 
 @dataclass
@@ -42,9 +43,12 @@ class Tally:
     excused_properties: set[str] = field(default_factory=set)
     powers: dict[tuple[str, str], dict[int, Power]] = field(default_factory=dict)
     """For each statistical property and each of its notes, the best power at each count."""
+    evidence: list[Any] = field(default_factory=list)
+    """See `OwnInput`."""
 
     def add(self, verdict: Verdict) -> None:
         self.cases += 1
+        self.evidence += verdict.evidence
         self.tested |= verdict.tested
         self.tags.update(set(verdict.tags))
         self.excused.update(fault_id.known for fault_id in verdict.faults if fault_id.known)

@@ -28,6 +28,10 @@ def check(contract, target, **options):
     return run_check(contract, target, Options(**options))
 
 
+def enforced(result):
+    return {line.split()[1] for line in result.conclusion if line.startswith("enforced: ")}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     "data",
@@ -101,15 +105,17 @@ def test_each_keyword_gets_a_verdict_and_a_declared_gap_is_still_a_finding(tmp_p
     schema = json.dumps(applications.closed(tags=tags))
     result = check("json-schema", "xgrammar", schema=schema, report=tmp_path)
     assert result.conclusion == (
-        "enforced: type, enum, maxItems, required, additionalProperties",
         "ignored: uniqueItems (#/properties/tags)",
+        '  it lets through {"tags":[1,1]}',
+        "  it is enforced if you list the values that are allowed at #/properties/tags: "
+        '{"enum":[[],[1],[2],[1,2],[2,1]]}',
+        "enforced: type (#, #/properties/tags), which stops 1",
+        "enforced: required (#), which stops {}",
+        'enforced: additionalProperties (#), which stops {"tags":[],"x":1}',
+        'enforced: enum (#/properties/tags/items), which stops {"tags":[3]}',
     )
     (finding,) = result.findings
-    assert finding.sentence == "The masks let [2,2] finish, which breaks uniqueItems."
-    assert finding.details == (
-        'schema {"type":"array","items":{"enum":[2]},"uniqueItems":true}',
-        "validator: [2, 2] has non-unique elements",
-    )
+    assert finding.sentence == 'The masks let {"tags":[1,1]} finish, which breaks uniqueItems.'
 
 
 def test_a_fault_that_only_a_smaller_schema_has_is_not_held_against_the_users():
@@ -124,7 +130,7 @@ def test_a_fault_that_only_a_smaller_schema_has_is_not_held_against_the_users():
     )
     result = check("json-schema", leaky, schema=json.dumps(schema))
     assert [finding.kind for finding in result.findings] == ["maxLength"]
-    assert "minimum" in result.conclusion[0].removeprefix("enforced: ").split(", ")
+    assert "minimum" in enforced(result)
 
 
 def test_a_bound_inside_a_tagged_union_is_credited():
@@ -134,7 +140,7 @@ def test_a_bound_inside_a_tagged_union_is_credited():
     union = {"oneOf": [{**pet, "additionalProperties": True} for pet in (cat, dog)]}
     result = check("json-schema", "llguidance", schema=json.dumps(union))
     assert [finding.kind for finding in result.findings] == ["escaped-key"]
-    assert {"maximum", "oneOf"} <= set(result.conclusion[0].removeprefix("enforced: ").split(", "))
+    assert {"maximum", "oneOf"} <= enforced(result)
 
 
 def test_a_slow_pattern_ends_the_check_without_a_pass():
@@ -148,7 +154,8 @@ def test_a_refused_schema_is_no_pass_and_the_rest_of_it_is_still_checked():
     pytest.importorskip("llguidance")
     schema = {"type": "array", "items": {"type": "integer", "minimum": 1}, "uniqueItems": True}
     result = check("json-schema", "llguidance", schema=json.dumps(schema))
-    assert result.conclusion == ("enforced: type, minimum", "refused: uniqueItems")
+    assert result.conclusion[0] == "refused: uniqueItems (#)"
+    assert enforced(result) == {"type", "minimum"}
     with pytest.raises(maskcheck.CannotCheck, match=r"refuses the schema: .*uniqueItems"):
         maskcheck.check("json-schema", planted.careful, schema=schema)
 
@@ -156,7 +163,7 @@ def test_a_refused_schema_is_no_pass_and_the_rest_of_it_is_still_checked():
 def test_a_pydantic_model_passes_and_asking_for_any_key_order_fails(capsys):
     pytest.importorskip("llguidance")
     maskcheck.check("json-schema", planted.careful, schema=applications.Grade)
-    assert "enforced: type, minimum, maximum, required" in capsys.readouterr().out
+    assert "enforced: maximum (#/properties/score)" in capsys.readouterr().out
     result = check(
         "json-schema",
         planted.careful,
@@ -164,7 +171,7 @@ def test_a_pydantic_model_passes_and_asking_for_any_key_order_fails(capsys):
         domain={"owed": "key-order"},
         stop_at_first=True,
     )
-    assert result.findings[0].sentence.startswith('{"second":null,"first":null} is valid')
+    assert result.findings[0].sentence.startswith('{"second":true,"first":true} is valid')
 
 
 @pytest.fixture

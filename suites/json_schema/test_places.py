@@ -1,14 +1,14 @@
 """Every constraint of a user's schema is put to the test, or the check is no pass."""
 
 import json
-from collections import Counter
 from typing import Annotated, Any, Literal
 
 import pytest
 from pydantic import Field, HttpUrl, create_model
 
 from maskcheck.constraints.texts.witnesses import plan_for
-from maskcheck.constraints.verdict import keywords
+from maskcheck.constraints.verdict.conclusion import conclude
+from maskcheck.constraints.verdict.evidence import evidence_of
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.contract import JSON_SCHEMA
 from maskcheck.contracts.schemas.strategy.cases import witness_cases
@@ -28,13 +28,13 @@ SHORT = {**STRING, "maxLength": 8}
 
 def witnessed(target, schema):
     """The kinds of fault, and the problems, from the texts that are aimed at each place."""
-    text, kinds, reached = json.dumps(schema, separators=(",", ":")), set(), Counter()
+    text, kinds, seen = json.dumps(schema, separators=(",", ":")), set(), []
     for case in witness_cases(text, None):
         outcome = JSON_SCHEMA.call(target, case, SCOPE, "cpu")
-        reached.update(JSON_SCHEMA.tags(case, outcome))
+        seen.append(evidence_of(text, outcome))
         judged = JSON_SCHEMA.judge(case, outcome, SCOPE, {})
         kinds |= {fault.kind for fault in judged if isinstance(fault, Fault)}
-    return kinds, keywords.conclude([text], reached).problems
+    return kinds, conclude({text: ""}, seen).problems
 
 
 def ignoring(keyword, value):
@@ -113,12 +113,14 @@ def test_the_else_of_a_condition_is_reached():
 
 def test_a_constraint_out_of_reach_is_named_and_is_no_pass():
     tools = [closed(a=SHORT), closed(a={**STRING, "maxLength": 2**31 - 1}, b=SHORT)]
-    schema = json.dumps([{"name": "f", "parameters": one} for one in tools])
+    schema = json.dumps(
+        [{"name": name, "parameters": one} for name, one in zip("fg", tools, strict=True)]
+    )
     result = check("json-schema", planted.careful, schema=schema)
     assert not result.findings
     (problem,) = result.problems
-    assert problem.startswith("not tested: maxLength (#/properties/a) of schema 2; no text")
-    assert "not tested: maxLength" in result.conclusion
+    assert problem.startswith("not tested: maxLength (g#/properties/a); no text")
+    assert "not tested: maxLength (g#/properties/a)" in result.conclusion
 
 
 FIELDS = (

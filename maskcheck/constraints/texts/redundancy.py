@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.constraints.texts import formats
+from maskcheck.constraints import formats
 from maskcheck.constraints.validator import patterns
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Place, every

@@ -8,7 +8,7 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 from typing import Any
 
-from maskcheck.constraints.texts import formats
+from maskcheck.constraints import formats
 from maskcheck.constraints.validator import patterns
 from maskcheck.oracle.json_schema import BOUNDS, Node, every
 from maskcheck.oracle.json_text import Raw, is_number, plain_number, spell
@@ -89,8 +89,7 @@ def strings(reading: Sequence[Node], longest: int) -> list[str]:
     found += [wide * length for wide in "é😀" for length in short]
     if matching:
         found += [matching[0][:-1], usual + usual[-1], "!" + usual, usual + "!"]
-    if named:
-        found.append(formats.OF_NO_FORMAT)
+    found += [text for name in named for text in formats.misfits(name)]
     return list(dict.fromkeys(found))
 
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from maskcheck.constraints import formats
 from maskcheck.constraints.limits import MAX_PARTS, MAX_TEXT_BYTES, MAX_TEXTS
 from maskcheck.constraints.texts import redundancy, scalars, sites
 from maskcheck.constraints.texts.values import ANYTHING, WORK_OF_A_VALUE, Reach, Values
@@ -170,6 +171,10 @@ class _Search:
         ]
         for value in [*valid[:1], *sorted(long, key=len)[-1:]]:
             self._add(value)
+        misfits = [text for name in every(reading, "format") for text in formats.misfits(name)]
+        for value in valid:
+            if value in misfits:
+                self._add(value)
         # A value that two branches allow is what breaks `oneOf`.
         for value in valid if any("oneOf" in node for node in reading) else ():
             if not self._values.satisfies(value, self._site.parts) and self._add(value):

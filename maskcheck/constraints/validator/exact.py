@@ -11,6 +11,7 @@ import jsonschema
 import referencing
 from jsonschema import ValidationError
 
+from maskcheck.constraints import formats
 from maskcheck.constraints.validator.patterns import Patterns
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_references import pointer_of
@@ -74,6 +75,7 @@ def _exact(draft: Any) -> Any:
         FALSE: _false,
         "$ref": lambda *arguments: _running[-1].reference(*arguments),
         "pattern": lambda *arguments: _running[-1].pattern(*arguments),
+        "format": lambda *arguments: _running[-1].format(*arguments),
         "patternProperties": lambda *arguments: _running[-1].pattern_properties(*arguments),
         "additionalProperties": lambda *arguments: _running[-1].additional(*arguments),
     }
@@ -150,6 +152,7 @@ class Validator:
             raise ValueError("patternProperties with unevaluatedProperties cannot be judged")
         self.patterns = Patterns([*json_schema.every(parts, "pattern"), *keyed])
         self._references = 0
+        self._asserts_formats = False
         # An empty registry fetches nothing.
         self._package = _exact(draft)(self.root, registry=referencing.Registry())
 
@@ -170,6 +173,16 @@ class Validator:
             for error in _causes(outer)
         ]
         return breaches, decisive
+
+    def broken_formats(self, value: Any) -> set[Place]:
+        """For a valid value: where it has a string that is known not to be in its format."""
+        self._asserts_formats = True
+        try:
+            breaches, decisive = self.examine(value)
+        finally:
+            self._asserts_formats = False
+        places = decisive | {Place(breach.keyword, breach.pointer) for breach in breaches}
+        return {place for place in places if place.keyword == "format"}
 
     def broken_in(self, value: Any, reading: Sequence[Node]) -> set[Place]:
         """The places that the value breaks in these parts, whatever other branches allow."""
@@ -272,6 +285,10 @@ class Validator:
     def pattern(self, package: Any, pattern: str, value: Any, node: Node) -> Iterator[Any]:
         if isinstance(value, str) and not self.patterns.match(pattern, value):
             yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+    def format(self, package: Any, name: str, value: Any, node: Node) -> Iterator[Any]:
+        if self._asserts_formats and value in formats.misfits(name):
+            yield ValidationError(f"{value!r} is not a {name}")
 
     def pattern_properties(self, package: Any, parts: Node, value: Any, _: Node) -> Iterator[Any]:
         for name in value if isinstance(value, dict) else ():

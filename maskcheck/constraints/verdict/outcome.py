@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from maskcheck.oracle.json_schema import Place
+
 End = Literal["finished", "blocked", "dead-end", "rejected", "special", "masked"]
 
 
@@ -25,10 +27,10 @@ class Attempt:
 @dataclass(frozen=True)
 class Outcome:
     schema: str
-    """What the matcher was built from: the case's schema, less the keywords in `refused`."""
+    """What the matcher was built from: the case's schema, less the places in `refused`."""
     attempts: tuple[Attempt, ...] = ()
     refusal: str = ""
     """Why the target refused the case's schema, if it did."""
-    refused: tuple[str, ...] = ()
-    """For a user's schema: the keywords without which the target takes it."""
+    refused: tuple[Place, ...] = ()
+    """For a user's schema: the constraints without which the target takes it."""
     ran_out_of_time: bool = False

@@ -33,6 +33,10 @@ class Reading:
     def is_valid(self) -> bool:
         return self.malformed is None and not self.breaches
 
+    @functools.cached_property
+    def is_plainly_spelled(self) -> bool:
+        return self.malformed is None and usual.is_plainly_spelled(self.attempt.text, self.value)
+
     def is_under_an_escaped_key(self, breach: Breach) -> bool:
         """Of a declared property. An additional one is held to one schema however it is spelled."""
         escaped = json_text.oddly_spelled_keys(self.attempt.text)

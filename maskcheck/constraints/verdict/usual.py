@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from maskcheck.constraints.texts.formats import FORMATS
+from maskcheck.constraints.formats import FORMATS
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_schema import Node, Schema, every
 from maskcheck.oracle.json_text import is_number, plain_number, spaced, spell

@@ -26,6 +26,8 @@ class SchemaCase:
     """None is the contract's own small one."""
     given: bool = False
     """It comes from the user's schema, so it is judged whatever the target's domain."""
+    name: str = ""
+    """Of its tool, if it came from a list of several."""
 
     def __post_init__(self) -> None:
         parse_schema(self.schema)
@@ -45,6 +47,8 @@ class SchemaCase:
         return work * (30 if self.vocabulary else 1)
 
     def show(self) -> Iterator[str]:
+        if self.name:
+            yield f"in {self.name}"
         is_long = len(self.schema) > _SCHEMA_SHOWN
         yield f"schema {self.schema[:_SCHEMA_SHOWN]}{' ... (see the case file)' if is_long else ''}"
         if self.vocabulary:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from maskcheck.batch.tokenizer import TOKENIZER_HELP
 from maskcheck.constraints.schema_file import schema_source
-from maskcheck.constraints.verdict import keywords
 from maskcheck.contracts.schemas.aimed import aimed_cases
 from maskcheck.contracts.schemas.axes import AXES
 from maskcheck.contracts.schemas.call.matcher import call
@@ -18,6 +17,7 @@ from maskcheck.contracts.schemas.inputs.cases import cases_from
 from maskcheck.contracts.schemas.judge import judge
 from maskcheck.contracts.schemas.shrink import simpler
 from maskcheck.contracts.schemas.strategy.cases import stages
+from maskcheck.contracts.schemas.tags import count_refusals, tags_of
 from maskcheck.kit import RUNS, Cases, Contract, Impact, Inputs, Property, Signature, impact
 
 _CASES = Cases(
@@ -29,7 +29,7 @@ _CASES = Cases(
     shipped=Path(__file__).with_name("corpus") / "json-schema",
     simpler=simpler,
     cost=lambda case: case.cost,
-    conclude=keywords.count_refusals,
+    conclude=count_refusals,
 )
 JSON_SCHEMA = Contract(
     name="json-schema",
@@ -59,13 +59,13 @@ JSON_SCHEMA = Contract(
     cases=_CASES,
     call=call,
     judge=judge,
-    tags=keywords.tags_of,
+    tags=tags_of,
     domain=AXES.domain(),
     inputs=Inputs(
         ("schema", "tokenizer"),
         functools.partial(cases_from, _CASES),
         help={
-            "schema": ("FILE", "check this JSON schema, or those in this request or tool list"),
+            "schema": ("FILE", "check this JSON schema, those in this request, or models.py:Class"),
             "tokenizer": TOKENIZER_HELP,
         },
         from_python={"schema": schema_source},

@@ -61,3 +61,8 @@ SYMPTOMS: dict[str, Symptom] = {
     "llguidance-schema-short-decimal": _loses_the_start_of_a_bound,
     "llguidance-schema-escaped-key": _takes_a_key_for_another,
 }
+WAYS_ROUND = {
+    "llguidance-schema-minus-zero": "Use an inclusive maximum just below 0.",
+    "llguidance-schema-short-decimal": "Use bounds with at most one decimal.",
+    "llguidance-schema-escaped-key": 'Set "additionalProperties": false beside "properties".',
+}

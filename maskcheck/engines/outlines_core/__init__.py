@@ -10,5 +10,6 @@ ENGINE = Engine(
     versions=">=0.2.14",  # The oldest that has been run.
     adapters=schema.ADAPTERS,
     known=sorted(Path(__file__).parent.glob("known-*.json")),
+    ways_round=schema.WAYS_ROUND,
     symptoms=schema.SYMPTOMS,
 )

@@ -128,3 +128,13 @@ SYMPTOMS: dict[str, Symptom] = {
     "outlines-property-counts": _miscounts_properties,
     "outlines-token-past-a-match": _stops_at_a_match,
 }
+WAYS_ROUND = {
+    "outlines-unescaped": (
+        "Put a pattern's alternatives in brackets, and list the characters that it allows, "
+        "without quotes or backslashes."
+    ),
+    "outlines-one-keyword": "Use one keyword of each pair.",
+    "outlines-combinators": "Merge the branches of allOf into one part.",
+    "outlines-property-counts": "Declare the properties, and use required.",
+    "outlines-token-past-a-match": "Put the value inside an object.",
+}

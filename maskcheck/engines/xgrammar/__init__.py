@@ -14,6 +14,9 @@ ENGINE = Engine(
         *schema.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
+    ways_round={
+        **schema.WAYS_ROUND,
+    },
     symptoms={
         **masks.SYMPTOMS,
         **symptoms.SYMPTOMS,

@@ -94,3 +94,13 @@ SYMPTOMS: dict[str, Symptom] = {
     "xgrammar-schema-beside-ref": _ignores_what_is_beside_a_reference,
     "xgrammar-schema-recursive-root": _stops_at_an_inner_root,
 }
+WAYS_ROUND = {
+    "xgrammar-schema-raw-strings": (
+        "Use a pattern that lists the allowed characters, without quotes, backslashes or line "
+        "breaks, or check the string after it is generated."
+    ),
+    "xgrammar-schema-surrogate": 'Decode the output with errors="replace".',
+    "xgrammar-schema-escaped-key": 'Set "additionalProperties": false beside "properties".',
+    "xgrammar-schema-beside-ref": "Move those keywords into the definition.",
+    "xgrammar-schema-recursive-root": "Move the root into $defs, and refer to it there.",
+}

@@ -1,19 +1,20 @@
 """Builds the target's matcher for a schema, and records what its masks let through."""
 
 import contextlib
+import functools
 import itertools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from maskcheck.batch.vocabulary import Vocabulary
-from maskcheck.constraints.schemas import parse_schema, write_schema
 from maskcheck.constraints.verdict.outcome import Attempt, Outcome
 from maskcheck.contracts.schemas.call.driving import Driver
+from maskcheck.contracts.schemas.call.refusals import refused_places, without
 from maskcheck.contracts.schemas.call.vocabulary import DEFAULT, index_of
 from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.kit import Scope, Target, explain, is_refusal, raise_if_unavailable
-from maskcheck.oracle import json_schema
+from maskcheck.oracle.json_schema import Place
 from maskcheck.oracle.json_text import spaced
 
 _SHARE_OF_THE_TIMEOUT = 0.5
@@ -31,13 +32,14 @@ def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome
     words = case.vocabulary or DEFAULT
     deadline = time.monotonic() + _SHARE_OF_THE_TIMEOUT * scope.call_seconds
     schema, refusal = case.schema, ""
-    refused: tuple[str, ...] = ()
+    refused: tuple[Place, ...] = ()
     matcher = _try_to_build(target, schema, words)
     if isinstance(matcher, Exception):
         refusal = explain(matcher)
-        refused = _keywords_refused(target, schema) if case.given else ()
+        if case.given:
+            refused = refused_places(schema, functools.partial(_compiles, target))
         # The rest of a user's schema is still worth a verdict.
-        schema = _without(schema, refused)
+        schema = without(schema, refused)
         if not refused or isinstance(matcher := _try_to_build(target, schema, words), Exception):
             return Outcome(case.schema, refusal=refusal)
     driver = Driver(matcher, _rebuilder(target, schema, words), index_of(words))
@@ -77,38 +79,12 @@ def _try_to_build(target: Target, schema: str, words: Vocabulary) -> Any:
         return error
 
 
-def _without(schema: str, keywords: tuple[str, ...]) -> str:
-    return write_schema(json_schema.without(parse_schema(schema), keywords)) if keywords else schema
-
-
-def _keywords_refused(target: Target, schema: str) -> tuple[str, ...]:
-    """Takes keywords out until the target accepts, and then puts back each that it can."""
-
-    def is_taken(gone: tuple[str, ...]) -> bool:
-        # A crash here is no finding, since this is not the user's schema.
-        with contextlib.suppress(Exception):
-            _build(target, _without(schema, gone), DEFAULT)
-            return True
-        return False
-
-    # An outer keyword takes all that is inside it along, so those go last.
-    outer = (
-        json_schema.RECURSION,
-        "anyOf",
-        "items",
-        "additionalProperties",
-        "$ref",
-        "properties",
-        "type",
-    )
-    used = json_schema.uses(parse_schema(schema), (*json_schema.KEYWORDS, json_schema.RECURSION))
-    order = (*(word for word in used if word not in outer), *(w for w in outer if w in used))
-    gone = next((order[:n] for n in range(1, len(order) + 1) if is_taken(order[:n])), ())
-    for keyword in gone[:-1]:
-        fewer = tuple(other for other in gone if other != keyword)
-        if is_taken(fewer):
-            gone = fewer
-    return gone
+def _compiles(target: Target, schema: str) -> bool:
+    # A crash here is no finding, since this is not the user's schema.
+    with contextlib.suppress(Exception):
+        _build(target, schema, DEFAULT)
+        return True
+    return False
 
 
 def _offers(driver: Driver, texts: tuple[bytes, ...]) -> Iterator[Attempt]:

@@ -2,17 +2,30 @@
 
 import functools
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from hypothesis import strategies as st
 
+from maskcheck.batch.vocabulary import Vocabulary
 from maskcheck.constraints.schema_file import read_schemas
-from maskcheck.constraints.verdict import keywords
+from maskcheck.constraints.verdict.conclusion import conclude
+from maskcheck.constraints.verdict.evidence import Evidence, evidence_of
+from maskcheck.constraints.verdict.outcome import Outcome
+from maskcheck.constraints.verdict.readings import readings
 from maskcheck.contracts.schemas.aimed import aimed_cases
 from maskcheck.contracts.schemas.case import SchemaCase
-from maskcheck.contracts.schemas.strategy.cases import case_for, stages, witness_cases
-from maskcheck.kit import CannotCheck, Cases, Scope, Stage, read_tokenizer
+from maskcheck.contracts.schemas.strategy.cases import WALKS, case_for, stages, witness_cases
+from maskcheck.kit import (
+    CannotCheck,
+    Cases,
+    Conclusion,
+    Fault,
+    OwnInput,
+    Scope,
+    Stage,
+    read_tokenizer,
+)
 
 
 def _stages_of(cases: Sequence[SchemaCase], scope: Scope) -> list[Stage[SchemaCase]]:
@@ -31,7 +44,7 @@ def _stages_of(cases: Sequence[SchemaCase], scope: Scope) -> list[Stage[SchemaCa
 
 
 def cases_from(usual: Cases[SchemaCase], inputs: Mapping[str, str]) -> Cases[SchemaCase]:
-    schemas = list(read_schemas(inputs["schema"])) if "schema" in inputs else []
+    schemas = read_schemas(inputs["schema"]) if "schema" in inputs else {}
     words = read_tokenizer(inputs["tokenizer"]) if "tokenizer" in inputs else None
     if not schemas:
         return replace(
@@ -46,6 +59,8 @@ def cases_from(usual: Cases[SchemaCase], inputs: Mapping[str, str]) -> Cases[Sch
         cases += [case for schema in schemas for case in witness_cases(schema, words)]
     except RecursionError:
         raise CannotCheck("the schema has too many parts that apply to one value") from None
+    if len(schemas) > 1:
+        cases = [replace(case, name=schemas[case.schema]) for case in cases]
     return replace(
         usual,
         stages=functools.partial(_stages_of, cases),
@@ -53,5 +68,28 @@ def cases_from(usual: Cases[SchemaCase], inputs: Mapping[str, str]) -> Cases[Sch
         examples=len(schemas),
         shipped=None,
         finds_while_shrinking=False,
-        conclude=functools.partial(keywords.conclude, schemas),
+        own_input=OwnInput(
+            excusable=_breaks_no_constraint,
+            evidence=lambda case, outcome: [evidence_of(case.schema, outcome)],
+            conclude=functools.partial(_conclude, schemas, words),
+        ),
     )
+
+
+def _breaks_no_constraint(case: SchemaCase, outcome: Outcome | None, fault: Fault) -> bool:
+    """A constraint that an ordinary text can break is what the user asked about, known or not."""
+    if outcome is None or fault.property != "sound":
+        return outcome is not None
+    return not any(one.is_plainly_spelled for one in readings(outcome) if one.row == fault.row)
+
+
+def _conclude(
+    schemas: Mapping[str, str],
+    words: Vocabulary | None,
+    evidence: Sequence[Evidence],
+    ask: Callable[[SchemaCase], Outcome | None],
+) -> Conclusion:
+    def offer(schema: str, texts: Sequence[bytes]) -> Outcome | None:
+        return ask(SchemaCase(schema, tuple(texts), tuple(range(WALKS)), words, given=True))
+
+    return conclude(schemas, evidence, offer)

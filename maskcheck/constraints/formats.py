@@ -1,7 +1,9 @@
 """Strings in the formats of JSON Schema. A length beside a format is tested only by one of these,
 since a target may stop any other for its format alone."""
 
+import itertools
 import math
+import re
 
 FORMATS = {
     "date": "2024-01-15",
@@ -16,7 +18,24 @@ FORMATS = {
     "uuid": "123e4567-e89b-42d3-a456-426614174000",
 }
 """For each format, a string that no reading of it rejects."""
-OF_NO_FORMAT = "not valid"
+_OF_NO_FORMAT = "not valid"
+_NEAR_MISSES = {
+    "date": ("2024-13-15", "2024-02-30"),
+    "time": ("25:30:45Z", "12:30:45"),
+    "date-time": ("2024-02-30T12:30:45Z", "2024-01-15T25:30:45Z", "2024-01-15T12:30:45"),
+    "duration": ("P1X",),
+    "email": ("ann@", "ann.example.com"),
+    "hostname": ("-example.com", "example..com"),
+    "ipv4": ("192.0.2.256",),
+    "ipv6": ("2001:db8::1::2",),
+    "uri": ("example.com/a", "https://example.com/a b"),
+    "uuid": ("123e4567-e89b-42d3-a456-42661417400",),
+    # "not valid" is a fine regular expression.
+    "regex": ("not valid(",),
+}
+_ANY_MISFIT = re.compile(
+    "|".join(map(re.escape, itertools.chain([_OF_NO_FORMAT], *_NEAR_MISSES.values()))).encode()
+)
 
 # What comes before, what is repeated, and what comes after.
 _URI, _RELATIVE = ("http://a.co/", "a", ""), ("/", "a", "")
@@ -37,6 +56,16 @@ _SHORTEST_AND_LONGEST = {
     "uri": ("a:b",),
 }
 _LENGTHS = {"date": (10, 10), "uuid": (36, 36), "ipv4": (7, 15), "ipv6": (2, 45)}
+
+
+def misfits(name: str) -> tuple[str, ...]:
+    """Strings that are not in the format. No other string is ever held against one."""
+    near = _NEAR_MISSES.get(name, ())
+    return near if name == "regex" else (_OF_NO_FORMAT, *near)
+
+
+def may_hold_a_misfit(text: bytes) -> bool:
+    return _ANY_MISFIT.search(text) is not None
 
 
 def of_length(name: str, length: int) -> list[str]:
