@@ -7,6 +7,7 @@ process that calls from two threads, and the choice between them is global to th
 Instead a kernel runs without the GIL, and several threads each call it on some of the rows.
 """
 
+import array
 import contextlib
 import ctypes
 import functools
@@ -91,11 +92,11 @@ def run_task(task: Callable[[object], None], rows: int, row_bytes: int, *argumen
     It gets a pointer to int64s: the next row, `rows`, and the arguments. No thread enters Python,
     which spares about 0.2 ms where the caches are cold.
     """
-    job = (ctypes.c_int64 * (2 + len(arguments)))(0, rows, *arguments)
-    if (threads := _threads_for(rows, row_bytes)) < 2:
-        task(job)
+    job = array.array("q", (0, rows, *arguments))
+    if rows < 2 or (threads := _threads_for(rows, row_bytes)) < 2:
+        task(job.buffer_info()[0])
     else:
-        _on_threads(task, job, threads)
+        _on_threads(task, job.buffer_info()[0], threads)
     if job[0] < rows:  # A C function cannot raise, and only its allocation can fail.
         raise MemoryError("there is no memory for the kernel's working space")
 

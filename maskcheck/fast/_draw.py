@@ -19,6 +19,10 @@ COIN_BITS = 62
 """A coin is an integer below 2 ** COIN_BITS."""
 _HALF = COIN_BITS // 2
 SEEDS_NEED_POSITIONS = "seeds need positions, or every step would toss the same coin"
+SPLITMIX64 = tuple(
+    constant - 2**64 for constant in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+)
+"""Its increment and its two factors. They are written as int64, in which products wrap."""
 
 # On a CPU, a chunk is a small enough part of the batch that its temporaries take less memory than
 # the logits do. Within these sizes, in logits, it is worth its fixed cost and stays in the cache.
@@ -68,10 +72,11 @@ def _shifted(x: torch.Tensor, bits: int) -> torch.Tensor:
 
 
 def _scrambled(x: torch.Tensor) -> torch.Tensor:
-    """One step of SplitMix64. Its constants are written as int64, in which products wrap."""
-    x = x + (0x9E3779B97F4A7C15 - 2**64)
-    x = (x ^ _shifted(x, 30)) * (0xBF58476D1CE4E5B9 - 2**64)
-    x = (x ^ _shifted(x, 27)) * (0x94D049BB133111EB - 2**64)
+    """One step of SplitMix64."""
+    increment, first_factor, second_factor = SPLITMIX64
+    x = x + increment
+    x = (x ^ _shifted(x, 30)) * first_factor
+    x = (x ^ _shifted(x, 27)) * second_factor
     return x ^ _shifted(x, 31)
 
 

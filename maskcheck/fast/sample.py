@@ -51,6 +51,10 @@ def sample_tokens(
     seeded = _draw.read_seeds(seeds, positions, rows, device)
     if not logits.numel():
         return torch.full((rows,), _draw.NO_TOKEN, device=device)
+    if backend == "numba":
+        keys = seeded or (_draw.random_coins((rows,), device, generator), None)
+        tokens = kernels("_numba.step").sample_tokens(logits, filters, *keys)
+        return tokens
     if seeded:
         coins = _draw.seeded_coins(*seeded, _draw.Stream.SAMPLE)
     else:

@@ -20,7 +20,7 @@ from maskcheck.fast._step.guide import Guide
 from maskcheck.fast._step.log_probs import Asked, log_probs_of
 from maskcheck.fast._step.state import Integer, Number, Request, State
 
-_STEPPERS = {"torch": "_step.eager", "numba": "_step.eager", "triton": "_triton.step"}
+_STEPPERS = {"torch": "_step.eager", "numba": "_numba.step", "triton": "_triton.step"}
 _NOTHING = np.empty(0, np.int64)
 _LONGEST_OUTPUT = 2**62
 

@@ -11,7 +11,13 @@ from pathlib import Path
 import pytest
 import torch
 
-from maskcheck.fast import _cpu, apply_token_bitmask_inplace, entropy, sampling_keep_mask
+from maskcheck.fast import (
+    _cpu,
+    apply_token_bitmask_inplace,
+    entropy,
+    sample_tokens,
+    sampling_keep_mask,
+)
 from suites.fast.inputs import DTYPES, around_a_cut, awkward_call, noise, random_words
 
 pytest.importorskip("numba")
@@ -20,6 +26,9 @@ pytest.importorskip("numba")
 def assert_same_as_torch(x, **given):
     expected = sampling_keep_mask(x, backend="torch", **given)
     assert torch.equal(sampling_keep_mask(x, backend="numba", **given), expected), (x, given)
+    given |= {"seeds": torch.arange(len(x)) * -(3**35), "positions": int(expected.sum())}
+    expected = sample_tokens(x, backend="torch", **given)
+    assert torch.equal(sample_tokens(x, backend="numba", **given), expected), (x, given)
 
 
 def run_python(program, **environment):
@@ -50,6 +59,15 @@ def test_rows_of_many_blocks_give_the_bits_of_the_torch_back_end(calls):
 def test_a_cut_that_hangs_on_the_last_bit_of_top_p(count, offset):
     x = noise(1, 20_000) + offset
     assert_same_as_torch(x.expand(41, -1), top_p=around_a_cut(x, count))
+
+
+def test_top_p_is_right_where_a_sample_of_the_row_misleads():
+    # The kernel looks at the first 4 of every 256 logits to guess where the cut lies.
+    x = noise(2, 20_000)
+    sampled = torch.arange(20_000) % 256 < 4
+    x[0, sampled], x[1, sampled] = -30, 9
+    for top_p in (0.3, 0.9, 0.9999):
+        assert_same_as_torch(x, top_p=top_p)
 
 
 @pytest.mark.parametrize("dtype", DTYPES[1:])

@@ -62,3 +62,8 @@ def helper(function: Function) -> Function:
     """Compiles a function that only kernels call. It is cached as a part of them."""
     options = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `helper`, for one that is small or has one caller. It has no compilation of its own."""
+    return cast(Function, numba.njit(error_model="numpy", inline="always")(function))

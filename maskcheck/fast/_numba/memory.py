@@ -22,6 +22,7 @@ int64: Any = np.int64
 """Casts that mypy takes for plain integers. Numba widens all arithmetic to 64 bits unless told."""
 ZERO: int = int64(0)
 """For a literal 0, Numba would compile a helper a second time."""
+INFINITY = np.float32(np.inf)
 
 FLOAT32, FLOAT16, BFLOAT16 = range(3)
 FORMATS = {torch.float32: FLOAT32, torch.float16: FLOAT16, torch.bfloat16: BFLOAT16}
@@ -37,6 +38,16 @@ def pointer(_, address, element):
         return builder.inttoptr(arguments[0], context.get_value_type(result))
 
     return result(types.intp, element), generate
+
+
+@intrinsic
+def address_of(_, elements):
+    """The inverse of `pointer`."""
+
+    def generate(context, builder, signature, arguments):
+        return builder.ptrtoint(arguments[0], context.get_value_type(types.intp))
+
+    return types.intp(elements), generate
 
 
 @intrinsic

@@ -1,72 +1,24 @@
 """Finds a cut without sorting: weigh logits into buckets, keep the bucket of the cut, repeat."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from maskcheck.fast import _mass
-from maskcheck.fast._numba import helper
-from maskcheck.fast._numba.memory import ZERO, Pointer, as_bits, as_float, int32, int64, pointer
+from maskcheck.fast._numba import helper, inlined
+from maskcheck.fast._numba.memory import INFINITY, ZERO, Pointer, address_of, int32, int64, pointer
+from maskcheck.fast._numba.room import HISTOGRAM, RUN, Room
+from maskcheck.fast._numba.vectors import SCAN, flags_between, lowest_flag
+from maskcheck.fast._numba.weights import Measure, weigh_run, weight
 
-_BUCKETS = 512
-_LANES = 4
+LANES = 4
 """Neighbours add to different copies of a bucket, so that no addition waits for the last."""
-_RUN = 256
-"""The weights of this many logits are made in a vector loop, and then added up one by one."""
-_SCAN = 32
-"""Looking for a bucket's logits, this many are passed over at once if none is among them."""
-
-INFINITY = np.float32(np.inf)
-_C5, _C4, _C3, _C2, _C1, _C0 = map(np.float32, _mass.EXP2)
+_BUCKETS = HISTOGRAM // LANES
 
 
-class Measure(NamedTuple):
-    """A cut lies where the weight, from the top down, first reaches `amount`."""
-
-    by_mass: bool
-    """If so, `amount` is a share of the mass. If not, it is a number of tokens."""
-    amount: float
-    top: Any
-    slope: Any
-    rounder: Any
-
-
-class Room(NamedTuple):
-    """Working memory, which a thread uses for one row after another."""
-
-    listed: Pointer
-    histogram: Pointer
-    weights: Pointer
-    places: Pointer
-
-
-ROOM_BYTES = 8 * _BUCKETS * _LANES + 8 * _RUN
-"""What `room_at` needs besides 4 bytes for each logit."""
-
-
-@helper
-def room_at(address: int) -> Room:
-    weights = address + 8 * _BUCKETS * _LANES
-    return Room(
-        pointer(address + ROOM_BYTES, np.float32),
-        pointer(address, np.int64),
-        pointer(weights, np.float32),
-        pointer(weights + 4 * _RUN, np.int32),
-    )
-
-
-@helper
-def _weight(logit: Any, measure: Measure) -> Any:
-    """`_mass.weights`, operation for operation, before its rounding down to an integer."""
-    half = np.float32(0.5)
-    power = (logit * half - measure.top * half) * measure.slope
-    power = power if power > np.float32(-64) else np.float32(-64)
-    exponent = power + measure.rounder
-    f = power - (exponent - measure.rounder)
-    value = ((((f * _C5 + _C4) * f + _C3) * f + _C2) * f + _C1) * f + _C0
-    mass = as_float(int32(as_bits(value) + (as_bits(exponent) << 23)))
-    return mass if measure.by_mass else np.float32(1)
+@inlined
+def last_bucket(n: int) -> int:
+    """That of a histogram of `n` logits."""
+    return min(_BUCKETS, max(n // 8, 4)) - 1
 
 
 @helper
@@ -78,52 +30,63 @@ def _bucket(logit: Any, high: Any, scale: float, last: int) -> Any:
 
 
 @helper
-def _fill_histogram(
+def fill_histogram(
     x: Pointer, n: int, low: Any, high: Any, scale: float, last: int, measure: Measure, room: Room
 ) -> int:
-    """Weighs the logits in [low, high], and returns their total. Bucket b ends up in entry b."""
-    _, histogram, weights, places = room
-    for entry in range((last + 1) * _LANES):
+    """Weighs the logits from `low` up, and returns their total. No finite one is above `high`.
+
+    Bucket b ends up in entry `b * LANES`.
+    """
+    histogram, weights, places = room.histogram, room.weights, room.places
+    for entry in range((last + 1) * LANES):
         histogram[entry] = 0
-    for start in range(0, n, _RUN):
-        length = min(_RUN, n - start)
+    for start in range(0, n, RUN):
+        length = min(RUN, n - start)
+        weigh_run(x, start, length, low, measure, weights)
         for i in range(length):
-            logit = x[start + i]
-            weight = _weight(logit, measure)
-            weights[i] = weight if (logit >= low) & (logit <= high) else np.float32(0)
-            places[i] = _bucket(logit, high, scale, last) * _LANES + (int32(i) & (_LANES - 1))
+            places[i] = _bucket(x[start + i], high, scale, last) * LANES + (int32(i) & (LANES - 1))
         for i in range(length):
             histogram[places[i]] += int64(weights[i])
     total = 0
     for bucket in range(last + 1):
         in_bucket = 0
-        for lane in range(_LANES):
-            in_bucket += histogram[bucket * _LANES + lane]
-        histogram[bucket] = in_bucket
+        for lane in range(LANES):
+            in_bucket += histogram[bucket * LANES + lane]
+        histogram[bucket * LANES] = in_bucket
         total += in_bucket
     return total
 
 
 @helper
-def list_between(x: Pointer, first: int, n: int, low: Any, high: Any, out: Pointer, at: int) -> int:
+def list_between(
+    x: Pointer, first: int, n: int, low: Any, high: Any, out: Pointer, columns: Pointer, at: int
+) -> int:
     """Appends those of `x[first:n]` in [low, high] to `out[:at]`, and returns its new length.
 
-    `out` may be `x` itself.
+    Their places in `x` go to `columns`. `out` may be `x` itself, and it may be `columns` too, where
+    those are not wanted.
     """
-    for start in range(first, n, _SCAN):
-        stop = min(start + _SCAN, n)
-        hits = int32(0)
-        for i in range(start, stop):
-            hits = int32(hits + ((x[i] >= low) & (x[i] <= high)))
-        if hits:
-            for i in range(start, stop):
-                logit = x[i]
-                out[at] = logit  # Always writing spares a branch that cannot be predicted.
-                at += (logit >= low) & (logit <= high)
+    start = first
+    while start + SCAN <= n:
+        flags = flags_between(x, start, low, high)
+        while flags:
+            column = start + lowest_flag(flags)
+            logit = x[column]
+            columns[at], out[at] = column, logit
+            at += 1
+            flags &= flags - 1
+        start += SCAN
+    for column in range(start, n):
+        logit = x[column]
+        columns[at], out[at] = (
+            column,
+            logit,
+        )  # Always writing spares a branch that is hard to guess.
+        at += (logit >= low) & (logit <= high)
     return at
 
 
-@helper
+@inlined
 def _list_bucket(
     x: Pointer, n: int, low: Any, high: Any, scale: float, last: int, chosen: int, out: Pointer
 ) -> tuple[int, Any, Any]:
@@ -131,8 +94,8 @@ def _list_bucket(
     # Two comparisons are cheaper than a bucket, so first list all that are within a bucket of it.
     above = min(np.float32(high - max(chosen - 1, 0) / scale), high)
     below = low if chosen == last else max(np.float32(high - (chosen + 2) / scale), low)
-    near = list_between(x, ZERO, n, below, above, out, ZERO)
-    count, least, most = 0, INFINITY, -INFINITY
+    near = list_between(x, ZERO, n, below, above, out, pointer(address_of(out), np.int32), ZERO)
+    count, least, most = ZERO, INFINITY, -INFINITY
     for i in range(near):
         logit = out[i]
         if _bucket(logit, high, scale, last) == chosen:
@@ -144,26 +107,23 @@ def _list_bucket(
 
 @helper
 def find_cut(
-    x: Pointer, n: int, low: Any, reach: float, measure: Measure, room: Room
+    x: Pointer, n: int, low: Any, reach: float, need: int, measure: Measure, room: Room
 ) -> tuple[Any, int]:
-    """The lowest kept logit among those from `low` up, and how many that hold it are not needed.
+    """The logit at which the weight, from the top down to `low`, first reaches `need` or its total.
 
-    `x` holds the top logit. `reach` is a positive guess at how far below it the cut lies, on which
-    only speed depends.
+    With it comes the number of its ties that are not needed. `x` holds the top logit. `reach` is a
+    positive guess at how far below that the cut lies, on which only speed depends.
     """
-    high, need = measure.top, 0
+    high = measure.top
     while True:
-        last = min(_BUCKETS, max(n // 8, 4)) - 1
+        last = last_bucket(n)
         scale = last / reach
-        total = _fill_histogram(x, n, low, high, scale, last, measure, room)
-        if need == 0:  # Only the first round sees the whole weight.
-            share = max(math.ceil(total * measure.amount), 1) if measure.by_mass else 0
-            need = min(share if measure.by_mass else int64(measure.amount), total)
+        need = min(need, fill_histogram(x, n, low, high, scale, last, measure, room))
         chosen = ZERO
-        while chosen < last and room.histogram[chosen] < need:
-            need -= room.histogram[chosen]
+        while chosen < last and room.histogram[chosen * LANES] < need:
+            need -= room.histogram[chosen * LANES]
             chosen += 1
-        n, low, high = _list_bucket(x, n, low, high, scale, last, chosen, room.listed)
-        x, reach = room.listed, np.float64(high) - np.float64(low)
+        n, low, high = _list_bucket(x, n, low, high, scale, last, chosen, room.bucket)
+        x, reach = room.bucket, np.float64(high) - np.float64(low)
         if not reach > 0:
-            return low, (room.histogram[chosen] - need) // int64(_weight(low, measure))
+            return low, (room.histogram[chosen * LANES] - need) // int64(weight(low, measure))
