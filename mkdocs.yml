@@ -8,7 +8,7 @@ theme:
 extra_css: [manual/site.css]
 plugins: [search]
 # This chooses the pages and writes the menu.
-hooks: [manual/site.py]
+hooks: [manual/hooks.py]
 
 strict: true
 validation:

@@ -20,7 +20,7 @@ SCOPE = Scope({"unsupported": "none", "owed": "usual"}, frozenset(), frozenset()
 INTRODUCTION = """\
 # JSON schema keywords, by engine
 
-Each row is [one plain schema](../maskcheck/contracts/json_schema/samples.py) for a keyword,
+Each row is [one plain schema](../maskcheck/contracts/schemas/aimed.py) for a keyword,
 checked on a CPU with the default vocabulary and each engine's default options. Your schema may fare
 otherwise, so [check it](../docs/reference/contracts/json-schema.md).
 `python -m benchmarks.schema_keywords` writes this page.

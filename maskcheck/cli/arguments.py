@@ -11,6 +11,18 @@ from maskcheck.config import command as config
 from maskcheck.gap import command as gap
 
 _TARGET = "package.module:name, path/to/file.py:name, a URL, or a bundled name such as fast"
+_DESCRIPTION = """\
+Checks the code between logits and a token: samplers, servers, structured
+output and trainers' log-probs. It gives a pass, or the smallest input on
+which the code is wrong."""
+_EXAMPLES = """\
+examples:
+  a sampler  maskcheck check keep-mask mysampler:keep_mask
+  a server   maskcheck check server llama-server
+  a trainer  maskcheck gap batch.pt
+  a schema   maskcheck check json-schema xgrammar --schema schema.json
+
+Exit status: 0 nothing new found; 1 a finding; 2 could not check."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -123,9 +135,9 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     """The flags for inputs take a while, since every contract must be imported to find them."""
     parser = _Parser(
         prog="maskcheck",
-        description="Checks sampling masks, grammar bitmasks and determinism configs against a "
-        "reference oracle, and gives the smallest input on which they are wrong.",
-        epilog="Exit status: 0 nothing new found; 1 a finding; 2 could not check.",
+        description=_DESCRIPTION,
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"maskcheck {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -145,11 +157,12 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
 
     judged = (*_LOADING, "convention", "domain", "property")
     brought = (*_STORED, *_RECORDED)
-    check = command("check", "check one target", *judged, *_SEARCH, *_EVERY, *brought)
+    text = "check one function, class or server against a contract"
+    check = command("check", text, *judged, *_SEARCH, *_EVERY, *brought)
     check.add_argument("contract", metavar="CONTRACT", help="see `maskcheck list`")
     check.add_argument("target", metavar="TARGET", help=_TARGET)
 
-    replay = command("replay", "run stored cases", *judged, *_EVERY, "known")
+    replay = command("replay", "run stored cases again, with no search", *judged, *_EVERY, "known")
     text = "case files or folders (default: the shipped corpus)"
     replay.add_argument("paths", metavar="PATH", nargs="*", type=Path, help=text)
     replay.add_argument("--target", help=f"{_TARGET} (default: maskcheck.fast)")
@@ -176,7 +189,8 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     gap.add_arguments(dump)
     dump.add_argument("--limit", **_many("limits", "MEASURE=VALUE", _limit, text))
 
-    config.add_arguments(command("config", "will this compile config start in deterministic mode?"))
+    text = "say whether a verl or vLLM launch will start in deterministic mode"
+    config.add_arguments(command("config", text))
 
     probe = command("probe", "write a tiny model whose logits are known, for a server to load")
     probe.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")

@@ -16,7 +16,7 @@ from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
 from suites.batch_sampler import planted
 from suites.batch_sampler.samplers import FromHistory, MovingRows
-from suites.test_docs import blocks
+from suites.manual.test_examples import blocks
 
 CONTRACT = registry.contract("batch-sampler")
 # Without aimed cases, a check of a few examples takes a tenth of a second.

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from maskcheck.fast import Sampler
-from suites.test_docs import blocks
+from suites.manual.test_examples import blocks
 
 pytestmark = [pytest.mark.slow, pytest.mark.ci]  # Importing transformers' models takes seconds.
 

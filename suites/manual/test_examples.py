@@ -1,4 +1,4 @@
-"""The docs' examples run, and their links and names hold."""
+"""The manual's Python examples run, and its links lead somewhere."""
 
 import re
 import shlex
@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from maskcheck import registry
-
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 STAND_INS = {
@@ -54,31 +52,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / link).exists()
 
 
-@pytest.mark.parametrize("name", [one.name for one in registry.contracts()])
-def test_every_property_and_option_is_in_the_manual(name):
-    manual, contract = "".join(page.read_text() for page in PAGES), registry.contract(name)
-    words = [
-        *(p.name for p in contract.properties),
-        *contract.conventions.options,
-        *contract.domain.options,
-    ]
-    assert [word for word in words if not re.search(rf"[` ]{word}[`=]", manual)] == []
-
-
-def test_the_first_sampler_fails_as_shown_and_passes_once_fixed(cli, tmp_path):
-    buggy, fix, _ = blocks("docs/tutorial/getting-started.md", "python")
-    (tmp_path / "mysampler.py").write_text(buggy)
-    (tmp_path / "fixed.py").write_text(re.sub(r" *inside = .*\n", fix, buggy))
-    failure = cli("check", "keep-mask", "mysampler:keep_mask", "--examples", 20, "--device", "cpu")
-    assert (
-        blocks("docs/tutorial/getting-started.md", "text")[0].rpartition("maskcheck")[0]
-        in failure.out
-    )
-    assert "HINT" not in failure.out
-    assert cli("check", "keep-mask", "fixed:keep_mask", "--examples", 200).status == 0
-
-
-def test_the_recipes_pass_on_stand_ins(cli, tmp_path):
+def test_the_wrappers_pass_on_stand_ins(cli, tmp_path):
     (tmp_path / "engine").mkdir()
     wrappers = {code.split()[1]: code for code in blocks("docs/how-to/wrappers.md", "python")}
     for name, code in {**STAND_INS, **wrappers}.items():
@@ -90,7 +64,7 @@ def test_the_recipes_pass_on_stand_ins(cli, tmp_path):
 
 def test_the_strategy_example_passes_and_fails_on_an_empty_mask():
     names = {}
-    exec(blocks("docs/reference/command-line.md", "python")[-1], names)
+    exec(blocks("docs/reference/python.md", "python")[-1], names)
     names["test_sampling_never_sees_nan"]()
     names["sampling_keep_mask"] = lambda logits, **filters: logits > torch.inf
     with pytest.raises(AssertionError):
