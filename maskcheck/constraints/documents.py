@@ -14,17 +14,19 @@ _JSON_SPACE = " \t\r\n"
 
 def read_documents(path: Path) -> dict[int, Any]:
     """Each value in the file, by the line on which it starts. Raises OSError or ValueError."""
+    text = read_text(path)
+    return yaml_text.parse(text) if path.suffix.lower() in _YAML_SUFFIXES else parse_json(text)
+
+
+def read_text(path: Path) -> str:
     with path.open("rb") as file:
         raw = file.read(MAX_FILE_BYTES + 1)
     if len(raw) > MAX_FILE_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
-        text = raw.decode(json.detect_encoding(raw))
+        return raw.decode(json.detect_encoding(raw))
     except UnicodeError:
         raise ValueError("it is not UTF-8 text") from None
-    if path.suffix.lower() in _YAML_SUFFIXES:
-        return yaml_text.parse(text)
-    return parse_json(text)
 
 
 def parse_json(text: str) -> dict[int, Any]:

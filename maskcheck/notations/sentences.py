@@ -1,8 +1,10 @@
 """Sentences of a grammar, and the characters that are worth trying beside them."""
 
+from __future__ import annotations
+
 import collections
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from maskcheck.notations.grammar import Grammar
 from maskcheck.oracle import ebnf
@@ -16,9 +18,16 @@ Parts = tuple[str, ...]
 
 _Run = tuple[Expr, int]
 """The shortest text of an expression, some number of times."""
-_Surroundings = tuple[tuple[_Run, ...], tuple[_Run, ...]]
 _MOST_DRAWN_PARTS = 60
 _DEEPEST_DRAWN = 150
+
+
+class _Place(NamedTuple):
+    """A gap in a sentence. It takes the place of one of `runs`, which fill the gap `outer`."""
+
+    runs: tuple[_Run, ...]
+    gap: int
+    outer: _Place | None
 
 
 class Sentences:
@@ -42,36 +51,35 @@ class Sentences:
         root = Ref("root")
         if self.least_length(root) is None:
             return
-        yield self._spelled(((root, 1),))
+        yield self._spelled(None, (root, 1))
         entered = set()
-        todo: collections.deque[tuple[Expr, _Surroundings]] = collections.deque([(root, ((), ()))])
+        todo: collections.deque[tuple[Expr, _Place | None]] = collections.deque([(root, None)])
         while todo:
-            expr, (before, after) = todo.popleft()
+            expr, place = todo.popleft()
             match expr:
                 case Ref(name) if name not in entered:
                     entered.add(name)
-                    todo.append((self._rules[name], (before, after)))
+                    todo.append((self._rules[name], place))
                 case Seq(items):
                     runs = tuple((item, 1) for item in items)
-                    todo += [
-                        (item, (before + runs[:index], runs[index + 1 :] + after))
-                        for index, item in enumerate(items)
-                        if not isinstance(item, Text | Chars)
-                    ]
+                    todo += [(item, _Place(runs, gap, place)) for gap, item in enumerate(items)]
                 case Alt(items):
                     for item in items:
                         if self.least_length(item) is not None:
-                            yield self._spelled((*before, (item, 1), *after))
-                            todo.append((item, (before, after)))
+                            yield self._spelled(place, (item, 1))
+                            todo.append((item, place))
                 case Repeat(item, least, most) if most != 0 and self.least_length(item) is not None:
-                    # On its way, a long run passes the places where a count is off by one.
-                    for count in dict.fromkeys(
-                        (max(least, 1), least + 2 if most is None else most)
-                    ):
-                        yield self._spelled((*before, (item, count - 1), (item, 1), *after))
-                    todo.append((item, (before, ((item, max(least - 1, 0)), *after))))
+                    fewest, longest = max(least, 1), least + 2 if most is None else most
+                    for count in sorted({fewest, longest}):
+                        yield self._spelled(place, (item, count - 1), (item, 1))
+                    todo.append((item, _Place(((item, 1), (item, fewest - 1)), 0, place)))
 
-    def _spelled(self, runs: Sequence[_Run]) -> Parts | None:
+    def _spelled(self, place: _Place | None, *filling: _Run) -> Parts | None:
+        runs = collections.deque(filling)
+        while place:
+            runs.extendleft(reversed(place.runs[: place.gap]))
+            runs.extend(place.runs[place.gap + 1 :])
+            place = place.outer
         if sum((self.least_length(expr) or 0) * count for expr, count in runs) > LONGEST:
             return None
         return tuple(self._shortest(expr) * count for expr, count in runs if count)

@@ -1,7 +1,5 @@
 """Grammar text against trees written by hand, since a round trip hides what both ways get wrong."""
 
-import itertools
-
 import pytest
 
 from maskcheck.notations import read
@@ -124,10 +122,8 @@ def test_a_long_repetition_allows_exactly_its_counts():
         sentences = oracle.language(ebnf.render({"root": Repeat(A, least, most)}))
         lengths = range((most or least) + 3)
         right = [n for n in lengths if least <= n and (most is None or n <= most)]
-        states = itertools.accumulate(
-            lengths,
-            lambda state, _: state and sentences.after(b"a", state),
-            initial=sentences.first,
-        )
-        whole = [n for n, state in enumerate(states) if state and sentences.is_sentence(state)]
-        assert [n for n in whole if n in lengths] == right
+        whole, state = [], sentences.first
+        for length in lengths:
+            whole += [length] * bool(state and sentences.is_sentence(state))
+            state = state and sentences.after(b"a", state)
+        assert whole == right
