@@ -3,6 +3,7 @@
 import contextlib
 import math
 import random
+from pathlib import Path
 
 import pytest
 import torch
@@ -103,6 +104,11 @@ def test_a_graph_of_the_step_serves_requests_that_come_later():
         graph.replay()
         expected = pair.reference.step(requests, x[len(padding) :]).tokens
         assert tokens.tolist() == padding + expected.tolist()
+
+
+def test_the_manuals_graph_of_the_step():
+    page = Path(__file__).parents[2] / "docs/reference/fast-triton.md"
+    exec(page.read_text().split("```python")[1].split("```")[0], {})  # It has asserts.
 
 
 def test_nothing_waits_though_arguments_come_from_the_host():
