@@ -71,23 +71,28 @@ def _domain(contract: AnyContract) -> str:
     options = contract.domain.options
     if not options:
         return "This contract has no domain keys."
-    # Most contracts share the keys for a target's form, so one page explains them for all.
     rows = [
-        (f"`{key}`", _codes(one.values), "See [forms](../forms.md).")
-        if key in _EXPLAINED_IN_FORMS
-        else (f"`{key}`", _codes(one.values), _meaning(one))
+        (f"`{key}`", _codes(one.values), _meaning(one))
         for key, one in options.items()
+        if key not in _EXPLAINED_IN_FORMS
     ]
-    return _table(("`--domain`", "values, the default first", "meaning"), rows)
+    parts = [_table(("`--domain`", "values, the default first", "meaning"), rows)] if rows else []
+    if forms := [key for key in options if key in _EXPLAINED_IN_FORMS]:
+        parts.append(f"{_ON_FORMS} {_codes(forms)}.")
+    return "\n\n".join(parts)
 
 
+# Most contracts share the keys for a target's form, so one page explains them for all.
 _EXPLAINED_IN_FORMS = {"shape", "arrays", "part", "answer", "masking"}
+_ON_FORMS = "The target's [form](../forms.md) is recognised, unless these keys declare it:"
 
 
 def _meaning(option: Option) -> str:
-    """The summary, with each value that opens a clause ("scalar: ...") set as code."""
+    """The summary. Each clause that opens with a value ("scalar: ...") gets a line of its own."""
     values = "|".join(map(re.escape, option.values))
-    return re.sub(rf"(^|[;.] )({values}):", r"\1`\2`:", _text(option.summary))
+    clauses = re.split(rf"; (?=(?:{values}):)", _text(option.summary))
+    lines = [re.sub(rf"^({values}):", r"`\1`:", clause).removesuffix(".") for clause in clauses]
+    return "<br>".join(f"{line}." for line in lines)
 
 
 def _engines(contract: AnyContract) -> str:
@@ -95,10 +100,24 @@ def _engines(contract: AnyContract) -> str:
     if not targets:
         return "This contract has no bundled targets."
     rows = [
-        (f"`{name}`", _needs(target), _text(target.adapter.path), _declared(target))
+        (
+            f"`{name}`",
+            _needs(target),
+            _text(target.adapter.path),
+            _settings(target.adapter.conventions),
+            _settings(target.adapter.domain),
+        )
         for name, target in targets.items()
     ]
-    return _table(("target", "needs", "code that it runs", "conventions and domain"), rows)
+    return _table(("target", "needs", "code that it runs", "conventions", "domain"), _merged(rows))
+
+
+def _merged(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """Targets that are alike in all but their names share a row."""
+    names: dict[tuple[str, ...], list[str]] = {}
+    for name, *rest in rows:
+        names.setdefault(tuple(rest), []).append(name)
+    return [(", ".join(alike), *rest) for rest, alike in names.items()]
 
 
 def _needs(target: Bundled) -> str:
@@ -120,9 +139,9 @@ def _in_all(ranges: Sequence[str]) -> str:
     return ",".join(by_operator.values())
 
 
-def _declared(target: Bundled) -> str:
-    pairs: Mapping[str, str] = {**target.adapter.conventions, **target.adapter.domain}
-    return _codes([" ".join(f"{key}={value}" for key, value in pairs.items())] if pairs else [])
+def _settings(chosen: Mapping[str, str]) -> str:
+    words = " ".join(f"{key}={value}" for key, value in sorted(chosen.items()))
+    return f"`{words}`" if words else ""
 
 
 def _codes(words: Iterable[str], between: str = ", ") -> str:

@@ -27,3 +27,10 @@ def test_a_table_is_replaced_and_the_prose_is_kept():
     assert page == tables.with_tables(EMPTY, grown)
     assert r"| `new` | Both \|a\| and a \* b hold. It needs `a` or `b`. |" in page
     assert page.count("Prose on") == len(tables.HEADINGS)
+
+
+def test_a_convention_and_a_domain_key_of_one_name_are_both_shown():
+    page = tables.with_tables(EMPTY, registry.contract("keep-mask"))
+    [row] = [line for line in page.splitlines() if line.startswith("| `transformers`")]
+    assert "temperature=first" in row
+    assert "temperature=positive" in row

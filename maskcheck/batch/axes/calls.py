@@ -19,7 +19,11 @@ _WORDS = {
 class Calls(Axis):
     key = "calls"
     values = (
-        ("several", "arguments are kept and changed in place, and answers outlive the next call"),
+        (
+            "several",
+            "the caller may reuse its arguments after changing them in place, and may read an "
+            "answer after the next call",
+        ),
         ("single", ""),
     )
     if_unlisted = "single"

@@ -14,7 +14,10 @@ from maskcheck.model.scope import Scope
 
 class Dtypes(Axis):
     key = "dtype"
-    values = (("all", "or name some, with commas"), *((dtype, "") for dtype in DTYPES))
+    values = (
+        ("all", "the logits may have any of these dtypes, or you can name some, with commas"),
+        *((dtype, "") for dtype in DTYPES),
+    )
     if_unlisted = "float32"
     many = True
 

@@ -12,7 +12,7 @@ class IgnoredLabels(Axis):
     """For a case with a field `tokens`."""
 
     key = "ignored-labels"
-    values = (("none", ""), ("any", "the label -100 too, which gets 0 and no gradient"))
+    values = (("none", ""), ("any", "a label may also be -100, which gets 0 and no gradient"))
     widens = True
 
     def are_given(self, scope: Scope) -> bool:

@@ -60,7 +60,7 @@ class Layout(RowGaps):
 
     values = (
         ("any", "any tensor may be a view, with gaps between its rows or with a stride of 0"),
-        ("strided-logits", "of the arguments, only the logits may"),
+        ("strided-logits", "only the logits may be such a view"),
         ("contiguous", ""),
     )
 

@@ -21,7 +21,7 @@ _LATER_ROW = (0.5, 4.0, *[0.5] * 10)
 
 class Offsets(Axis):
     key = "offsets"
-    values = (("any", "strided rows may lie 2**31 elements or more apart"), ("32-bit", ""))
+    values = (("any", "the rows of a view may lie 2^31 elements or more apart"), ("32-bit", ""))
     if_unlisted = "32-bit"
 
     def far_layouts(self, scope: Scope) -> tuple[tuple[int, int], ...]:

@@ -21,9 +21,9 @@ _MOST_VALUES_TRIED = 3
 class Parameters(Axis):
     key = "params"
     values = (
-        ("any", "each parameter in any of the contract's forms"),
-        (SCALAR, "Python numbers"),
-        (PER_ROW, "tensors with a value for each row"),
+        ("any", "each parameter may come in any form that the contract allows"),
+        (SCALAR, "the parameters are Python numbers"),
+        (PER_ROW, "they are tensors with a value for each row"),
     )
     if_unlisted = SCALAR
 

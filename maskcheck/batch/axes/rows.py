@@ -11,7 +11,7 @@ from maskcheck.model.scope import Scope
 
 class Rows(Axis):
     key = "rows"
-    values = (("any", "a batch may have no rows"), ("non-empty", ""))
+    values = (("any", "a batch may be empty"), ("non-empty", ""))
     if_unlisted = "non-empty"
 
     def may_be_empty(self, scope: Scope) -> bool:

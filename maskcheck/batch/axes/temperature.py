@@ -10,7 +10,7 @@ from maskcheck.model.scope import Scope
 
 class Temperature(Axis):
     key = "temperature"
-    values = (("any", "0 too, which is greedy"), ("positive", ""))
+    values = (("any", "the temperature may also be 0, which means greedy"), ("positive", ""))
 
     def __init__(self, lowest: float) -> None:
         self._lowest = lowest

@@ -8,7 +8,7 @@ class Values(Axis):
     """The bound of an ordinary logit depends on what is done to it, so each family adds `fit`."""
 
     key = "values"
-    values = (("ordinary", ""), ("extreme", "logits at the dtype's limits too"))
+    values = (("ordinary", ""), ("extreme", "a logit may also be at its dtype's limits"))
     widens = True
 
     def are_extreme(self, scope: Scope) -> bool:

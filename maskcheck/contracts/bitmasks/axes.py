@@ -16,7 +16,7 @@ class Words(Axis):
     values = (
         ("any", "the bitmask may have any width"),
         ("enough", "it has a bit for each logit"),
-        ("exact", "and no spare word"),
+        ("exact", "it also has no spare word"),
     )
 
     def nearest(self, words: int, width: int, scope: Scope) -> int:

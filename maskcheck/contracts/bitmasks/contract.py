@@ -36,12 +36,12 @@ BITMASK_VALID = Contract(
         Property("input-unchanged", "The row is left alone.", impact=impact.SIDE_EFFECT),
         Property(
             "live-row",
-            "A row with a bit set below vocab_size is valid, bit 31 too.",
+            "A row allows a token if any bit below vocab_size is set.",
             impact=impact.DEAD_REQUEST,
         ),
         Property(
             "dead-row",
-            "Any other row is not, whatever its bits from vocab_size up hold.",
+            "Any other row allows no token, whatever its bits from vocab_size up hold.",
             impact=impact.DEAD_REQUEST,
         ),
     ),
@@ -81,7 +81,8 @@ _APPLY = Contract(
         Property("forbidden", "Each forbidden token becomes -inf.", impact=impact.FORBIDDEN_TOKEN),
         Property("allowed", "Each allowed token keeps its logit, bit for bit."),
         Property(
-            "other-columns", "Columns past vocab_size are kept; past the mask, by convention."
+            "other-columns",
+            "Columns past vocab_size are left alone. Those past the bitmask follow the convention.",
         ),
         Property("other-rows", "Rows that indices leaves out are kept.", needs=("indices",)),
     ),
@@ -101,7 +102,13 @@ _APPLY = Contract(
     tags=tags.apply_tags,
     pictures=(BitsPicture,),
     conventions=Conventions(
-        {"uncovered": Option(("kept", "masked"), "columns past the bitmask's last word")},
+        {
+            "uncovered": Option(
+                ("kept", "masked"),
+                "kept: columns past the bitmask's last word are left alone; masked: they become "
+                "-inf",
+            )
+        },
         probes=(BitmaskApplyCase(Logits(64, (Recipe(),)), 1, ((-1,),)),),
     ),
     position=40,

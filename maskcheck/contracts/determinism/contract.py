@@ -24,7 +24,10 @@ DETERMINISM_CONFIG = Contract(
     properties=(
         RUNS,
         Property("result", "The target changes the config in place, or returns a dict."),
-        Property("defaults", "With neither combo key set: combo kernels on, benchmarking off."),
+        Property(
+            "defaults",
+            "With neither combo key set, combo kernels are on and their benchmarking is off.",
+        ),
         Property("user-keys", "If the user set either combo key, both are left as they are."),
         Property("other-options", "All other options survive, and compilation stays as it was."),
         Property(

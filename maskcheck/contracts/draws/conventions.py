@@ -46,8 +46,10 @@ def _irrelevant_to_a_verifier(case: SpeculativeCase) -> list[str]:
 
 
 _RULE = (
-    "accept each draft with p / q; or the longest prefix that passes; or each with p; "
-    "or one of the first two for a few drafts, and the other for more"
+    "token: each draft is accepted with probability p / q; block: the longest prefix "
+    "that passes is accepted; target-only: each draft is accepted with probability p; "
+    "token-then-block: the first rule is used for a few drafts, and the second for "
+    "more; block-then-token: it is the other way round"
 )
 SPECULATIVE = Conventions(
     {"rule": Option(RULES, _RULE)},

@@ -8,7 +8,11 @@ from maskcheck.kit import Scope
 
 class Drafts(Axis):
     key = "drafts"
-    values = (("any", ""), ("verified", "without the drafting loop"), ("none", ""))
+    values = (
+        ("any", ""),
+        ("verified", "there are drafts to verify, but no drafting loop"),
+        ("none", ""),
+    )
 
     def fit(self, case: Schedule, scope: Scope) -> Schedule | None:
         if self.of(scope) == "none" and any(turn.drafts for turn in case.turns):

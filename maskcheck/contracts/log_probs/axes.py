@@ -94,7 +94,10 @@ class NegInf(Axis):
 
 
 class SoftmaxValues(Values):
-    values = (("ordinary", ""), ("extreme", "tokens masked with the dtype's lowest value too"))
+    values = (
+        ("ordinary", ""),
+        ("extreme", "a token may also be masked with its dtype's lowest value"),
+    )
 
     def fit(self, case: SoftmaxCase, scope: Scope) -> SoftmaxCase | None:
         array = case.logits.array

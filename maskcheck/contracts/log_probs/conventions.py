@@ -6,11 +6,13 @@ from maskcheck.kit import Conventions, Option
 
 _GREEDY = Option(
     ("unscaled", "argmax"),
-    "at temperature 0: the logits are taken as they are, or the top token is certain",
+    "unscaled: at temperature 0 the logits are taken as they are; argmax: the top "
+    "token then has probability 1",
 )
 _SAMPLED_TOKEN = Option(
     ("filtered", "kept"),
-    "a token that top_k or top_p drops: it gets -inf, or it joins the tokens that are kept",
+    "filtered: a sampled token that top_k or top_p drops gets -inf; kept: it joins "
+    "the tokens that are kept",
 )
 _GREEDY_PROBE = SoftmaxCase(Logits(12, ((1.0,) + (0.0,) * 11,)), (0,), temperature=0.0)
 # Either filter keeps the first token alone, and the second is asked for.

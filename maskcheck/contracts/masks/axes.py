@@ -52,8 +52,8 @@ class TopK(Axis):
     key = "top-k"
     values = (
         ("any", ""),
-        ("in-range", "1 to the vocabulary size"),
-        ("below-vocab", "1 to one less"),
+        ("in-range", "top_k is between 1 and the size of the vocabulary"),
+        ("below-vocab", "it is also less than that size"),
     )
 
     def fit(self, case: KeepMaskCase, scope: Scope) -> KeepMaskCase | None:
@@ -95,7 +95,7 @@ class TopK(Axis):
 
 class TopP(Axis):
     key = "top-p"
-    values = (("positive", ""), ("any", "0 too, which keeps the top token"))
+    values = (("positive", ""), ("any", "top_p may also be 0, which keeps the top token"))
     widens = True
 
     def may_be_zero(self, scope: Scope) -> bool:
@@ -176,8 +176,8 @@ class Input(Axis):
     values: tuple[tuple[str, str], ...] = (
         (AUTO, ""),
         ("logits", ""),
-        ("probabilities", "their softmax, in float32"),
-        ("log-probs", "logits in float32 whose exponentials add up to 1"),
+        ("probabilities", "the target is given the softmax of the logits, in float32"),
+        ("log-probs", "it is given float32 logits whose exponentials add up to 1"),
     )
 
     def is_probabilities(self, scope: Scope) -> bool:

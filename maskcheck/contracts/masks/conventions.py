@@ -11,18 +11,29 @@ from maskcheck.oracle import keep_mask as oracle
 OPTIONS = {
     "order": Option(
         ("sequential", "min-p-first", "joint"),
-        "top-k, top-p on what is left, then min-p; or min-p first; or each on the whole row",
+        "sequential: top-k comes first, then top-p on what is left, and then min-p; "
+        "min-p-first: min-p comes before the other two; joint: each filter sees the whole "
+        "row",
     ),
     "top-k-ties": Option(
         ("all", "split", "argmax-at-1"),
-        "keep all that tie with the k-th token; exactly k; or all, but just one at k=1",
+        "all: every token that ties with the k-th is kept; split: exactly k tokens are "
+        "kept; argmax-at-1: one token is kept at k=1, and otherwise the whole tie",
     ),
-    "top-p-ties": Option(("split", "all"), "keep as many tied tokens as top_p needs, or all"),
+    "top-p-ties": Option(
+        ("split", "all"),
+        "split: only as many tied tokens are kept as top_p needs; all: the whole tie is kept",
+    ),
     "greedy": Option(
         ("unfiltered", "argmax", "filtered"),
-        "at temperature 0: every finite token, the top one, or the filters on unscaled logits",
+        "unfiltered: temperature 0 keeps every finite token; argmax: it keeps the top "
+        "token; filtered: it applies the filters to the unscaled logits",
     ),
-    "temperature": Option(("first", "last"), "divide the logits before the filters, or after them"),
+    "temperature": Option(
+        ("first", "last"),
+        "first: the logits are divided by the temperature before the filters; last: they "
+        "are divided after the filters",
+    ),
 }
 
 

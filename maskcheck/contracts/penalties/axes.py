@@ -66,7 +66,10 @@ class PenaltyValues(Values):
 
 class Repetition(Axis):
     key = "repetition"
-    values = (("ordinary", "0.1 to 2"), ("extreme", "1e-46 to 100"))
+    values = (
+        ("ordinary", "the repetition penalty is between 0.1 and 2"),
+        ("extreme", "it is between 1e-46 and 100"),
+    )
     widens = True
 
     def is_extreme(self, scope: Scope) -> bool:

@@ -9,12 +9,20 @@ from maskcheck.kit import Option
 from maskcheck.oracle import penalties as oracle
 
 OPTIONS = {
-    "prompt": Option(("counted", "ignored"), "whether repetition applies to the prompt's tokens"),
+    "prompt": Option(
+        ("counted", "ignored"),
+        "counted: the repetition penalty applies to the prompt's tokens too; ignored: it "
+        "applies only to those of the output",
+    ),
     "order": Option(
         ("repetition-first", "repetition-last"),
-        "repetition before frequency and presence, or after",
+        "repetition-first: the repetition penalty comes before the frequency and presence "
+        "penalties; repetition-last: it comes after them",
     ),
-    "bias": Option(("first", "last"), "the logit bias is added before repetition, or after"),
+    "bias": Option(
+        ("first", "last"),
+        "first: the logit bias is added before the repetition penalty; last: it is added after it",
+    ),
 }
 
 

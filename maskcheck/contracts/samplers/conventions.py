@@ -8,23 +8,41 @@ from maskcheck.kit import Option
 from maskcheck.oracle import keep_mask, next_token, penalties
 
 OPTIONS = {
-    "prompt": Option(("counted", "ignored"), "whether repetition applies to the prompt's tokens"),
+    "prompt": Option(
+        ("counted", "ignored"),
+        "counted: the repetition penalty applies to the prompt's tokens too; ignored: it "
+        "applies only to those of the output",
+    ),
     "penalties": Option(
         ("repetition-first", "repetition-last"),
-        "repetition before frequency and presence, or after",
+        "repetition-first: the repetition penalty comes before the frequency and presence "
+        "penalties; repetition-last: it comes after them",
     ),
-    "bias": Option(("first", "last"), "the logit bias is added before repetition, or after"),
+    "bias": Option(
+        ("first", "last"),
+        "first: the logit bias is added before the repetition penalty; last: it is added after it",
+    ),
     "bad-words": Option(
-        ("output", "history"), "a bad word lies in the output, or may start before"
+        ("output", "history"),
+        "output: a bad word counts only if it lies wholly in the output; history: it may "
+        "start in the prompt",
     ),
-    "temperature": Option(("first", "last"), "temperature comes before the filters, or after"),
+    "temperature": Option(
+        ("first", "last"),
+        "first: the logits are divided by the temperature before the filters; last: they "
+        "are divided after the filters",
+    ),
     "filters": Option(
         ("sequential", "min-p-first", "joint"),
-        "top-k, top-p on what is left, then min-p; or min-p first; or each on the whole row",
+        "sequential: top-k comes first, then top-p on what is left, and then min-p; "
+        "min-p-first: min-p comes before the other two; joint: each filter sees the whole "
+        "row",
     ),
     "logprobs": Option(
         ("raw", "penalised", "scaled", "filtered"),
-        "of the logits as given; after bans, penalties and bias; temperature too; or filters too",
+        "raw: log-probs are those of the logits as given; penalised: they are taken after "
+        "the bans, penalties and bias; scaled: they are taken after the temperature too; "
+        "filtered: they are taken after the filters too",
     ),
 }
 

@@ -19,7 +19,10 @@ OPTIONS = {
         ("repetition", "every-penalty", "ignored"), "the penalties that count the prompt's tokens"
     ),
     "repetition": Option(("first", "last"), "before frequency and presence, or after"),
-    "bias": Option(("first", "last"), "the logit bias is added before repetition, or after"),
+    "bias": Option(
+        ("first", "last"),
+        "first: the logit bias is added before the repetition penalty; last: it is added after it",
+    ),
     "log-probs": Option(
         ("raw", "scaled", "processed"),
         "of the model's logits; after the penalties and the temperature; or after the filters too",

@@ -30,7 +30,7 @@ class WideDraws(_Effort):
     key = "wide-draws"
     amounts: ClassVar = {str(draws): draws for draws in (2048, 1024, 512, 256, FEWEST_WIDE_DRAWS)}
     values = (
-        (AUTO, "as many draws from a row of a real vocabulary as its speed allows"),
+        (AUTO, "a row of a real vocabulary gets as many draws as the target's speed allows"),
         *((value, "") for value in amounts),
         (NONE, ""),
     )
@@ -63,7 +63,11 @@ class MaskedDraws(_Effort):
     key = "masked-draws"
     amounts: ClassVar = {f"{n}M": n * 10**6 for n in (320, 160, 80, 40, 20)}
     values = (
-        (AUTO, "how many masked tokens get noise, where that is not from torch's own generator"),
+        (
+            AUTO,
+            "the target's speed decides how many masked tokens get a random number, if it "
+            "does not use torch's own generator",
+        ),
         *((value, "") for value in amounts),
         (NONE, ""),
     )

@@ -74,9 +74,12 @@ class DraftInput(Axis):
     values = (
         (AUTO, ""),
         (Drafted.PROBABILITIES.value, ""),
-        (Drafted.LOGITS.value, "drafts were drawn from these under the request's parameters"),
-        (Drafted.UNFILTERED_LOGITS.value, "under its temperature alone"),
-        (Drafted.LOG_PROBS.value, "under no parameter"),
+        (
+            Drafted.LOGITS.value,
+            "the drafts were drawn from these logits under the request's parameters",
+        ),
+        (Drafted.UNFILTERED_LOGITS.value, "they were drawn under its temperature alone"),
+        (Drafted.LOG_PROBS.value, "they were drawn with no parameter applied"),
     )
 
     def form(self, scope: Scope) -> Drafted:
@@ -121,8 +124,8 @@ class Passing(Axis):
     is_form = True
     values = (
         (AUTO, ""),
-        (PER_ROW, "tensors with a value for each request"),
-        (SCALAR, "Python numbers"),
+        (PER_ROW, "the parameters are tensors with a value for each request"),
+        (SCALAR, "the parameters are Python numbers"),
     )
 
     def is_scalar(self, scope: Scope) -> bool:

@@ -29,7 +29,11 @@ Timer = Callable[[int], float | None]
 class Power(Axis):
     key = "power"
     values = (
-        (AUTO, "the least distortion, in total variation, that its speed allows"),
+        (
+            AUTO,
+            "the check detects the smallest distortion, in total variation, that the target's "
+            "speed allows",
+        ),
         *((distortion, "") for distortion in DRAWS),
         (NONE, "no distribution is tested"),
     )

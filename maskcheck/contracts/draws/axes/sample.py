@@ -27,7 +27,13 @@ _DRAWS_THAT_SHOW_A_SHARE = 16
 
 
 class SampleInput(Input):
-    values = (("logits", ""), ("probabilities", "their softmax, in float32, with no temperature"))
+    values = (
+        ("logits", ""),
+        (
+            "probabilities",
+            "the target is given the softmax of the logits, in float32, and no temperature",
+        ),
+    )
 
     def narrow(self, scope: Scope) -> Scope:
         if not self.is_probabilities(scope):
@@ -76,7 +82,10 @@ class Seeds(Axis):
 class SampleCalls(Calls):
     """Tokens are read at once, so a sampler may return the same buffer from every call."""
 
-    values = (("several", "arguments are kept between calls, and changed in place"), ("single", ""))
+    values = (
+        ("several", "the caller may reuse its arguments after changing them in place"),
+        ("single", ""),
+    )
 
     def variants(self, case: Case, scope: Scope) -> Iterator[Case]:
         return (one for one in super().variants(case, scope) if one.manner == KEPT_ARGUMENTS)

@@ -49,7 +49,10 @@ GUIDED_DECODER: Contract[Schedule, Outcome] = Contract(
             "A request with no valid token fails, with its row left unguided.",
             impact=impact.FORBIDDEN_TOKEN,
         ),
-        Property("draft-dead-end", "A dead end among drafts unguides the rest, and fails nothing."),
+        Property(
+            "draft-dead-end",
+            "A dead end among drafts leaves the rows from there on unguided, and fails nothing.",
+        ),
         Property(
             "commits",
             "A request fails in the step in which verification reaches a dead end.",

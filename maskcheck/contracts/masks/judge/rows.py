@@ -25,8 +25,16 @@ PROPERTIES = (
     Property("off", "With every filter off, every finite token is kept."),
     Property("greedy", "Temperature 0 gives the greedy mask.", needs=("temperature",)),
     Property("top-k", "top_k keeps the k best tokens.", needs=("top_k",)),
-    Property("top-p", "top_p keeps the shortest prefix that reaches it.", needs=("top_p",)),
-    Property("min-p", "min_p keeps tokens at least that likely beside the top.", needs=("min_p",)),
+    Property(
+        "top-p",
+        "top_p keeps the fewest best tokens whose probabilities reach it.",
+        needs=("top_p",),
+    ),
+    Property(
+        "min-p",
+        "min_p keeps the tokens with at least that share of the top token's probability.",
+        needs=("min_p",),
+    ),
     Property("combined", "Several filters apply in one order, the same for every case."),
     Property("top-p-one", "top_p=1 drops nothing at all.", needs=("top_p",), strict=True),
 )
