@@ -1,4 +1,4 @@
-"""A whole sampling step on a GPU, and the verifying of drafts, beside vLLM's and FlashInfer's."""
+"""On a GPU: a whole step, the penalties and verifying drafts, beside vLLM's and FlashInfer's."""
 
 import functools
 import itertools
@@ -109,6 +109,31 @@ def _random_history(vocab: int) -> list[int]:
     return torch.randint(vocab, (_HISTORY,), generator=generator).tolist()
 
 
+def _vllm_penalties(x: torch.Tensor, history: torch.Tensor) -> Contestant:
+    from vllm.model_executor.layers.utils import apply_penalties
+
+    order = ("presence_penalty", "frequency_penalty", "repetition_penalty")
+    penalties = [x.new_full((len(x),), _PENALTIES[name]) for name in order]
+
+    def run(x: torch.Tensor) -> Any:
+        return apply_penalties(x, history[:, :1], history, *penalties)
+
+    run(x.clone())
+    return Contestant(run, in_place=True)
+
+
+def penalties_field(x: torch.Tensor, not_run: dict[str, str]) -> tuple[Field, Judge]:
+    """Both count a history that lies on the device, in every call."""
+    history = torch.tensor([_random_history(x.shape[1])] * len(x), device=x.device)
+    given = {"prompt_tokens": history[:, :1], "output_tokens": history, **_PENALTIES}
+    ours = functools.partial(fast.apply_penalties_inplace, **given, backend="triton")
+    expected = x.clone()
+    fast.apply_penalties_inplace(expected, **given, backend="torch")
+    peers = available({"vllm": lambda: _vllm_penalties(x, history)}, not_run)
+    field = {"fast-triton": Contestant(ours, in_place=True), **peers}
+    return field, lambda answer: torch.allclose(answer, expected, atol=1e-4)
+
+
 def _flashinfer_chain(p: torch.Tensor, q: torch.Tensor, drafts: torch.Tensor) -> Contestant:
     from flashinfer.sampling import chain_speculative_sampling
 
@@ -144,6 +169,9 @@ def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
         x = inputs.synthetic("gaussian", rows, _VOCAB).to(device, dtype)
         for name, request in REQUESTS.items():
             yield _race(f"GPU step, {name}", x, *step_field(x, request, not_run))
+    for rows in inputs.ROWS:
+        x = inputs.synthetic("gaussian", rows, _VOCAB).to(device)
+        yield _race("GPU penalties", x, *penalties_field(x, not_run))
     for rows in inputs.ROWS:
         x = inputs.synthetic("gaussian", rows * (_DRAFTS + 1), _VOCAB).to(device)
         x = x.view(rows, _DRAFTS + 1, _VOCAB)

@@ -111,6 +111,10 @@ def our_entries_in_the_gpu_races():
     field, right = gpu_steps.verification_field(p, p[:, 1:], {})
     assert all(right(contestant.run(p)) for contestant in field.values())
     assert not right(field["fast-triton"].run(p) + 1)
+    field, right = gpu_steps.penalties_field(x, {})
+    assert not right(x)
+    field["fast-triton"].run(x)
+    assert right(x)
 
 
 @pytest.mark.slow

@@ -54,6 +54,12 @@ def the_first_and_last_coin(device="cpu"):
     tokens = torch.empty_like(coins)
     sample.draw(x, edits.NO_EDITS, read_parameters(given, x), coins, tokens)
     assert tokens.tolist() == [130, 641, 514, 641]
+    # Nor does either accept or draw a token of probability 0.
+    p = torch.tensor([0, 0.5, 0.5, 0], device=device).expand(2, 2, 4)
+    drafts = torch.zeros(2, 1, dtype=torch.int64, device=device)
+    uniforms = torch.tensor([[0.0, 0.0], [0.0, 1.0]], device=device)
+    emitted = verify_drafts(p, None, drafts, uniforms=uniforms, backend="triton")
+    assert emitted.tolist() == [[1, -1], [2, -1]]
 
 
 def awkward_probs(rng, requests, slots, vocab):
