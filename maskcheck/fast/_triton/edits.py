@@ -44,17 +44,28 @@ def mark(marks, row, width, kind: tl.constexpr, token, wanted):
 
 
 @triton.jit
-def _is_marked(marks, row, width, kind: tl.constexpr, column, wanted):
-    word = tl.load(words_of(marks, row, width, kind) + (column >> 5), wanted, other=0)
-    return (word >> (column & 31).to(tl.int32) & 1) != 0
+def _bits_of(words):
+    """A flag for each token of `[rows, n]` words."""
+    bits = (words[:, :, None] >> tl.arange(0, 32)[None, None, :]) & 1
+    return tl.reshape(bits, (words.shape[0], 32 * words.shape[1])) != 0
 
 
 @triton.jit
-def load_edited(address, wanted, marks, replacements, row, column, width):
-    """As `load_logits`, through the edits if there are any."""
+def load_edited(address, wanted, marks, replacements, row, rows, start, width):
+    """As `load_logits`, through the edits if there are any.
+
+    The addresses are those of the columns from `start`, which is a multiple of 32.
+    """
     x = load_logits(address, wanted)
     if marks is not None:
-        replaced = _is_marked(marks, row, width, REPLACED, column, wanted)
-        x = tl.where(replaced, tl.load(replacements + row * width + column, replaced), x)
-        x = tl.where(_is_marked(marks, row, width, BANNED, column, wanted), float("-inf"), x)
+        word = start // 32 + tl.arange(0, x.shape[1] // 32)[None, :]
+        exists = (row < rows) & (word < tl.cdiv(width, 32))
+        replaced = tl.load(words_of(marks, row, width, REPLACED) + word, exists, other=0)
+        banned = tl.load(words_of(marks, row, width, BANNED) + word, exists, other=0)
+        # So a request with no edits pays only for reading its marks.
+        if tl.max(((replaced | banned) != 0).to(tl.int32)) > 0:
+            column = start + tl.arange(0, x.shape[1])[None, :]
+            is_replaced = wanted & _bits_of(replaced)
+            x = tl.where(is_replaced, tl.load(replacements + row * width + column, is_replaced), x)
+            x = tl.where(_bits_of(banned), float("-inf"), x)
     return x

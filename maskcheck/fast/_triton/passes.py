@@ -48,10 +48,10 @@ def maxima_kernel(
     logits, row_stride, column_stride, rows, width, marks, replacements, maxima,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
-    row, tile, column, address, inside = locate(
+    row, tile, _, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
-    x = load_edited(address, inside, marks, replacements, row, column, width)
+    x = load_edited(address, inside, marks, replacements, row, rows, tile * COLUMNS, width)
     own, exists = locate_blocks(maxima, row, tile, rows, width, COLUMNS)
     tl.store(own, tl.max(tl.reshape(x, (ROWS, COLUMNS // BLOCK, BLOCK)), 2), exists)
 
@@ -61,13 +61,14 @@ def histogram_kernel(
     logits, row_stride, column_stride, rows, width, marks, replacements, plans, rounder, histogram,
     ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
-    row, _, column, address, inside = locate(
+    row, tile, _, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
     plan = plans + tl.minimum(row, rows - 1) * PLAN
     weighing = tl.load(plan + WEIGHING)
     if tl.max(weighing) > 0:
-        x = load_edited(address, inside & (weighing > 0), marks, replacements, row, column, width)
+        inside &= weighing > 0
+        x = load_edited(address, inside, marks, replacements, row, rows, tile * COLUMNS, width)
         top = tl.load(plan + TOP)
         weight = tl.where(weighing == BY_MASS, weight_of(x, top, tl.load(plan + SLOPE), rounder), 1)
         weight = tl.where(x >= tl.load(plan + FLOOR), weight, 0)
@@ -86,7 +87,7 @@ def list_kernel(
     lengths, ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
     """Lists the logits of the plan's buckets, from its floor up, in any order."""
-    row, tile, column, address, inside = locate(
+    row, tile, _, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
     plan = plans + tl.minimum(row, rows - 1) * PLAN
@@ -96,7 +97,7 @@ def list_kernel(
         highest = load_maxima(maxima, row, tile, rows, width, COLUMNS)
         worth_reading = (highest >= floor) & (bucket_of(highest, top, scale) <= last)
         inside &= per_column(worth_reading, ROWS, COLUMNS)
-    x = load_edited(address, inside, marks, replacements, row, column, width)
+    x = load_edited(address, inside, marks, replacements, row, rows, tile * COLUMNS, width)
     bucket = bucket_of(x, top, scale)
     wanted = (x >= floor) & (bucket >= first) & (bucket <= last)
     place = tl.atomic_add(lengths + row + 0 * bucket, 1, wanted, sem="relaxed")

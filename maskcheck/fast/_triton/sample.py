@@ -47,14 +47,14 @@ def weigh_kernel(
     rounder, masses, ties, ROWS: tl.constexpr, COLUMNS: tl.constexpr, ALIGN: tl.constexpr,
 ):  # fmt: skip
     """For each block, the weight above the cut, and how many tokens are at the cut."""
-    row, tile, column, address, inside = locate(
+    row, tile, _, address, inside = locate(
         logits, row_stride, column_stride, rows, width, ROWS, COLUMNS, ALIGN
     )
     plan = plans + tl.minimum(row, rows - 1) * PLAN
     cut = _lowest_drawn(plan, tl.load(cuts + tl.minimum(row, rows - 1)))
     worth_reading = load_maxima(maxima, row, tile, rows, width, COLUMNS) >= cut
     inside &= per_column(worth_reading, ROWS, COLUMNS)
-    x = load_edited(address, inside, marks, replacements, row, column, width)
+    x = load_edited(address, inside, marks, replacements, row, rows, tile * COLUMNS, width)
     weight = weight_of(x, tl.load(plan + TOP), tl.load(plan + SLOPE), rounder)
     own, exists = locate_blocks(masses, row, tile, rows, width, COLUMNS)
     tl.store(own, sum_by_block(tl.where(x > cut, weight, 0), ROWS, COLUMNS), exists)
@@ -135,7 +135,7 @@ def pick_kernel(
 
     column = block * BLOCK + tl.arange(0, BLOCK)[None, :]
     address = logits + row * row_stride + column * column_stride
-    x = load_edited(address, column < width, marks, replacements, row, column, width)
+    x = load_edited(address, column < width, marks, replacements, row, rows, block * BLOCK, width)
     kept_tie = (x == cut) & (tl.cumsum((x == cut).to(tl.int32), 1) > dropped_here)
     weights = tl.where((x > cut) | kept_tie, weight_of(x, top, slope, rounder), 0)
     tl.store(tokens + row, find_token(block, blocks, weights, point))
