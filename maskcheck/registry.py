@@ -20,6 +20,7 @@ from typing import TypeVar
 
 from packaging.specifiers import SpecifierSet
 
+from maskcheck._version import __version__
 from maskcheck.errors import CannotCheck, Unavailable, explain, printable, unknown
 from maskcheck.kit import Adapter, Contract, Engine, Symptom
 from maskcheck.model.contract import AnyContract
@@ -53,6 +54,8 @@ class Bundled:
 
     @property
     def version(self) -> str:
+        if self.ours:  # An editable install's metadata keeps the version that it was made with.
+            return f"maskcheck {__version__}"
         if self.engine.version_command:
             return f"{self.engine.package} {_printed_version(*self.engine.version_command)}".strip()
         if checkout := self.checkout:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+import maskcheck
 from maskcheck import registry
 from maskcheck.kit import Adapter, Engine
 from maskcheck.report.files import read_report
@@ -88,3 +89,8 @@ def test_two_contracts_with_one_call_shape_are_not_confused(install, cli, tmp_pa
     words = ("replay", ".", "--target", "suites.bitmask_valid.planted:by_words")
     assert "say with --contract which of these" in cli(*words).err
     assert cli(*words, "--contract", "same-shape").out.startswith("PASS same-shape")
+
+
+def test_our_own_targets_have_the_version_of_the_code_that_runs(monkeypatch):
+    monkeypatch.setattr(registry, "version_of", lambda package: "0.0.1")
+    assert registry.bundled("keep-mask")["fast"].version == f"maskcheck {maskcheck.__version__}"
