@@ -15,6 +15,7 @@ _CONVENTIONS = {
     "filters": "sequential",
     "logprobs": "raw",
 }
+_TRITON_WITH_GRAMMARS: dict[str, Any] = TRITON | {"needs": {"triton": "", "xgrammar": ""}}
 
 
 def _load(backend: str | None) -> Target:
@@ -41,6 +42,6 @@ ADAPTERS = (
         "batch-sampler",
         lambda: on_triton("Sampler"),
         _CONVENTIONS,
-        **TRITON | {"needs": {"triton": "", "xgrammar": ""}},
+        **_TRITON_WITH_GRAMMARS,
     ),
 )
