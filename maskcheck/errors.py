@@ -18,6 +18,14 @@ class NotApplicable(CannotCheck):
     """The target lacks the keywords that the named properties need."""
 
 
+class WrongFlag(CannotCheck):
+    """What the user gave is for another flag, which another contract reads."""
+
+    def __init__(self, message: str, name: str, value: str) -> None:
+        super().__init__(message)
+        self.name, self.value = name, value
+
+
 class Unavailable(CannotCheck):
     """A package, toolchain or device is missing, so the target is not run. It is not to blame."""
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from maskcheck.constraints.documents import parse_json, read_documents
 from maskcheck.constraints.limits import MAX_CONSTRAINTS
-from maskcheck.errors import CannotCheck
+from maskcheck.errors import CannotCheck, WrongFlag
 from maskcheck.oracle import json_schema, json_text
 
 
@@ -86,6 +86,13 @@ def read_constraints(source: str) -> list[Constraint]:
                 if len(distinct) > MAX_CONSTRAINTS:
                     raise ValueError(f"it has more than {MAX_CONSTRAINTS} schemas or grammars")
     return list(distinct.values())
+
+
+def refuse_structural_tags(source: str, found: list[Constraint]) -> None:
+    """A server holds the output to a request's structural tag, and not to its tools' schemas."""
+    if any(one.kind is Kind.STRUCTURAL_TAG for one in found):
+        name = "the request" if is_json_text(source) else source
+        raise WrongFlag(f"{name} holds a structural tag", "tag", source)
 
 
 def constraints_in(data: Any, name: str = "") -> Iterator[Constraint]:

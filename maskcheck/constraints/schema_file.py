@@ -5,7 +5,13 @@ import os
 import re
 from typing import Any
 
-from maskcheck.constraints.requests import Kind, is_json_text, naming, read_constraints
+from maskcheck.constraints.requests import (
+    Kind,
+    is_json_text,
+    naming,
+    read_constraints,
+    refuse_structural_tags,
+)
 from maskcheck.constraints.schemas import write_schema
 from maskcheck.constraints.validator.lazy import check_schema
 from maskcheck.errors import CannotCheck, explain
@@ -22,6 +28,7 @@ def read_schemas(source: str) -> dict[str, str]:
     """
     text = _from_python(source) if _names_code(source) else source
     found = read_constraints(text)
+    refuse_structural_tags(text, found)
     schemas = {write_schema(one.value): one.name for one in found if one.kind is Kind.SCHEMA}
     with naming(source):
         if found and not schemas:

@@ -40,7 +40,7 @@ def run_check(
         contract = registry.contract(contract)
     resolved = targets.resolve(contract.name, target, options.target.lift)
     # Files are read first, since a worker takes seconds to start.
-    contract = with_inputs(contract, options)
+    contract = with_inputs(contract, resolved.name, options)
     excuses = with_the_engines_own(known.read_all(options.search.known), contract, resolved)
     own_cases, problems = read_corpus(options)
     shipped, unreadable = files.read_all(

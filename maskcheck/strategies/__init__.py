@@ -40,6 +40,8 @@ from maskcheck.contracts.schemas.case import SchemaCase
 from maskcheck.contracts.schemas.strategy.cases import json_schema_cases
 from maskcheck.contracts.servers.case import ServerCase
 from maskcheck.contracts.servers.strategy import server_cases
+from maskcheck.contracts.tags.case import TagCase
+from maskcheck.contracts.tags.strategy.cases import structural_tag_cases
 
 __all__ = [
     "BatchSamplerCase",
@@ -63,6 +65,7 @@ __all__ = [
     "SoftmaxCase",
     "SpeculativeCase",
     "Stepped",
+    "TagCase",
     "batch_sampler_cases",
     "bitmask_apply_cases",
     "bitmask_valid_cases",
@@ -82,4 +85,5 @@ __all__ = [
     "sharded_linear_log_probs_cases",
     "sharded_log_probs_cases",
     "speculative_cases",
+    "structural_tag_cases",
 ]

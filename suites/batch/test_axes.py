@@ -19,6 +19,7 @@ EXCEPTIONS = {
     "speculative": "Its rows always come as [batch, drafts, vocab]. It does take NumPy arrays.",
     "grammar-matcher": "It takes no logits.",
     "json-schema": "It takes no logits.",
+    "structural-tag": "It takes no logits.",
     "guided-decoder": "It is an object, whose protocol fixes the layout of the rows.",
     "linear-log-probs": "It takes hidden states and a weight, as torch tensors, and no logits.",
     "sharded-linear-log-probs": "It takes what linear-log-probs does.",

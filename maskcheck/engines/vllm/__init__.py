@@ -12,6 +12,7 @@ from maskcheck.engines.vllm import (
     sampler,
     serving,
     symptoms,
+    tags,
 )
 from maskcheck.kit import Engine
 
@@ -27,6 +28,7 @@ ENGINE = Engine(
         *input_batch.ADAPTERS,
         *draws.ADAPTERS,
         *serving.ADAPTERS,
+        *tags.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     symptoms={
@@ -34,5 +36,6 @@ ENGINE = Engine(
         **batch_symptoms.SYMPTOMS,
         **masks.SYMPTOMS,
         **symptoms.SYMPTOMS,
+        **tags.SYMPTOMS,
     },
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from maskcheck.engines.xgrammar import masks, matcher, schema, symptoms
+from maskcheck.engines.xgrammar import masks, matcher, schema, symptoms, tags
 from maskcheck.kit import Engine
 
 ENGINE = Engine(
@@ -12,6 +12,7 @@ ENGINE = Engine(
         *masks.ADAPTERS,
         *matcher.ADAPTERS,
         *schema.ADAPTERS,
+        *tags.ADAPTERS,
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     ways_round={
@@ -21,5 +22,6 @@ ENGINE = Engine(
         **masks.SYMPTOMS,
         **symptoms.SYMPTOMS,
         **schema.SYMPTOMS,
+        **tags.SYMPTOMS,
     },
 )

@@ -1,7 +1,7 @@
 """How the known faults of xgrammar's matcher show. Each is tied to its cause."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from maskcheck.kit import Ending, Fault, Symptom
@@ -27,17 +27,22 @@ def _wrong_bits(case: MatcherCase, outcome: Any, extra: bool) -> list[tuple[byte
     return []
 
 
-def _holds_earlier_token(case: MatcherCase, text: bytes, token: bytes) -> bool:
+def holds_earlier_token(ordinary: Iterable[bytes], token: bytes) -> bool:
     """In sorted order, a run of tokens up to this one holds the first of them, not as a prefix."""
-    words = case.vocabulary
-    ordinary = [t for i, t in enumerate(words.tokens) if t and i not in words.stop_tokens]
+    ordered = sorted(one for one in ordinary if one and one <= token)
     return any(
         len(inner) > 1
         and not token.startswith(inner)
-        and all(inner in between for between in ordinary if inner <= between <= token)
-        for inner in ordinary
-        if inner < token
+        and all(inner in between for between in ordered[place:])
+        for place, inner in enumerate(ordered)
+        if inner in token
     )
+
+
+def _holds_earlier_token(case: MatcherCase, text: bytes, token: bytes) -> bool:
+    words = case.vocabulary
+    ordinary = (one for place, one in enumerate(words.tokens) if place not in words.stop_tokens)
+    return holds_earlier_token(ordinary, token)
 
 
 def _leaves_inner_root(case: MatcherCase, text: bytes, token: bytes) -> bool:

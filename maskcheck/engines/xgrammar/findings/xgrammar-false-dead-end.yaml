@@ -1,4 +1,5 @@
 title: A valid token is masked when another occurs inside it
+known: [xgrammar-false-dead-end, xgrammar-tag-token-inside-token]
 versions: 0.2.9
 severity: corner
 default_path: true

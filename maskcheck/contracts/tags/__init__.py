@@ -1,0 +1,3 @@
+"""Whether an engine's matcher enforces a structural tag: free text, with tool calls in it."""
+
+CONTRACTS = {"structural-tag": "contract:STRUCTURAL_TAG"}
