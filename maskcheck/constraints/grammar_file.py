@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from maskcheck.constraints.documents import read_text
-from maskcheck.constraints.requests import Kind, is_json_text, naming, read_constraints
+from maskcheck.constraints.requests import (
+    Kind,
+    is_json_text,
+    naming,
+    read_constraints,
+    refuse_structural_tags,
+)
 from maskcheck.errors import CannotCheck
 from maskcheck.notations import Notation, notation_of, read
 from maskcheck.notations.sentences import LONGEST, Sentences
@@ -79,6 +85,7 @@ def _in_source(source: str) -> Iterator[Written]:
 
 def _in_request(source: str, name: str) -> Iterator[Written]:
     constraints = read_constraints(source)
+    refuse_structural_tags(source, constraints)
     wanted = [one for one in constraints if one.kind in (Kind.GRAMMAR, Kind.REGEX, Kind.CHOICE)]
     if not wanted:
         has_a_schema = any(one.kind is Kind.SCHEMA for one in constraints)
