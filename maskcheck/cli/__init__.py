@@ -67,7 +67,8 @@ def _run(args: argparse.Namespace) -> int:
         from maskcheck.report import files
 
         folder: Path | None = getattr(args, "report", None)
-        with files.under_way(folder):
+        # A report for upstream writes only its attachments there, and leaves a run's report alone.
+        with files.under_way(None if getattr(args, "issue", False) else folder):
             return COMMANDS[args.command](args)
     except CannotCheck as error:
         output.complain(str(error))

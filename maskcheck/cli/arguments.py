@@ -114,7 +114,7 @@ def may_name_an_input(argv: Sequence[str]) -> bool:
     """Whether it has a flag that only a contract can have declared, or with --help."""
     flags = {word[2:].partition("=")[0] for word in argv if word.startswith("--")}
     takes_inputs = not {"check", "replay"}.isdisjoint(argv[:1])
-    own = {*_OPTIONS, "verbose", "target", "contract"}
+    own = {*_OPTIONS, "verbose", "target", "contract", "issue"}
     return takes_inputs and ("-h" in argv or not flags <= own)
 
 
@@ -168,6 +168,9 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     replay.add_argument("--target", help=f"{_TARGET} (default: maskcheck.fast)")
     text = "only the cases of this contract; may be repeated"
     replay.add_argument("--contract", metavar="NAME", action="append", default=[], help=text)
+
+    text = "print a report on one failing case, to paste upstream; nothing is sent"
+    replay.add_argument("--issue", action="store_true", help=text)
 
     if with_inputs:
         _add_inputs(check, for_cases=True)

@@ -1,6 +1,7 @@
 """What each command does. Each returns its exit status."""
 
 import dataclasses
+import functools
 import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
@@ -80,6 +81,8 @@ def _run(args: Namespace) -> int:
 
 
 def _replay(args: Namespace) -> int:
+    if args.issue:
+        return _issue(args)
     wanted = [registry.contract(name) for name in args.contract]
     cases, problems = files.read_all(args.paths or files.shipped(wanted or registry.contracts()))
     if wanted:
@@ -91,6 +94,25 @@ def _replay(args: Namespace) -> int:
     if len(results) == 1:
         return _conclude(results, text.full(results[0], verbose=args.verbose), args, problems)
     return _conclude(results, text.overview(results, verbose=args.verbose), args, problems)
+
+
+def _issue(args: Namespace) -> int:
+    """Only the report goes to standard output, so that it can be piped."""
+    from maskcheck.report import issue as issue_text
+    from maskcheck.runner import issue
+
+    if len(args.paths) != 1 or args.paths[0].is_dir():
+        raise CannotCheck("--issue takes one case file, such as the one that a failure names")
+    stored = files.read(args.paths[0])
+    scrub = functools.partial(issue_text.scrub, target=args.target)
+    found = issue.prepare(stored, args.target, _options(args), scrub)
+    if found is None:
+        output.complain("the case passes, so there is nothing to report")
+        return 0
+    shown = output.show_as_it_is(issue_text.render(found, args.target))
+    for line in issue_text.advice(found):
+        output.complain(line)
+    return 1 if shown else 2
 
 
 def _diff(args: Namespace) -> int:

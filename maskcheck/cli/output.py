@@ -20,6 +20,17 @@ def show(words: str) -> bool:
     return True
 
 
+def show_as_it_is(words: str) -> bool:
+    """With no colour, and in UTF-8, since another program may read it."""
+    try:
+        sys.stdout.buffer.write(words.encode(errors="backslashreplace"))
+        sys.stdout.flush()
+    except OSError as error:
+        give_up_on_stdout(error)
+        return False
+    return True
+
+
 def give_up_on_stdout(error: OSError) -> None:
     # Python flushes once more on its way out, which would fail again.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -124,6 +124,12 @@ def vendors() -> list[Vendor]:
     return sorted(found, key=lambda vendor: vendor.name.lower())
 
 
+def of_known(known_id: str) -> tuple[Vendor, WriteUp] | None:
+    """None for a known finding of a plugin's."""
+    every = ((vendor, one) for vendor in vendors() for one in vendor.write_ups)
+    return next(((vendor, one) for vendor, one in every if known_id in one.known), None)
+
+
 def read_vendor(folder: Path) -> Vendor:
     write_ups = [
         _read(path, WriteUp, id=path.stem, known=[path.stem])

@@ -86,6 +86,8 @@ class Signature:
     """The target returns an object, whose methods are under test too."""
     methods: Methods | None = None
     """For such an object, if one of its methods takes some of `keywords` in the target's place."""
+    fills_bitmask: bool = False
+    """The tensors that such an object is given are bitmasks. A reproduction prints their tokens."""
     only_by_name: tuple[str, ...] = ()
     """The keywords that a target gets only if it names them, and never in its `**kwargs`."""
 
@@ -134,6 +136,9 @@ class Cases(Generic[Case]):
     simpler: Callable[[Case], Iterable[Case]] = lambda case: ()
     """Strictly simpler cases, boldest first. This shrinks the cases that Hypothesis did not draw
     (stored, recorded, excused), and finishes those that it did."""
+    readable: Callable[[Case, str], Iterable[Case]] = lambda case, broken: (case,)
+    """Given a case and the property that it broke: the cases to try for a report upstream, where
+    the reader must see the fault in the target's answers."""
     cost: Callable[[Case], int] = lambda case: 1
     """The work in calling and judging a case, where a small one is 1. It paces shrinking."""
     digest: Callable[[Case], str | None] = lambda case: None

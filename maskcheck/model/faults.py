@@ -22,6 +22,8 @@ class Property:
     """What breaking it does, unless the fault says."""
     if_untested: str = ""
     """Why no case would have tested it, where the report can say more than that none did."""
+    in_answers: bool = True
+    """False if a program that only calls the target, and prints what it gets, cannot show it."""
 
     def can_run(self, keywords: frozenset[str]) -> bool:
         return not self.needs or not keywords.isdisjoint(self.needs)

@@ -27,6 +27,9 @@ class Scope:
     """The properties that the user asked for by name."""
     call_seconds: float = math.inf
     """After this long, a call is taken to have hung."""
+    for_a_report: bool = False
+    """The calls are to be shown to a maintainer. Those that only look for a cause may be left out,
+    and a fault's command must be whole, however long."""
     tuning_ends: float = field(default=math.inf, compare=False)
     """The `time.monotonic()` at which a time budget has no more to spare for tuning the search."""
 

@@ -8,10 +8,16 @@ from maskcheck.model.faults import Fault, Property, Tested
 from maskcheck.model.impact import CRASH
 
 COLLECTIVES = Property(
-    "collectives", "Ranks make the same collectives, in order, and on tp_group.", impact=CRASH
+    "collectives",
+    "Ranks make the same collectives, in order, and on tp_group.",
+    impact=CRASH,
+    in_answers=False,
 )
 NCCL_SAFE = Property(
-    "nccl-safe", "Collectives get contiguous tensors on the logits' device.", impact=CRASH
+    "nccl-safe",
+    "Collectives get contiguous tensors on the logits' device.",
+    impact=CRASH,
+    in_answers=False,
 )
 
 

@@ -16,25 +16,25 @@ def render(report: Report) -> str:
     return "\n\n".join(_blocks(report)) + "\n"
 
 
-def _prose(words: str) -> str:
+def prose(words: str) -> str:
     """Text that starts no markup, link, mention or formula."""
     markup = r"[\\`*_\[\]<>&|~$#@]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.)](?= )"
     return re.sub(markup, r"\\\g<0>", text.printable(words[:_MOST_CHARACTERS].strip()))
 
 
-def _fence(words: str, least: int) -> str:
+def fence(words: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", words))])
 
 
-def _code(words: str) -> str:
+def code_span(words: str) -> str:
     words = text.printable(words[:_MOST_CHARACTERS])
-    fence = _fence(words, 1)
+    ticks = fence(words, 1)
     pad = " " if "`" in words else ""  # A backtick at the edge would join the fence.
-    return f"{fence}{pad}{words}{pad}{fence}" if words else ""
+    return f"{ticks}{pad}{words}{pad}{ticks}" if words else ""
 
 
 def _code_cell(names: Iterable[str]) -> str:
-    return ", ".join(map(_code, names)).replace("|", r"\|")
+    return ", ".join(map(code_span, names)).replace("|", r"\|")
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]], centred: int = 0) -> str:
@@ -46,7 +46,7 @@ def _finding(result: Result, finding: Finding, word: str = "FAIL") -> str:
     body = word + text.finding_text(result, finding).removeprefix("FAIL")
     if len(body) > _MOST_CHARACTERS:
         body = f"{body[:_MOST_CHARACTERS]}\n  ... the rest is in report.html"
-    return f"{_fence(body, 3)}text\n{body}\n{_fence(body, 3)}"
+    return f"{fence(body, 3)}text\n{body}\n{fence(body, 3)}"
 
 
 def _blocks(report: Report) -> Iterator[str]:
@@ -54,7 +54,7 @@ def _blocks(report: Report) -> Iterator[str]:
     yield report.tally
     if report.troubles:
         yield "## Problems"
-        yield "\n".join(f"- {_prose(trouble)}" for trouble in report.troubles)
+        yield "\n".join(f"- {prose(trouble)}" for trouble in report.troubles)
     if report.ran:
         yield from _matrix(report)
     if findings := [(result, finding) for result in report.ran for finding in result.findings]:
@@ -63,22 +63,22 @@ def _blocks(report: Report) -> Iterator[str]:
         if len(findings) > _MOST_FINDINGS:
             yield f"{len(findings) - _MOST_FINDINGS} more are in report.html."
         for hints in (text.hints_text(result) for result in report.ran if result.hints):
-            yield f"{_fence(hints, 3)}text\n{hints}\n{_fence(hints, 3)}"
+            yield f"{fence(hints, 3)}text\n{hints}\n{fence(hints, 3)}"
     if any(result.known for result in report.ran):
         yield "## Known findings"
         yield from _known(report)
     if report.other_cases:
         yield "## Cases of other runs"
         yield content.OTHER_CASES
-        yield "\n".join(f"- {_code(name)}" for name in report.other_cases[:_MOST_FINDINGS])
+        yield "\n".join(f"- {code_span(name)}" for name in report.other_cases[:_MOST_FINDINGS])
     if report.gaps:
         yield "## Not run"
         rows = (
             (
-                _prose(gap.contract),
+                prose(gap.contract),
                 _code_cell(gap.targets),
-                _prose(", ".join(gap.properties) or "all"),
-                _prose(gap.reason.partition("\n")[0]),
+                prose(", ".join(gap.properties) or "all"),
+                prose(gap.reason.partition("\n")[0]),
             )
             for gap in report.gaps
         )
@@ -87,17 +87,17 @@ def _blocks(report: Report) -> Iterator[str]:
         yield "## How each check ran"
         head = ("contract", "target", "cases", "search", "conventions", "notes")
         yield _table(head, map(_how, report.ran))
-        yield "\n".join(f"- {_prose(environment)}" for environment in report.environments)
+        yield "\n".join(f"- {prose(environment)}" for environment in report.environments)
 
 
 def _matrix(report: Report) -> Iterator[str]:
     yield "## Conformance"
     yield "; ".join(f"{_MARKS[status]}: {meaning}" for status, meaning in MEANINGS.items()) + "."
     for grid in report.grids:
-        yield f"### {_prose(grid.contract)}"
-        head = ("target", "ran on", *(_prose(content.short(name)) for name in grid.properties))
+        yield f"### {prose(grid.contract)}"
+        head = ("target", "ran on", *(prose(content.short(name)) for name in grid.properties))
         rows = (
-            (_code_cell([r.target]), _prose(content.setting(r)), *(_MARKS[c.status] for c in cells))
+            (_code_cell([r.target]), prose(content.setting(r)), *(_MARKS[c.status] for c in cells))
             for r, cells in grid.rows
         )
         yield _table(head, rows, centred=len(grid.properties))
@@ -106,12 +106,14 @@ def _matrix(report: Report) -> Iterator[str]:
 def _known(report: Report) -> Iterator[str]:
     pairs = [(result, known) for result in report.ran for known in result.known]
     for name, reason in {known.id: known.reason for _, known in pairs}.items():
-        lines = [f"{_code(name)}: {_prose(reason)}", ""]
+        lines = [f"{code_span(name)}: {prose(reason)}", ""]
         same = [(result, known) for result, known in pairs if known.id == name]
         for result, known in same:
             stale = "" if known.reproduces else ". **Stale**: its stored case no longer shows it"
             excused = f"{content.count(known.excused, 'case')} excused{stale}"
-            lines.append(f"- {_code(result.target)} ({_prose(content.setting(result))}): {excused}")
+            lines.append(
+                f"- {code_span(result.target)} ({prose(content.setting(result))}): {excused}"
+            )
         yield "\n".join(lines)
         yield from [_finding(r, known.smallest, "KNOWN") for r, known in same if known.smallest][:1]
 
@@ -120,10 +122,10 @@ def _how(result: Result) -> tuple[str, ...]:
     notes = [*(f"substituted: {what}" for what in result.substitutions), *result.notes]
     notes += [*result.conclusion, *(f"not tested: {what}" for what in result.untested)]
     return (
-        _prose(result.contract),
-        f"{_code_cell([result.target])} ({_prose(content.setting(result))})",
+        prose(result.contract),
+        f"{_code_cell([result.target])} ({prose(content.setting(result))})",
         f"{result.cases:,}",
-        _prose(content.search(result)),
-        _prose(", ".join(content.conventions(result))),
-        _prose("; ".join(notes)),
+        prose(content.search(result)),
+        prose(", ".join(content.conventions(result))),
+        prose("; ".join(notes)),
     )

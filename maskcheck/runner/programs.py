@@ -32,6 +32,7 @@ def _from_adapter(examiner: Examiner) -> Iterator[str]:
     env = {**adapter.cpu_env, **({"TRITON_INTERPRET": "1"} if adapter.triton else {})}
     if env and examiner.host.loaded.device == "cpu":
         yield f"import os; os.environ.update({env!r})"
+    yield "# For a program that calls the engine without maskcheck, replay the case with --issue."
     yield "from maskcheck.registry import bundled"
     yield f"target = bundled({adapter.contract!r})[{adapter.name!r}].adapter.load()"
 

@@ -49,9 +49,7 @@ def run_replay(
         try:
             resolved = targets.resolve(name, target or _default_target(name), options.target.lift)
             label = resolved.name
-            if size > _MOST_RANKS_UNASKED and not options.target.world_size:
-                raise CannotCheck(f"the case was stored at {size} ranks; give a --world-size")
-            sized = options.but(world_size=options.target.world_size or size)
+            sized = at_world_size(options, size)
             contract = registry.contract(name)
             with open_examiner(contract, resolved, sized, excuses, infer=False) as examiner:
                 check_all_used(options.target.naming, examiner.nameable)
@@ -65,6 +63,12 @@ def run_replay(
         yield result
         if result.interrupted:
             return
+
+
+def at_world_size(options: Options, stored_size: int) -> Options:
+    if stored_size > _MOST_RANKS_UNASKED and not options.target.world_size:
+        raise CannotCheck(f"the case was stored at {stored_size} ranks; give a --world-size")
+    return options.but(world_size=options.target.world_size or stored_size)
 
 
 def _default_target(contract: str) -> str:
@@ -83,13 +87,13 @@ def _replay(base: Examiner, cases: Corpus, named: Container[Path]) -> Result:
     examiner, interrupted = base, False
     try:
         for path, stored in cases.items():
-            examiner = _as_stored(base, stored)
+            examiner = as_stored(base, stored)
             case = examiner.fit(stored.case)
             if case is None:
                 skipped = f"{stored.id} did not run: it is outside the target's domain"
                 (problems if path in named else notes).append(skipped)
                 continue
-            verdict = _examine_stored(examiner, stored, case, notes)
+            verdict = examine_stored(examiner, stored, case, notes)
             tally.add(verdict)
             as_run = dataclasses.replace(stored, case=case)
             for fault_id, fault in verdict.faults.items():
@@ -121,7 +125,7 @@ def _replay(base: Examiner, cases: Corpus, named: Container[Path]) -> Result:
     )
 
 
-def _examine_stored(
+def examine_stored(
     examiner: Examiner, stored: files.Stored, case: Any, notes: list[str]
 ) -> Verdict:
     for earlier in map(examiner.fit, stored.after):
@@ -153,7 +157,7 @@ def _inferred_again(examiner: Examiner, stored: files.Stored) -> Examiner:
     return dataclasses.replace(examiner, conventions=conventions)
 
 
-def _as_stored(examiner: Examiner, stored: files.Stored) -> Examiner:
+def as_stored(examiner: Examiner, stored: files.Stored) -> Examiner:
     """The examiner under the file's domain and conventions, where it has none of its own."""
     contract, scope, options = examiner.contract, examiner.scope, examiner.options
     stored_domain = {} if examiner.target.bundled else stored.domain

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any
 
 from maskcheck.errors import CannotCheck, explain, origin
@@ -31,6 +32,15 @@ class Callee:
         return cls(tuple(own[takes_self:]), Source.of(function))
 
 
+class Building(Enum):
+    """What `built` does to a target before it can be given the logits."""
+
+    NOTHING = auto()
+    SELF_IS_NONE = auto()
+    OBJECT = auto()
+    METHOD_OF_AN_OBJECT = auto()
+
+
 @dataclass(frozen=True)
 class Route:
     answers: Callee
@@ -46,6 +56,14 @@ class Route:
     def needs_no_object(self) -> bool:
         source = self.answers.source
         return bool(self.method) and source is not None and source.ignores("self")
+
+    @property
+    def building(self) -> Building:
+        if self.builds is None:
+            return Building.NOTHING
+        if self.needs_no_object:
+            return Building.SELF_IS_NONE
+        return Building.METHOD_OF_AN_OBJECT if self.method else Building.OBJECT
 
     @property
     def kind(self) -> str:

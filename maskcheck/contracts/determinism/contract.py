@@ -42,7 +42,12 @@ DETERMINISM_CONFIG = Contract(
             strict=True,
         ),
         Property("idempotent", "A second application changes nothing."),
-        Property("no-sharing", "No two results share a dict or a list.", impact=impact.SIDE_EFFECT),
+        Property(
+            "no-sharing",
+            "No two results share a dict or a list.",
+            impact=impact.SIDE_EFFECT,
+            in_answers=False,
+        ),
         Property(
             "starts",
             "The engine starts, unless the user's own options prevent it.",

@@ -89,7 +89,9 @@ _SHARDED: Contract[ShardedCase, Sequence[Shard]] = Contract(
         INPUT_UNCHANGED,
         COLLECTIVES,
         NCCL_SAFE,
-        Property("refuses", "A bad argument raises on each rank, before a collective."),
+        Property(
+            "refuses", "A bad argument raises on each rank, before a collective.", in_answers=False
+        ),
         Property("refusal-message", "That error is a ValueError that names it.", strict=True),
         Property(
             "padding",

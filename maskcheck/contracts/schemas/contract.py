@@ -35,7 +35,10 @@ JSON_SCHEMA = Contract(
     name="json-schema",
     summary="A matcher lets through the JSON that a schema allows, and nothing else.",
     signature=Signature(
-        ("schema", "tokens", "stop_tokens", "vocab_size"), uses_device=False, builds_object=True
+        ("schema", "tokens", "stop_tokens", "vocab_size"),
+        uses_device=False,
+        builds_object=True,
+        fills_bitmask=True,
     ),
     properties=(
         RUNS,

@@ -46,6 +46,7 @@ Outcome = Sequence[Trial]
 
 def call(server: Target, case: ServerCase, scope: Scope, device: str) -> Outcome:
     assert isinstance(server, Server)
+    server = replace(server, shows_every_round=scope.for_a_report)
     requests = [server.admitted(request) for request in case.requests]
     if len(requests) == 1:
         return [_alone(server, requests[0], case.rounds)]
@@ -58,7 +59,8 @@ def call(server: Target, case: ServerCase, scope: Scope, device: str) -> Outcome
 
 def _send(server: Server, request: Request, rounds: int) -> Sending:
     messages = [server.message_for(request, number) for number in range(rounds)]
-    return Sending(request, [server(message) for message in messages], server.curl(messages[0]))
+    command = server.in_rounds([server.curl(message) for message in messages])
+    return Sending(request, [server(message) for message in messages], command)
 
 
 def _alone(server: Server, request: Request, rounds: int) -> Trial:
@@ -80,7 +82,8 @@ def _in_company(server: Server, requests: Sequence[Request], case: ServerCase) -
         replies = [list(send_all(server, messages)) for messages in rounds]
     finally:
         pool.shutdown(wait=False)  # Ctrl-C must not wait for a server that hangs.
-    curls = [server.curl(message) for message in rounds[0]]
-    command = " & ".join([*curls, "wait"]) if case.at_once else "; ".join(curls)
+    curls = [[server.curl(message) for message in messages] for messages in rounds]
+    joined = [" & ".join([*own, "wait"]) if case.at_once else "; ".join(own) for own in curls]
+    command = server.in_rounds(joined)
     by_request = zip(*replies, strict=True)
     return [Sending(one, its, command) for one, its in zip(requests, by_request, strict=True)]

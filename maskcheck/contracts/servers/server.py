@@ -3,7 +3,7 @@
 import json
 import secrets
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,7 @@ class Server:
     shown_base: str = ""
     key_variable: str = ""
     hide_key: Callable[[str], str] = str
+    shows_every_round: bool = False
 
     def __call__(self, message: Message) -> Reply:
         return self.send(message)
@@ -77,6 +78,14 @@ class Server:
         fields |= _log_prob_fields(request) | _format_fields(request)
         plain = {name: _plain(value) for name, value in fields.items()}
         return self.message(request.endpoint, request.prompt, plain)
+
+    def in_rounds(self, commands: Sequence[str]) -> str:
+        """One command for all of a request's rounds. Usually the first stands for the others."""
+        if not self.shows_every_round or len(commands) == 1:
+            return commands[0]
+        if len(set(commands)) == 1:
+            return f"for _ in $(seq {len(commands)}); do {commands[0]}; done"
+        return "\n".join(commands)
 
     def curl(self, message: Message) -> str:
         body = {**message.body, "model": self.hide_key(self.model)}

@@ -18,6 +18,7 @@ from maskcheck.registry import version_of
 from maskcheck.runner.workers import devices
 from maskcheck.targets import interpreter as adapting
 from maskcheck.targets import methods, signatures
+from maskcheck.targets.callees import Building, route_to
 from maskcheck.targets.lifting import on_cpu
 from maskcheck.targets.lifting.left_out import Survey, survey
 from maskcheck.targets.lifting.missing import missing_is_not_run
@@ -36,6 +37,9 @@ class Loaded:
     lines: tuple[str, ...] = ()
     untested: tuple[str, ...] = ()
     """These two are a `Connection`'s."""
+    building: Building = Building.NOTHING
+    interpreted: bool = False
+    """Its kernels run in Triton's interpreter."""
 
 
 def prepare(
@@ -53,6 +57,7 @@ def prepare(
     # A bundled adapter states its own substitutions.
     lifted = Survey() if bundled else survey(target)
     notes = list(lifted.notes)
+    building = route_to(target, contract.signature).building
     needs_redirecting = bool(lifted.naming_cuda) and device == "cpu"
     if needs_redirecting:
         notes.append(f"the CPU stood in for CUDA and for pinned memory: {lifted.naming_cuda}")
@@ -91,6 +96,8 @@ def prepare(
         where=where,
         environment=environment(hardware, "torch", "triton", "hypothesis"),
         lifting_notes=tuple(notes),
+        building=building,
+        interpreted=interpreted,
     )
 
 

@@ -8,6 +8,8 @@ import contextlib
 import dataclasses
 import os
 import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from maskcheck.errors import CannotCheck, OwnError
@@ -95,6 +97,12 @@ class Isolated:
             self._group = self._sent_ahead = None
 
     close = restart
+
+    def restart_recording(self, paths: Sequence[Path], faithful: bool) -> None:
+        """Until the next restart, fresh workers write their calls down, each in its own file."""
+        self.restart()
+        self._start()
+        self._prepare("record", paths, faithful)
 
     def _start(self) -> calling.Loaded:
         try:

@@ -12,6 +12,7 @@ import pickle
 import signal
 from collections.abc import Mapping, Sequence
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from maskcheck import registry
@@ -81,7 +82,14 @@ class Worker:
         self.target, loaded = calling.prepare(
             self.contract, target, spec, self.device, naming, bundled=resolved.adapter is not None
         )
+        self.own_names = loaded.match.renamed
         return loaded
+
+    def record(self, paths: Sequence[Path], faithful: bool) -> None:
+        from maskcheck.reproduction.recorder import Recorder
+
+        recorder = Recorder(self.contract.signature, self.own_names, paths[self.rank], faithful)
+        self.target = recorder.around(self.target)
 
     def call(self, case: Any, scope: Scope) -> Any:
         return calling.call(self.contract, self.target, case, scope, self.device)

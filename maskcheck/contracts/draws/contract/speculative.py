@@ -11,7 +11,7 @@ from maskcheck.contracts.draws.call.speculative import call
 from maskcheck.contracts.draws.case.speculative import KEYWORDS, SpeculativeCase
 from maskcheck.contracts.draws.forms.speculative import recognise_verifier
 from maskcheck.contracts.draws.judge.speculative import PROPERTIES, judge, tags
-from maskcheck.contracts.draws.shrink.speculative import simpler
+from maskcheck.contracts.draws.shrink.speculative import readable, simpler
 from maskcheck.contracts.draws.strategy.speculative import stages
 from maskcheck.kit import RUNS, Cases, Contract, Signature
 
@@ -28,6 +28,7 @@ SPECULATIVE: Contract[SpeculativeCase, Verified] = Contract(
         aimed=aimed_cases,
         shipped=Path(__file__).parents[1] / "corpus" / "speculative",
         simpler=simpler,
+        readable=readable,
         cost=lambda case: case.cost,
     ),
     call=call,

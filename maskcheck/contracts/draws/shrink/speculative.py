@@ -12,6 +12,7 @@ from maskcheck.contracts.draws.case.speculative import (
     Request,
     Sampled,
     SpeculativeCase,
+    Swept,
     Table,
     probabilities,
 )
@@ -131,3 +132,13 @@ def _plainer_rows(case: SpeculativeCase) -> Changes:
         for index, row in enumerate(table):
             flat = probabilities([float(p > 0) for p in row])
             yield {name: (*table[:index], flat, *table[index + 1 :])}
+
+
+def readable(case: SpeculativeCase, broken: str) -> Iterator[SpeculativeCase]:
+    """A sweep works out a distribution from thresholds. A reader can only count answers."""
+    if not isinstance(case.plan, Swept) or broken not in ("lossless", "acceptance"):
+        yield case
+        return
+    for batch in (1000, 50_000):
+        with contextlib.suppress(ValueError):  # It is too large a case.
+            yield replace(case, plan=Sampled(case.plan.num_drafts, batch, calls=2))

@@ -29,7 +29,10 @@ GRAMMAR_MATCHER: Contract[MatcherCase, Outcome] = Contract(
     name="grammar-matcher",
     summary="A matcher allows exactly the tokens that keep the text inside its grammar.",
     signature=Signature(
-        ("grammar", "tokens", "stop_tokens", "vocab_size"), uses_device=False, builds_object=True
+        ("grammar", "tokens", "stop_tokens", "vocab_size"),
+        uses_device=False,
+        builds_object=True,
+        fills_bitmask=True,
     ),
     properties=(
         RUNS,

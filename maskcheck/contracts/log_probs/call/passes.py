@@ -58,9 +58,11 @@ def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer
         run_once(target, case, None, scope, device, may_raise=not case.sharding),
         None,
     )
-    if scope.recognising:
+    if scope.recognising or (scope.for_a_report and "gradient" not in scope.properties):
         return Answer(inference)
-    if on_any_rank(inference and causes.looks_wrong(case, inference.values)):
+    if not scope.for_a_report and on_any_rank(
+        inference and causes.looks_wrong(case, inference.values)
+    ):
         others = [(other, run(other)) for other in causes.similar_cases(case, scope)]
         similar = [
             Similar(other, given.values, given.dtype)

@@ -19,4 +19,4 @@ reproduction:
     for entropy in (verl.entropy_from_logits, verl.vocab_parallel_entropy):
         print(f"{entropy(logits.bfloat16()).item():.3f} {entropy(logits).item():.3f}")
     # -> 0.125 0.040
-    # -> 0.000 0.040
+    # -> 0.125 0.040
