@@ -149,7 +149,8 @@ def lift(target: str, replacing: Any = None) -> Any:
 
 def needed_for(name: str, statements: list[Any], given: Any) -> list[Any]:
     """The top-level statements that define a name, and those that they use. With no name, all."""
-    wanted, needed = {name}, []
+    wanted = {name}
+    needed: list[Any] = []
     while True:
         found = [one for one in statements if not name or defined_by(one) & wanted - set(given)]
         if found == needed:
@@ -175,8 +176,8 @@ def digest(value: Any) -> str:
         value = (str(value.dtype), tuple(value.shape), numbers)
     elif hasattr(value, "tolist"):
         value = (str(value.dtype), value.tolist())
-    elif isinstance(value, BaseException):  # Its words may hold a time, or an address.
-        value = (type(value).__name__, re.sub(r"0x[0-9a-f]+|\d+", "", str(value)))
+    elif isinstance(value, BaseException):  # Its words may hold a time, an address or a path.
+        value = (type(value).__name__, re.sub(r"0x[0-9a-f]+|\d+|/\S+", "", str(value)))
     elif isinstance(value, list | tuple):
         value = [digest(item) for item in value]
     elif isinstance(value, dict) or hasattr(value, "__dict__"):

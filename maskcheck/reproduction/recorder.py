@@ -43,7 +43,7 @@ class Recorder:
     def around(self, target: Target) -> Target:
         """It changes torch for good, so the worker serves nothing else afterwards."""
         backward = torch.autograd.backward
-        torch.autograd.backward = lambda *given, **named: self._backward(  # type: ignore[assignment]
+        torch.autograd.backward = lambda *given, **named: self._backward(
             functools.partial(backward, *given, **named)
         )
 
