@@ -4,7 +4,7 @@ import functools
 
 from maskcheck.constraints.limits import MAX_PARTS, MAX_SCHEMA_BYTES, check_depth
 from maskcheck.oracle import json_references, json_schema, json_text
-from maskcheck.oracle.json_schema import Schema
+from maskcheck.oracle.json_schema import Node, Schema
 
 
 @functools.lru_cache(maxsize=512)
@@ -34,6 +34,12 @@ def parse_schema(text: str) -> Schema:
     except RecursionError:
         raise ValueError("it has too long a chain of $ref") from None
     return root
+
+
+@functools.lru_cache(maxsize=256)
+def parts_with(text: str, *keywords: str) -> list[Node]:
+    """A symptom asks this about each of thousands of faults. The result is shared too."""
+    return json_schema.parts_with(parse_schema(text), *keywords)
 
 
 def write_schema(root: Schema) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import quote, unquote, urldefrag, urljoin
+from urllib.parse import unquote, urldefrag, urljoin
 
 _DATA = ("const", "enum", "default", "examples", "example")
 """What these hold is a value, even if it looks like a schema."""
@@ -23,7 +23,7 @@ def pointer_of(reference: Any) -> Any:
 
 def step(pointer: str, key: str | int) -> str:
     """The pointer to what is under `key`."""
-    return f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1').replace('%', quote('%'))}"
+    return f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1').replace('%', '%25')}"
 
 
 def follow(root: Any, pointer: str) -> Any:

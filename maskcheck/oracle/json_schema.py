@@ -42,7 +42,10 @@ OF_TYPE = {
 KEYWORDS = ("type", "enum", "const", *itertools.chain(*OF_TYPE.values()), *_IN_PLACE, "$ref")
 """Those that constrain a value, the most basic first. Others, such as `title`, only describe."""
 LENGTH_BESIDE_PATTERN, RECURSION = "length-beside-pattern", "recursion"
-FEATURES = (*KEYWORDS, LENGTH_BESIDE_PATTERN, RECURSION)
+FREE_FORM = "free-form"
+"""A part under which any value may stand, to any depth, such as `{}` or a bare object."""
+LONG_LENGTH, _LONGEST_SHORT_LENGTH = "long-length", 10
+FEATURES = (*KEYWORDS, LENGTH_BESIDE_PATTERN, RECURSION, FREE_FORM, LONG_LENGTH)
 
 FALSE = "false"
 """Stands where a keyword would, for the schema `false`."""
@@ -150,7 +153,18 @@ def _keywords_of(root: Schema, node: Node, feature: str) -> list[str]:
     if feature == RECURSION:
         inside = nodes(root, resolve(root, node["$ref"])) if "$ref" in node else ()
         return ["$ref"] if any(part is node for _, part in inside) else []
+    if feature == LONG_LENGTH:
+        return [w for w in ("minLength", "maxLength") if node.get(w, 0) > _LONGEST_SHORT_LENGTH]
+    if feature == FREE_FORM:
+        return ["type"] if _is_free_form(node) else []
     return [feature] if feature in node else []
+
+
+def _is_free_form(node: Node) -> bool:
+    if node.keys().isdisjoint(KEYWORDS) or any(child is True for _, child in children(node)):
+        return True
+    described = ("properties", "patternProperties", "additionalProperties", "items", "prefixItems")
+    return node.get("type") in ("object", "array") and node.keys().isdisjoint(described)
 
 
 def uses(root: Schema, features: Collection[str]) -> list[str]:
@@ -180,13 +194,13 @@ def _is_plain(node: Node) -> bool:
     if not all(isinstance(word, str) and word.isidentifier() for word in (*listed, *declared)):
         return False
     if kind == "array":
-        return isinstance(node.get("items"), dict)
+        return isinstance(node.get("items", {}), dict)
     if kind == "object":
         has_plain_members = all(isinstance(part, dict) for part in declared.values())
         requires_declared = set(node.get("required", ())) <= declared.keys()
         has_no_others = node.get("additionalProperties", False) is False
-        return bool(declared) and has_plain_members and requires_declared and has_no_others
-    return isinstance(kind, str)
+        return has_plain_members and requires_declared and has_no_others
+    return isinstance(kind, str) or not node
 
 
 def places_of(root: Schema, feature: str) -> list[Place]:
@@ -212,7 +226,12 @@ def without_places(root: Schema, places: Collection[Place]) -> Schema:
 
 def _take_out(node: Node, keyword: str, feature: str) -> None:
     node.pop(keyword, None)
-    if feature == RECURSION:  # Without a type it would allow any value, which takes recursion.
+    if feature == FREE_FORM:
+        node.clear()
+    if feature in (
+        RECURSION,
+        FREE_FORM,
+    ):  # Without a type it would allow any value, which takes recursion.
         node["type"] = "null"
 
 

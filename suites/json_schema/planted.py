@@ -4,6 +4,7 @@ import functools
 import json
 import math
 
+from maskcheck.oracle.json_references import link
 from maskcheck.oracle.json_schema import BOUNDS, nodes
 from suites.planted import Planted
 
@@ -24,10 +25,13 @@ def _matcher(schema, tokens, stop_tokens, size, edit=lambda node: None, **option
     from maskcheck.fast import matchers
 
     root = json.loads(schema)
+    link(root)
     for _, node in list(nodes(root)):
         edit(node)
     if any(isinstance(node.get(word), float) for _, node in nodes(root) for word in BOUNDS):
         raise ValueError("llguidance loses some numbers under a bound with a fraction")
+    if any(2**53 < node.get("maximum", 0) < 2**62 for _, node in nodes(root)):
+        raise ValueError("llguidance rounds such a bound, unless it is the largest of 64 bits")
     text = json.dumps({**root, "x-guidance": _OPTIONS | options})
     tokenizer = _tokenizer(tuple(tokens), tuple(stop_tokens), size)
     lark = matchers.unforced_lark(text, "json-schema")
@@ -45,6 +49,8 @@ def wants_spaces(schema, tokens, stop_tokens, vocab_size):
     """Correct, though it allows only the spelling of `json.dumps`."""
     if any(word in schema for word in ("[1,2]", '{"a":1}')):
         raise ValueError("it would write this constant in a spelling of its own")
+    if '"^a$"' in schema:
+        raise ValueError("without free whitespace, llguidance has a dead end after the last name")
     spaces = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
     return _matcher(schema, tokens, stop_tokens, vocab_size, **spaces)
 
@@ -149,6 +155,80 @@ def keywords_beside_a_reference_are_ignored(node):
 def recursion_is_cut_off(node):
     if node.get("items") == {"$ref": "#/$defs/x"}:
         node["maxItems"] = 0
+
+
+@editing
+def a_bare_object_does_not_compile(node):
+    if node == {"type": "object"}:
+        raise ValueError("an object needs properties")
+
+
+@editing
+def an_empty_schema_is_an_object(node):
+    for name, part in node.get("properties", {}).items():
+        if part == {}:
+            node["properties"][name] = {"type": "object"}
+
+
+@editing
+def a_bare_array_is_empty(node):
+    if node == {"type": "array"}:
+        node["maxItems"] = 0
+
+
+@editing
+def a_count_of_zero_is_no_count(node):
+    if node.get("maxItems") == 0:
+        del node["maxItems"]
+
+
+@editing
+def a_false_constant_is_no_constant(node):
+    if "const" in node and not node["const"]:
+        del node["const"]
+
+
+@editing
+def an_object_without_properties_is_open(node):
+    if node.get("properties") == {}:
+        node.pop("additionalProperties", None)
+
+
+@editing
+def an_exclusive_bound_hides_the_inclusive_one(node):
+    if "exclusiveMinimum" in node:
+        node.pop("minimum", None)
+
+
+@editing
+def enum_hides_the_type(node):
+    if "enum" in node:
+        node.pop("type", None)
+
+
+@editing
+def long_lengths_are_dropped(node):
+    if node.get("maxLength", 0) > 255:
+        del node["maxLength"]
+
+
+@editing
+def a_long_enum_is_cut_off(node):
+    if "enum" in node:
+        node["enum"] = node["enum"][:256]
+
+
+@editing
+def a_property_named_title_is_stripped(node):
+    if "title" in node.get("properties", ()):
+        del node["properties"]["title"]
+        node["required"] = [name for name in node.get("required", ()) if name != "title"]
+
+
+@editing
+def an_anchor_allows_anything(node):
+    if node.get("$ref", "#/")[:2] not in ("#", "#/"):
+        del node["$ref"]
 
 
 def crashes_on_a_length(schema, tokens, stop_tokens, vocab_size):
@@ -260,12 +340,29 @@ _FAULTS = {
     "live": (no_way_out_of_a_split_character, rejects_the_escape_that_it_allows),
     "runs": (decodes_each_token_alone, crashes_on_a_length, compiles_only_booleans_and_null),
 }
+_AT_THE_EDGES = {
+    "sound": (
+        *(a_count_of_zero_is_no_count, a_false_constant_is_no_constant, enum_hides_the_type),
+        *(an_object_without_properties_is_open, an_exclusive_bound_hides_the_inclusive_one),
+        *(long_lengths_are_dropped, an_anchor_allows_anything),
+    ),
+    "complete": (
+        *(an_empty_schema_is_an_object, a_bare_array_is_empty, a_long_enum_is_cut_off),
+        a_property_named_title_is_stripped,
+    ),
+    "runs": (a_bare_object_does_not_compile,),
+}
 PLANTED = [
     Planted("json-schema", careful),
     Planted("json-schema", wants_spaces),
     *(
         Planted("json-schema", one, fails, aimed=True)
         for fails, targets in _FAULTS.items()
+        for one in targets
+    ),
+    *(
+        Planted("json-schema", one, fails, aimed=True, slow=True)
+        for fails, targets in _AT_THE_EDGES.items()
         for one in targets
     ),
 ]

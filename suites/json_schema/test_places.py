@@ -200,7 +200,9 @@ def test_a_pass_counts_the_refused_schemas():
         (applications.SCHEMAS["weather"], True),
         ({"type": "array", "items": closed(a=INTEGER), "title": "Rows"}, True),
         (closed(a=SHORT), False),
-        ({"type": "object"}, False),
+        ({"type": "object"}, True),
+        (closed(a={}), True),
+        ({"type": "object", "additionalProperties": INTEGER}, False),
         (closed(**{f"p{n}": INTEGER for n in range(30)}), False),
     ],
 )

@@ -19,7 +19,7 @@ Offer = Callable[[str, Sequence[bytes]], Outcome | None]
 
 _MOST_TRIALS = 24
 """In one check. Each compiles a schema."""
-_MOST_TEXTS = 100
+_MOST_TEXTS = 40
 """Of those that break the constraint, and as many of those that are valid."""
 _LONGEST_SHOWN = 300
 
@@ -65,10 +65,6 @@ class Remedies:
         if not breaking and ruling.status is not Status.REFUSED:
             return False
         valid = list(_spread([one for one in before if one.is_valid]))
-        plain = Outcome(ruling.schema)
-        owed = [one for one in valid if not liberties(plain, one) and one.attempt.text.isascii()]
-        # An engine may have faults of its own with escapes, whichever way the part is written.
-        owed = [one for one in owed if b"\\" not in one.attempt.text]
         texts = [*breaking[:_MOST_TEXTS], *(one.attempt.text for one in valid)]
         outcome = self._offer(rewritten, texts)
         if outcome is None or outcome.ran_out_of_time:
@@ -81,7 +77,8 @@ class Remedies:
         if any(one.is_plainly_spelled and _breaks(one, ruling.place) for one in finished):
             return False
         kept = {json_text.spell(one.value) for one in finished if one.is_valid}
-        return bool(kept) and all(json_text.spell(one.value) in kept for one in owed)
+        lost = (one for one in valid if json_text.spell(one.value) not in kept)
+        return bool(kept) and not any(_is_owed(ruling.schema, one) for one in lost)
 
     def _finished_before(self, schema: str) -> list[Reading]:
         """Read again, since a target that refuses a keyword was given the schema without it."""
@@ -95,6 +92,12 @@ class Remedies:
 def _breaks(reading: Reading, place: Place) -> bool:
     broken = (Place(breach.keyword, breach.pointer) for breach in reading.breaches)
     return place in reading.decisive or place in broken
+
+
+def _is_owed(schema: str, valid: Reading) -> bool:
+    # An engine may have faults of its own in strings, whichever way the part is written.
+    is_ordinary = valid.attempt.text.isascii() and b"\\" not in valid.attempt.text
+    return is_ordinary and not liberties(Outcome(schema), valid)
 
 
 def _spread(every: list[Reading]) -> Iterator[Reading]:

@@ -23,6 +23,7 @@ _STRING = rb'("(?:\\.|[^"\\])*")'
 _WHITESPACE = re.compile(_STRING + rb"|\s")
 _EXPONENT = re.compile(_STRING + rb"|(-?[\d.]+[eE][-+]?\d+)")
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_SHAPES = ("properties", "patternProperties", "prefixItems", "items")
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
 
@@ -73,14 +74,20 @@ def _under(validator: Validator, reading: Sequence[Node], value: Any) -> Iterato
         if len(value) < json_schema.tuple_length(reading):
             yield "short-tuples"
         for index, item in enumerate(value):
-            parts = json_schema.for_item(reading, index)
+            parts = json_schema.for_item(reading, index) or _if_shapeless(reading, "array")
             yield from _of_value(validator, parts, item) if parts else ["unlisted"]
     elif isinstance(value, dict):
         if not _in_declared_order(reading, list(value)):
             yield "key-order"
         for name, item in value.items():
-            parts = validator.for_property(reading, name)
+            parts = validator.for_property(reading, name) or _if_shapeless(reading, "object")
             yield from _of_value(validator, parts, item) if parts else ["unlisted"]
+
+
+def _if_shapeless(reading: Sequence[Node], kind: str) -> list[Schema]:
+    """An object or an array of which no member is described is there to hold any member."""
+    is_described = any(every(reading, keyword) for keyword in _SHAPES)
+    return [True] if kind in json_schema.declared_types(reading) and not is_described else []
 
 
 def _in_declared_order(reading: Sequence[Node], names: list[str]) -> bool:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.constraints.schemas import write_schema
 from maskcheck.contracts.schemas.case import SchemaCase
+from maskcheck.contracts.schemas.strategy import edges
 from maskcheck.contracts.schemas.strategy.cases import case_for
 from maskcheck.kit import Scope
 
@@ -83,7 +85,9 @@ _CORE_BODIES = (
 )
 CORE = tuple(f"{{{body}}}" for body in _CORE_BODIES)
 """With the samples, these hold all of the plain core, which no target may refuse."""
+EDGES = tuple(map(write_schema, (*edges.EDGES, *edges.AT_THE_ROOT)))
 
 
 def aimed_cases(scope: Scope, words: Vocabulary | None = None) -> Iterator[SchemaCase]:
-    return (case_for(schema, words) for schema in dict.fromkeys([*SAMPLES.values(), *CORE]))
+    schemas = dict.fromkeys([*SAMPLES.values(), *CORE, *EDGES])
+    return (case_for(schema, words) for schema in schemas)

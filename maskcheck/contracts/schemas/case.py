@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from maskcheck.batch.vocabulary import Vocabulary
 from maskcheck.constraints.limits import MAX_TEXT_BYTES, MAX_TEXTS
-from maskcheck.constraints.schemas import parse_schema
-from maskcheck.oracle.json_schema import Schema
+from maskcheck.constraints.schemas import parse_schema, parts_with
+from maskcheck.oracle.json_schema import Node, Schema
 
 MAX_WALKS = 256
 _TEXTS_IN_A_UNIT_OF_COST = 40
@@ -39,6 +39,10 @@ class SchemaCase:
     @property
     def parsed(self) -> Schema:
         return parse_schema(self.schema)
+
+    def parts_with(self, *keywords: str) -> list[Node]:
+        """The parts of the schema that have all of `keywords`."""
+        return parts_with(self.schema, *keywords)
 
     @property
     def cost(self) -> int:

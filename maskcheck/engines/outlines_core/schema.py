@@ -2,18 +2,22 @@
 
 import functools
 import re
+from decimal import Decimal
 from typing import Any
 
+from maskcheck.engines import _schema_symptoms
 from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
-from maskcheck.oracle.json_schema import BOUNDS, LENGTH_BESIDE_PATTERN, parts_with, uses
+from maskcheck.oracle.json_schema import BOUNDS, LENGTH_BESIDE_PATTERN, every, uses
 from maskcheck.strategies import SchemaCase
 
-# What its list of supported features leaves out. It also documents a limit on recursion.
+# What its list of supported features leaves out. It also documents a limit on recursion,
+# which a free-form value meets: it is written out to a fixed depth, and takes seconds to compile.
 _UNSUPPORTED = (
     *BOUNDS,
     *("multipleOf", "uniqueItems", "contains", "minContains", "maxContains"),
     *("patternProperties", "propertyNames", "dependentRequired", "dependentSchemas"),
-    *("not", "if", "then", "else", "recursion"),
+    *("not", "if", "then", "else", "recursion", "free-form"),
+    "long-length",  # It would never finish compiling: see findings/outlines-long-length.yaml.
 )
 _MOST_ROLLBACK = 2**18
 
@@ -79,9 +83,8 @@ ADAPTERS = (
 
 def _pastes_text_unescaped(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     """A key that needs an escape, or a pattern that has an alternative or can match such a text."""
-    root = case.parsed
-    names = [name for node in parts_with(root, "properties") for name in node["properties"]]
-    patterns = [node["pattern"] for node in parts_with(root, "pattern")]
+    names = [name for node in case.parts_with("properties") for name in node["properties"]]
+    patterns = [node["pattern"] for node in case.parts_with("pattern")]
     is_loose = any(re.search(r'["|]|(?<!\\)\.|\[\^|\\[sSWD]', pattern) for pattern in patterns)
     if is_loose and fault.kind in ("syntax", "escape", "string", "pattern"):
         return True
@@ -92,11 +95,21 @@ def _pastes_text_unescaped(case: SchemaCase, outcome: Any, fault: Fault) -> bool
 
 
 def _reads_one_keyword_only(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    root = case.parsed
     if fault.property == "sound":
-        return fault.kind in ("pattern", "anyOf") and bool(uses(root, [LENGTH_BESIDE_PATTERN]))
+        counts = ("minItems", "maxItems")
+        if any(
+            case.parts_with("prefixItems", count)
+            for count in counts
+            if fault.kind in (count, "anyOf")
+        ):
+            return True
+        if fault.kind == "anyOf" and case.parts_with("properties", "anyOf"):
+            return True
+        return fault.kind in ("pattern", "anyOf") and bool(
+            uses(case.parsed, [LENGTH_BESIDE_PATTERN])
+        )
     pairs = (("properties", "additionalProperties"), ("prefixItems", "items"))
-    has_more = any(node[rest] for first, rest in pairs for node in parts_with(root, first, rest))
+    has_more = any(node[rest] for first, rest in pairs for node in case.parts_with(first, rest))
     # It is blocked at the comma or the key that starts a further member.
     attempt = outcome.attempts[fault.row]
     at = attempt.text[attempt.reached :].lstrip(b' "')[:1]
@@ -104,7 +117,7 @@ def _reads_one_keyword_only(case: SchemaCase, outcome: Any, fault: Fault) -> boo
 
 
 def _misreads_a_combinator(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    joined = parts_with(case.parsed, "allOf")
+    joined = case.parts_with("allOf")
     return fault.kind == "oneOf" or any(len(node["allOf"]) > 1 for node in joined)
 
 
@@ -121,7 +134,21 @@ def _stops_at_a_match(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     return is_number and (fault.kind == "token" or after_a_match)
 
 
+def _reads_a_count_as_none(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    lengths = every(case.parts_with(), "maxLength")
+    return fault.kind in ("maxLength", "anyOf") and any(isinstance(n, Decimal) for n in lengths)
+
+
+def _refuses_a_closed_empty_object(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    closed = (n for n in case.parts_with("additionalProperties") if not n["additionalProperties"])
+    return fault.kind == "refused" and any("properties" not in node for node in closed)
+
+
 SYMPTOMS: dict[str, Symptom] = {
+    "outlines-closed-empty-object": _refuses_a_closed_empty_object,
+    "outlines-undeclared-required": _schema_symptoms.requires_only_what_is_declared,
+    "outlines-beside-enum": _schema_symptoms.ignores_what_is_beside_a_list,
+    "outlines-count-with-a-fraction": _reads_a_count_as_none,
     "outlines-unescaped": _pastes_text_unescaped,
     "outlines-one-keyword": _reads_one_keyword_only,
     "outlines-combinators": _misreads_a_combinator,
@@ -129,6 +156,10 @@ SYMPTOMS: dict[str, Symptom] = {
     "outlines-token-past-a-match": _stops_at_a_match,
 }
 WAYS_ROUND = {
+    "outlines-closed-empty-object": 'Add "properties": {}.',
+    "outlines-undeclared-required": "Declare each required property.",
+    "outlines-beside-enum": "List only the values that are allowed.",
+    "outlines-count-with-a-fraction": "Write it as an integer.",
     "outlines-unescaped": (
         "Put a pattern's alternatives in brackets, and list the characters that it allows, "
         "without quotes or backslashes."

@@ -4,8 +4,9 @@ import functools
 import re
 from typing import Any
 
+from maskcheck.engines import _schema_symptoms
 from maskcheck.kit import Adapter, Fault, Symptom, Target
-from maskcheck.oracle.json_schema import parts_with, uses
+from maskcheck.oracle.json_schema import KEYWORDS, declared_types, every
 from maskcheck.strategies import SchemaCase
 
 # Its converter lists these as unsupported, or logs that it ignores them.
@@ -53,11 +54,12 @@ def _text(outcome: Any, fault: Fault) -> bytes:
 
 def _constrains_raw_text(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     """Under a length or a pattern, an escape is masked, or what needs one goes without."""
-    root = case.parsed
-    if parts_with(root, "pattern") and fault.kind in ("syntax", "escape"):
+    if case.parts_with("pattern") and fault.kind in ("syntax", "escape"):
         return True
     has_control = fault.kind == "syntax" and "control character" in fault.details[0]
-    return bool(uses(root, ("minLength", "maxLength"))) and (has_control or fault.kind == "escape")
+    return bool(case.parts_with("minLength") or case.parts_with("maxLength")) and (
+        has_control or fault.kind == "escape"
+    )
 
 
 def _writes_a_surrogate(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
@@ -69,7 +71,7 @@ def _writes_a_surrogate(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
 
 def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     """A declared key that is not written in plain ASCII passes for an additional one."""
-    parts = parts_with(case.parsed, "properties", "additionalProperties")
+    parts = case.parts_with("properties", "additionalProperties")
     names = [name for one in parts if one["additionalProperties"] for name in one["properties"]]
     if fault.kind == "escaped-key":
         return bool(names)
@@ -79,15 +81,47 @@ def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bo
 
 
 def _ignores_what_is_beside_a_reference(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    return bool(parts_with(case.parsed, "$ref", fault.kind))
+    return bool(case.parts_with("$ref", fault.kind))
 
 
 def _stops_at_an_inner_root(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
-    references = [node["$ref"] for node in parts_with(case.parsed, "$ref")]
+    references = [node["$ref"] for node in case.parts_with("$ref")]
     return fault.kind == "token" and "#" in references
 
 
+def _ignores_what_is_beside_a_union(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    return any(
+        fault.kind in node and node.keys() & KEYWORDS != {"anyOf"}
+        for node in case.parts_with("anyOf")
+    )
+
+
+def _leaves_a_bare_container_empty(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    attempt = outcome.attempts[fault.row]
+    kind = {b"[": "array", b"{": "object"}.get(attempt.text[: attempt.reached][-1:])
+    shapes = ("items", "prefixItems", "properties", "patternProperties", "additionalProperties")
+    bare = [node for node in case.parts_with("type") if node.keys().isdisjoint(shapes)]
+    return any(kind in declared_types([node]) and len(node) > 1 for node in bare)
+
+
+def _skips_patterns_for_a_declared_name(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    parts = case.parts_with("properties", "patternProperties")
+    held = [one for node in parts for one in node["patternProperties"].values()]
+    return any(isinstance(one, dict) and fault.kind in (*one, "anyOf") for one in held)
+
+
+def _drops_a_reference_by_name(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    references = every(case.parts_with("$ref"), "$ref")
+    return any(one != "#" and not one.startswith("#/") for one in references)
+
+
 SYMPTOMS: dict[str, Symptom] = {
+    "xgrammar-schema-beside-enum": _schema_symptoms.ignores_what_is_beside_a_list,
+    "xgrammar-schema-beside-any-of": _ignores_what_is_beside_a_union,
+    "xgrammar-schema-undeclared-required": _schema_symptoms.requires_only_what_is_declared,
+    "xgrammar-schema-shapeless": _leaves_a_bare_container_empty,
+    "xgrammar-schema-pattern-over-property": _skips_patterns_for_a_declared_name,
+    "xgrammar-schema-anchor": _drops_a_reference_by_name,
     "xgrammar-schema-raw-strings": _constrains_raw_text,
     "xgrammar-schema-surrogate": _writes_a_surrogate,
     "xgrammar-schema-escaped-key": _takes_a_key_for_another,
@@ -95,6 +129,12 @@ SYMPTOMS: dict[str, Symptom] = {
     "xgrammar-schema-recursive-root": _stops_at_an_inner_root,
 }
 WAYS_ROUND = {
+    "xgrammar-schema-beside-enum": "List only the values that are allowed.",
+    "xgrammar-schema-beside-any-of": "Move those keywords into each branch.",
+    "xgrammar-schema-undeclared-required": "Declare each required property.",
+    "xgrammar-schema-shapeless": 'Add "items": {} or "additionalProperties": true.',
+    "xgrammar-schema-pattern-over-property": "State all of it under properties.",
+    "xgrammar-schema-anchor": "Refer by a pointer, such as #/$defs/Name.",
     "xgrammar-schema-raw-strings": (
         "Use a pattern that lists the allowed characters, without quotes, backslashes or line "
         "breaks, or check the string after it is generated."

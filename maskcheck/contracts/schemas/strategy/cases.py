@@ -12,7 +12,7 @@ from maskcheck.constraints.texts.instances import texts_for
 from maskcheck.constraints.texts.witnesses import plan_for
 from maskcheck.contracts.schemas.axes import AXES, UNSUPPORTED
 from maskcheck.contracts.schemas.case import SchemaCase
-from maskcheck.contracts.schemas.strategy import schemas
+from maskcheck.contracts.schemas.strategy import edges, schemas
 from maskcheck.kit import Scope, Stage
 from maskcheck.oracle import json_schema
 
@@ -43,11 +43,12 @@ def stages(scope: Scope, words: Vocabulary | None = None) -> list[Stage[SchemaCa
         return case_for(schema, words, seed=choose(BYTES))
 
     shares = {
-        schemas.scalar: 0.4,
-        schemas.container: 0.3,
+        schemas.scalar: 0.3,
+        schemas.container: 0.25,
         schemas.combination: 0.1,
         schemas.reference: 0.1,
         schemas.nested: 0.1,
+        edges.edge: 0.15,
     }
     return [Stage(make.__name__, cases(make), share) for make, share in shares.items()]
 

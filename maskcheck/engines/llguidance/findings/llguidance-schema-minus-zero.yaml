@@ -1,5 +1,5 @@
 title: An exclusive maximum of 0 allows -0
-versions: 1.9.1
+versions: 1.7.6, 1.8.0 and 1.9.1
 severity: corner
 default_path: true
 reached_by: >-

@@ -1,5 +1,5 @@
 title: A number cannot end where its digits are the first digits of a bound
-versions: 1.9.1
+versions: 1.7.6, 1.8.0 and 1.9.1
 severity: default
 default_path: true
 reached_by: >-

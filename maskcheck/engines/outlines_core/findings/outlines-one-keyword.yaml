@@ -5,11 +5,13 @@ default_path: true
 reached_by: Any schema with such a pair, through `build_regex_from_schema`.
 rating: fix
 text: >-
-  A length hides `pattern`, `properties` hides `additionalProperties`, and `prefixItems` hides
-  `items`. Each answer here should be the opposite.
+  A length hides `pattern`, `properties` hides `additionalProperties` and `anyOf`, and `prefixItems`
+  hides `items`, `minItems` and `maxItems`. Each answer here should be the opposite.
 reproduction:
   needs: outlines-core==0.2.14
   setup: [allows]
   code: |
     print(allows({"type": "string", "pattern": "^[a-z]+$", "maxLength": 2}, b'"!"'))  # -> True
     print(allows({"properties": {"a": null}, "additionalProperties": null}, b'{"x":null}'))  # -> False
+    print(allows({"prefixItems": [null], "minItems": 2}, b"[null]"))  # -> True
+    print(allows({"properties": {"a": null}, "anyOf": [{"required": ["a"]}]}, b"{}"))  # -> True
