@@ -24,6 +24,7 @@ from maskcheck.runner.own_input import EnginesOwn, conclusion_of, with_the_engin
 from maskcheck.runner.results import NOT_EXERCISED, PROBE, Finding, KnownResult, Result
 from maskcheck.runner.search import Search
 from maskcheck.runner.verdicts import FaultId, Tally
+from maskcheck.runner.workers.hosts import start_early
 from maskcheck.targets.naming import check_all_used
 
 Progress = Callable[[int, int], None]
@@ -39,6 +40,7 @@ def run_check(
     if isinstance(contract, str):
         contract = registry.contract(contract)
     resolved = targets.resolve(contract.name, target, options.target.lift)
+    start_early(contract, resolved)
     # Files are read first, since a worker takes seconds to start.
     contract = with_inputs(contract, resolved.name, options)
     excuses = with_the_engines_own(known.read_all(options.search.known), contract, resolved)

@@ -101,7 +101,8 @@ def _leaves_a_bare_container_empty(case: SchemaCase, outcome: Any, fault: Fault)
     kind = {b"[": "array", b"{": "object"}.get(attempt.text[: attempt.reached][-1:])
     shapes = ("items", "prefixItems", "properties", "patternProperties", "additionalProperties")
     bare = [node for node in case.parts_with("type") if node.keys().isdisjoint(shapes)]
-    return any(kind in declared_types([node]) and len(node) > 1 for node in bare)
+    has_reference = bool(case.parts_with("$ref"))
+    return any(kind in declared_types([node]) and (len(node) > 1 or has_reference) for node in bare)
 
 
 def _skips_patterns_for_a_declared_name(case: SchemaCase, outcome: Any, fault: Fault) -> bool:

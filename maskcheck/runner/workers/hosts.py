@@ -13,13 +13,20 @@ from maskcheck.runner.workers import devices, launcher
 from maskcheck.runner.workers.connected import Connected, open_connected
 from maskcheck.runner.workers.in_process import InProcess, settings_restored
 from maskcheck.runner.workers.isolated import Isolated, worker_environment
-from maskcheck.runner.workers.processes import INSIDE_WORKER, Lost, Processes
+from maskcheck.runner.workers.processes import INSIDE_WORKER, Lost, Processes, get_ready
 from maskcheck.runner.workers.spawning import IMPORT_SECONDS
 
 Host = InProcess | Isolated | Connected
 _USUAL_RANKS = 3
 """The fewest with a rank past 1, and with a subgroup whose ranks must work together. With fewer
 GPUs than that, they share the cards over gloo."""
+
+
+def start_early(contract: AnyContract, target: ResolvedTarget) -> None:
+    """Lets a lone worker import torch while this process is still making its cases."""
+    needs_worker = target.function is None and contract.connect is None
+    if needs_worker and not contract.ranked and INSIDE_WORKER not in os.environ:
+        get_ready([0], worker_environment(ranked=False))
 
 
 @contextlib.contextmanager

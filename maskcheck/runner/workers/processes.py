@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
@@ -84,6 +84,13 @@ def _ending(status: int) -> str:
     return f"died of {names.get(-status, f'signal {-status}')}"
 
 
+def get_ready(ranks: Iterable[int], env: Mapping[str, str]) -> dict[str, str]:
+    """Starts what the workers of these ranks are forked from, and returns their environment."""
+    env = {**env, INSIDE_WORKER: "1"}
+    warm_up(ranks, env)
+    return env
+
+
 class Processes:
     """Some ranks of a group, or one lone worker. `ranks` maps each rank to its local rank."""
 
@@ -91,8 +98,7 @@ class Processes:
         self.local_size = len(ranks)
         self._folder = tempfile.TemporaryDirectory(prefix="maskcheck-")
         self.store = str(Path(self._folder.name, "store"))
-        env = {**env, INSIDE_WORKER: "1"}
-        warm_up(ranks, env)
+        env = get_ready(ranks, env)
         self._all = [_Process(rank, local, env) for rank, local in ranks.items()]
         for process in self._all:
             with contextlib.suppress(OSError):  # `ask` reports a worker that has died.

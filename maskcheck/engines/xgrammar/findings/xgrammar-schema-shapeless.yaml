@@ -7,11 +7,13 @@ reached_by: >-
   `compile_json_schema` at its default options.
 rating: fix
 text: >-
-  `{"type": "array"}` allows any items. With `maxItems` beside it, only `[]` is left. `[1]` is
-  valid.
+  `{"type": "array"}` allows any items. With `maxItems` beside it, or behind a `$ref`, only `[]` is
+  left. Both texts are valid.
 reproduction:
   needs: xgrammar==0.2.9
   setup: [allows]
   code: |
     schema = {"type": "array", "maxItems": 2}
     print(allows(schema, b'[1]'))  # -> False
+    schema = {"$ref": "#/$defs/x", "$defs": {"x": {"type": "object"}}}
+    print(allows(schema, b'{"a":1}'))  # -> False
