@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.speed import bitmask, gpu_steps, keep_mask, report, sample, sharded
+from benchmarks.speed import bitmask, gpu_steps, keep_mask, report, sample, sharded, step
 from benchmarks.speed.timing import Race
 
 PARTS = {
@@ -26,6 +26,8 @@ PARTS = {
     "validity": bitmask.validity_races,
     "sharded": sharded.races,
     "sample": sample.races,
+    "step": step.races,
+    "step-scaling": step.scaling,
 }
 _PACKAGES = (
     "torch",

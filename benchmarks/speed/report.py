@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.speed import step
 from benchmarks.speed.bitmask import APPLY, ONE_VALID, VALID
 from benchmarks.speed.keep_mask import BOTH, TOP_P, WORK
 from benchmarks.speed.sample import DRAW
@@ -19,7 +20,18 @@ class Goal:
     ratio: float
     rows: int = 32
     dtype: str = "float32"
+    threads: int | None = None
 
+
+_STEP_RATIOS = {
+    step.COMMON: 2,
+    step.PENALISED: 8,
+    step.NUCLEUS: 20,
+    step.TEMPERATURE: 3,
+    step.GREEDY: 2,
+}
+_MOST_GROWTH = 11
+"""Ten times the rows may take this many times as long."""
 
 # Set for the default back end on 2 CPU cores, at a vocabulary of 151,936 or the real model's own.
 GOALS = (
@@ -33,6 +45,11 @@ GOALS = (
     Goal(ONE_VALID, "about one token allowed", "torch.any", 1, rows=1, dtype="int32"),
     Goal(VALID, "about one token allowed", "any per row", 10, rows=256, dtype="int32"),
     *(Goal(f"sharded, {work}", "gaussian", GATHER, 8, dtype="bfloat16") for work in WORK),
+    *(
+        Goal(work, "gaussian", step.PEER, ratio, rows=rows, threads=1)
+        for work, ratio in _STEP_RATIOS.items()
+        for rows in (1, 32)
+    ),
 )
 
 
@@ -43,27 +60,51 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _shape(race: Race) -> str:
-    return f"{race.data}, {race.dtype}, {race.rows} x {race.vocab:,}"
+    threads = {None: "", 1: ", 1 thread"}.get(race.threads, f", {race.threads} threads")
+    return f"{race.data}, {race.dtype}, {race.rows} x {race.vocab:,}{threads}"
+
+
+def _verdict(is_met: bool) -> str:
+    return "met" if is_met else "**missed**"
 
 
 def _goal_rows(races: Sequence[Race]) -> Iterator[list[str]]:
     for goal in GOALS:
-        key = (goal.work, goal.data, goal.rows, goal.dtype)
+        key = (goal.work, goal.data, goal.rows, goal.dtype, goal.threads)
         for race in races:
             if (
-                (race.work, race.data, race.rows, race.dtype) == key
+                (race.work, race.data, race.rows, race.dtype, race.threads) == key
                 and (race.vocab == 151_936 or race.data == "real")
                 and goal.peer in race.ms
             ):
                 costs: Mapping[str, float] = race.bytes or race.ms
                 ratio = costs[goal.peer] / costs["fast"]
                 measured = f"{ratio:.1f}x {'fewer bytes' if race.bytes else 'as fast'}"
-                verdict = "met" if ratio >= goal.ratio else "**missed**"
+                verdict = _verdict(ratio >= goal.ratio)
                 yield [race.work, _shape(race), goal.peer, measured, f"{goal.ratio}x", verdict]
 
 
+def _growth_rows(races: Sequence[Race]) -> Iterator[list[str]]:
+    scaling = [race for race in races if race.work == step.SCALING]
+    for few, many in zip(scaling[::2], scaling[1::2], strict=True):
+        for name, ms in many.ms.items():
+            growth = ms / few.ms[name]
+            work, against = f"{step.SCALING}: {name}", f"{few.rows} rows"
+            measured, target = f"{growth:.1f}x as long", f"at most {_MOST_GROWTH}x"
+            yield [work, _shape(many), against, measured, target, _verdict(growth <= _MOST_GROWTH)]
+
+
 def goals(races: Sequence[Race]) -> str:
-    return _table(["work", "input", "against", "ours", "target", ""], _goal_rows(races))
+    rows = [*_goal_rows(races), *_growth_rows(races)]
+    return _table(["work", "input", "against", "ours", "target", ""], rows)
+
+
+def _step_rows(races: Sequence[Race]) -> Iterator[list[str]]:
+    for work in step.REQUESTS:
+        for race in (race for race in races if race.work == work):
+            ours = race.ms["fast"]
+            ratios = (race.ms[step.PEER] / ours, ours / race.ms[FLOOR])
+            yield [work, _shape(race), *(f"{ratio:.1f}" for ratio in ratios)]
 
 
 def _peer_wins(races: Sequence[Race]) -> Iterator[list[str]]:
@@ -95,6 +136,9 @@ def page(
         parts += ["## Targets", goals(races)]
     if plot:
         parts.append(f"![How many times as fast as the sort path each keep mask is]({plot})")
+    if beside_peer := list(_step_rows(races)):
+        head = ["work", "input", f"times as fast as {step.PEER}", f"times as long as {FLOOR}"]
+        parts += [f"## A step beside {step.PEER}", _table(head, beside_peer)]
     parts += [
         "## Where a peer wins",
         _table(["work", "input", "ours", "peer", "the peer is faster by"], _peer_wins(races)),

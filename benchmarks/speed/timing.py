@@ -34,6 +34,8 @@ class Race:
     """The contestants whose answers the oracle refused."""
     bytes: dict[str, int] = field(default_factory=dict)
     """What one rank gave to collectives."""
+    threads: int | None = None
+    """None is as many as the whole run has."""
 
 
 def dtype_name(x: torch.Tensor) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 import torch
 
 from maskcheck.fast import _cpu
+from maskcheck.fast._operators import is_traced
 
 Backend: TypeAlias = Literal["torch", "numba", "triton"]
 
@@ -14,6 +15,14 @@ Backend: TypeAlias = Literal["torch", "numba", "triton"]
 def check_backend(backend: str | None) -> None:
     if backend not in (None, "torch", "numba", "triton"):
         raise ValueError(f"backend must be 'torch', 'numba', 'triton' or None, got {backend!r}")
+
+
+def is_plain_memory(data: torch.Tensor) -> bool:
+    """Whether a CPU kernel finds the values at the tensor's address.
+
+    A lazily negated tensor holds them negated, and a subclass that dispatches may hold none.
+    """
+    return data.is_cpu and not data.is_neg() and not is_traced(data)
 
 
 def choose_backend(backend: str | None, data: torch.Tensor) -> str:

@@ -17,6 +17,8 @@ Integers: TypeAlias = int | Sequence[int] | torch.Tensor
 NO_TOKEN = -1
 COIN_BITS = 62
 """A coin is an integer below 2 ** COIN_BITS."""
+UNIFORM_BITS = 24
+"""The bits of a coin that accept a draft. So many are exact in float32, and stay below 1."""
 _HALF = COIN_BITS // 2
 SEEDS_NEED_POSITIONS = "seeds need positions, or every step would toss the same coin"
 SPLITMIX64 = tuple(

@@ -1,7 +1,8 @@
 """Makes a function a torch custom operator, which `torch.compile` calls without looking inside."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import torch
 from torch.compiler import is_dynamo_compiling
@@ -9,6 +10,27 @@ from torch.compiler import is_dynamo_compiling
 from maskcheck.fast._arguments import OFF, Parameter, check_length
 
 _PLAIN_DISPATCH = torch.Tensor.__torch_dispatch__
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def never_traced(
+    function: Callable[_Arguments, _Result],
+) -> Callable[_Arguments, _Result]:
+    """`torch.compile` calls the function as it is.
+
+    Tracing would unroll its loops over tiles and chunks, and cannot follow a kernel's addresses.
+    """
+
+    @functools.wraps(function)
+    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        # As a decorator, `disable` would import the compiler, which takes seconds.
+        chosen = function
+        if torch.compiler.is_compiling():
+            chosen = torch.compiler.disable(function)  # type: ignore[no-untyped-call]
+        return chosen(*args, **kwargs)
+
+    return call
 
 
 def is_traced(data: torch.Tensor) -> bool:

@@ -2,38 +2,17 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import ParamSpec
-
 import torch
 import torch.distributed as dist
 
 from maskcheck.fast._arguments import Parameter
 from maskcheck.fast._backends import Backend
+from maskcheck.fast._operators import never_traced
 from maskcheck.fast._softmax.arguments import read_batch, read_shard, read_tokens
 from maskcheck.fast._softmax.functions import Entropy, TokenLogProbs, apply
 
-_Arguments = ParamSpec("_Arguments")
 
-
-def _never_traced(
-    function: Callable[_Arguments, torch.Tensor],
-) -> Callable[_Arguments, torch.Tensor]:
-    """`torch.compile` calls the function as it is. Tracing would unroll its loops over tiles."""
-
-    @functools.wraps(function)
-    def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> torch.Tensor:
-        # As a decorator, `disable` would import the compiler, which takes seconds.
-        chosen = function
-        if torch.compiler.is_compiling():
-            chosen = torch.compiler.disable(function)  # type: ignore[no-untyped-call]
-        return chosen(*args, **kwargs)
-
-    return call
-
-
-@_never_traced
+@never_traced
 def token_log_probs(
     logits: torch.Tensor,
     tokens: torch.Tensor,
@@ -51,7 +30,7 @@ def token_log_probs(
     return apply(TokenLogProbs, logits, keep_mask, batch, read_tokens(tokens, logits, batch))
 
 
-@_never_traced
+@never_traced
 def entropy(
     logits: torch.Tensor,
     *,
@@ -67,7 +46,7 @@ def entropy(
     return apply(Entropy, logits, keep_mask, read_batch(logits, temperature, keep_mask, backend))
 
 
-@_never_traced
+@never_traced
 def vocab_parallel_token_log_probs(
     local_logits: torch.Tensor,
     tokens: torch.Tensor,
@@ -90,7 +69,7 @@ def vocab_parallel_token_log_probs(
     return apply(TokenLogProbs, local_logits, keep_mask, batch, tokens)
 
 
-@_never_traced
+@never_traced
 def vocab_parallel_entropy(
     local_logits: torch.Tensor,
     *,

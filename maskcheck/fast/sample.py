@@ -7,8 +7,15 @@ import torch
 
 from maskcheck.fast import _draw, _mass
 from maskcheck.fast._arguments import Filters, Parameter, check_logits, check_vocab, read_filters
-from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
+from maskcheck.fast._backends import (
+    Backend,
+    check_backend,
+    choose_backend,
+    is_plain_memory,
+    kernels,
+)
 from maskcheck.fast._draw import Integers
+from maskcheck.fast._operators import never_traced
 from maskcheck.fast._tensors import column, true_places
 from maskcheck.fast.keep_mask import torch_keep_mask
 
@@ -16,6 +23,7 @@ _SPARSE_BELOW = 1 / 8
 """Under about this share of kept tokens, gathering them is quicker than a pass over every logit."""
 
 
+@never_traced
 def sample_tokens(
     logits: torch.Tensor,
     *,
@@ -51,7 +59,7 @@ def sample_tokens(
     seeded = _draw.read_seeds(seeds, positions, rows, device)
     if not logits.numel():
         return torch.full((rows,), _draw.NO_TOKEN, device=device)
-    if backend == "numba":
+    if backend == "numba" and is_plain_memory(logits):
         keys = seeded or (_draw.random_coins((rows,), device, generator), None)
         tokens = kernels("_numba.step").sample_tokens(logits, filters, *keys)
         return tokens

@@ -14,6 +14,7 @@ from maskcheck.fast import matchers
 from maskcheck.fast._arguments import Array, check_logits, check_vocab, describe, whole_number
 from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
 from maskcheck.fast._draw import NO_TOKEN
+from maskcheck.fast._operators import never_traced
 from maskcheck.fast._step import Stepper, admission
 from maskcheck.fast._step.admission import Tokens, token_ids
 from maskcheck.fast._step.guide import Guide
@@ -143,6 +144,7 @@ class Sampler:
             self._asked.pop(slot, None)
             self._free.append(slot)
 
+    @never_traced
     def step(self, requests: Sequence[Hashable], logits: torch.Tensor) -> Sampled:
         """Draws a token for each request from its row of `logits`, and adds it to its history.
 
@@ -164,6 +166,7 @@ class Sampler:
             return self._step_with_host(slots, logits)
         return Sampled(self._stepper.step(slots, logits), [None] * rows)
 
+    @never_traced
     def step_slots(self, slots: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         """As `step`, for an int64 tensor of the slots that `admit` returned, each at most once.
 

@@ -1,18 +1,25 @@
 """Verifies a chain of draft tokens, so that what is emitted follows the target model."""
 
 import math
+from typing import Any
 
 import torch
 
 from maskcheck.fast import _draw
 from maskcheck.fast._arguments import describe
-from maskcheck.fast._backends import Backend, check_backend, kernels
-from maskcheck.fast._draw import COIN_BITS, NO_TOKEN, Integers, Stream
+from maskcheck.fast._backends import (
+    Backend,
+    check_backend,
+    choose_backend,
+    is_plain_memory,
+    kernels,
+)
+from maskcheck.fast._draw import COIN_BITS, NO_TOKEN, UNIFORM_BITS, Integers, Stream
 from maskcheck.fast._mass import weight_bits
+from maskcheck.fast._operators import never_traced
 
-_FLOAT32_BITS = 24
 
-
+@never_traced
 def verify_drafts(
     target_probs: torch.Tensor,
     draft_probs: torch.Tensor | None,
@@ -46,25 +53,60 @@ def verify_drafts(
         )  # fmt: skip
         return verified
     (requests, k), device = draft_tokens.shape, target_probs.device
-    target_probs, drafts = target_probs.detach(), draft_tokens.long()
-    slots = torch.arange(k + 1, device=device)
-    used = drafts >= 0
-    if num_drafts is not None:
-        used &= slots[:k] < _draw.per_row("num_drafts", num_drafts, requests, device)[:, None]
-    used = used.long().cumprod(1).bool()
-    if bool((used & (drafts >= target_probs.shape[2])).any()):
-        raise ValueError(f"draft_tokens must be below the vocabulary size, {target_probs.shape[2]}")
-    drafts = drafts.masked_fill(~used, 0)
-    coins = _coins(requests, k, device, uniforms, seeds, positions, generator)
+    vocab, drafts = target_probs.shape[2], draft_tokens.long()
+    counts = (
+        None if num_drafts is None else _draw.per_row("num_drafts", num_drafts, requests, device)
+    )
+    if drafts.numel() and int(drafts.max()) >= vocab and (_used(drafts, counts) >= vocab).any():
+        raise ValueError(f"draft_tokens must be below the vocabulary size, {vocab}")
+    seeded = _draw.read_seeds(seeds, positions, requests, device) if uniforms is None else None
 
+    tensors = (target_probs, draft_probs, drafts, uniforms, greedy)
+    if choose_backend(backend, target_probs) == "numba" and all(map(_suits_numba, tensors)):
+        keys = seeded or (_coins(requests, k, device, uniforms, None, generator), None)
+        verified = kernels("_numba.speculative").verify_drafts(
+            target_probs, draft_probs, drafts, counts, greedy, *keys
+        )
+        return verified
+    coins, drafts = _coins(requests, k, device, uniforms, seeded, generator), _used(drafts, counts)
+    verified = torch.empty_like(coins)
+    for chunk in _draw.row_chunks(requests, vocab, device):
+        given = (target_probs, draft_probs, drafts, coins, greedy)
+        parts: list[Any] = [None if tensor is None else tensor[chunk].detach() for tensor in given]
+        verified[chunk] = _verify_chunk(*parts)
+    return verified
+
+
+def _suits_numba(tensor: torch.Tensor | None) -> bool:
+    """The kernel reads memory, as float32, and two float64 maxima may be equal in that."""
+    return tensor is None or (is_plain_memory(tensor) and tensor.dtype != torch.float64)
+
+
+def _used(drafts: torch.Tensor, counts: torch.Tensor | None) -> torch.Tensor:
+    """The drafts, with NO_TOKEN past the end of each request's."""
+    used = drafts >= 0
+    if counts is not None:
+        used &= torch.arange(drafts.shape[1], device=drafts.device) < counts[:, None]
+    return drafts.masked_fill(used.long().cumprod(1) == 0, NO_TOKEN)
+
+
+def _verify_chunk(
+    target_probs: torch.Tensor,
+    draft_probs: torch.Tensor | None,
+    drafts: torch.Tensor,
+    coins: torch.Tensor,
+    greedy: torch.Tensor | None,
+) -> torch.Tensor:
+    (requests, k), device = drafts.shape, target_probs.device
+    slots = torch.arange(k + 1, device=device)
+    used, drafts = drafts >= 0, drafts.clamp(min=0)
     p = _of_drafts(target_probs[:, :k], drafts)
     q = 1.0 if draft_probs is None else _of_drafts(draft_probs, drafts)
-    # A uniform of 24 bits is exact in float32, and so below 1. Left to itself, the product would
-    # take torch's default dtype.
-    uniform = (coins[:, :k] >> (COIN_BITS - _FLOAT32_BITS)).float() * 2.0**-_FLOAT32_BITS
+    # Left to itself, the product would take torch's default dtype.
+    uniform = (coins[:, :k] >> (COIN_BITS - UNIFORM_BITS)).float() * 2.0**-UNIFORM_BITS
     passes = uniform < p / q  # The strict test never accepts p = 0.
     if greedy is not None:
-        best = _first_maxima(target_probs)
+        best = torch.stack([_first_maxima(probs) for probs in target_probs.unbind(1)], 1)
         passes = torch.where(greedy[:, None], drafts == best[:, :k], passes)
     accepted = (passes & used).long().cumprod(1).sum(1)
 
@@ -92,7 +134,7 @@ def _of_drafts(probs: torch.Tensor, drafts: torch.Tensor) -> torch.Tensor:
 def _first_maxima(probs: torch.Tensor) -> torch.Tensor:
     """Each row's first maximum, or `NO_TOKEN` if no probability is above 0."""
     # Torch ranks NaN above every number.
-    largest, tokens = probs.nan_to_num(0, posinf=math.inf).max(2)
+    largest, tokens = probs.nan_to_num(0, posinf=math.inf).max(1)
     return tokens.masked_fill_(largest <= 0, NO_TOKEN)
 
 
@@ -101,15 +143,13 @@ def _coins(
     k: int,
     device: torch.device,
     uniforms: torch.Tensor | None,
-    seeds: Integers | None,
-    positions: Integers | None,
+    seeded: tuple[torch.Tensor, torch.Tensor] | None,
     generator: torch.Generator | None,
 ) -> torch.Tensor:
     """`[requests, k + 1]`: a coin for each draft, and then one for the final token."""
     if uniforms is not None:
         scaled = uniforms.detach().float().nan_to_num(0).clamp(0, 1) * 2.0**COIN_BITS
         return scaled.long().clamp_(max=(1 << COIN_BITS) - 1)
-    seeded = _draw.read_seeds(seeds, positions, requests, device)
     if seeded is None:
         return _draw.random_coins((requests, k + 1), device, generator)
     seed, first = (values[:, None] for values in seeded)

@@ -17,6 +17,7 @@ from maskcheck.fast import (
     entropy,
     sample_tokens,
     sampling_keep_mask,
+    verify_drafts,
 )
 from suites.fast.inputs import DTYPES, around_a_cut, awkward_call, noise, random_words
 
@@ -74,6 +75,30 @@ def test_top_p_is_right_where_a_sample_of_the_row_misleads():
 def test_every_half_precision_number_ranks_as_it_should(dtype):
     x = torch.arange(-(2**15), 2**15).short().view(dtype).expand(40, -1)
     assert_same_as_torch(x, top_k=torch.linspace(0, 2**16, 40).round())
+
+
+@pytest.mark.parametrize("calls", [80, pytest.param(4000, marks=pytest.mark.slow)])
+def test_drafts_are_verified_as_on_the_torch_back_end(calls):
+    rng = random.Random(calls)
+    for seed in range(calls):
+        k, vocab = rng.choice([0, 1, 3]), rng.choice([1, 3, 256, 700, 1500])
+        target = noise(6 * (k + 1), vocab, seed).view(6, k + 1, vocab).softmax(2)
+        draft = target[:, :k] * (noise(6, vocab, seed)[:, None] * rng.choice([0, 0.2])).exp()
+        for probs in (target, draft):
+            odd = rng.choice([0, -0.0, -1, torch.nan, torch.inf, 1e-42])
+            probs[..., noise(1, vocab, rng.getrandbits(30))[0] > rng.choice([-9, 4, 99])] = odd
+        drafts = draft.nan_to_num().argmax(2).masked_fill(noise(6, k, seed) > 4, -1)
+        target = target.to(rng.choice(DTYPES)).permute(2, 1, 0).contiguous().permute(2, 1, 0)
+        tensors = target, rng.choice([None, draft, draft.half()]), drafts
+        given = {
+            "num_drafts": rng.choice([None, [-1, 0, 1, 2, 3, 9]]),
+            "greedy": rng.choice([None, torch.arange(6) % 2 == 0]),
+            "uniforms": rng.choice([None, noise(6, k + 1, seed) / 6 + 0.5]),
+            "seeds": range(seed, seed + 6),
+            "positions": seed,
+        }
+        expected = verify_drafts(*tensors, **given, backend="torch")
+        assert torch.equal(verify_drafts(*tensors, **given, backend="numba"), expected), seed
 
 
 @pytest.fixture(params=["torch's", "our own"])

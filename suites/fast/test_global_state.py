@@ -106,6 +106,15 @@ def samples(x, backend):
     ]
 
 
+def stepped(x, backend):
+    sampler, requests = fast.Sampler(VOCAB, ROWS, 0, backend=backend), list(range(ROWS))
+    extras = {"repetition_penalty": 1.1, "logit_bias": {4: 0.123}, "bad_words": [[2, 3]]}
+    for row in requests:
+        filters = {name: values[row] for name, values in FILTERS.items()}
+        sampler.admit(row, [1], [2], **filters, **extras, seed=row, min_tokens=2, logprobs=1)
+    return [sampler.step(requests, x) for _ in range(2)]
+
+
 def verified(x, backend):
     verify = functools.partial(fast.verify_drafts, backend=backend)
     target, draft = TARGET.to(x.dtype), DRAFT[:, :2].to(x.dtype)
@@ -143,6 +152,7 @@ WITH_BACK_ENDS = {
     ],
     "apply_penalties_inplace": penalized,
     "sample_tokens": samples,
+    "Sampler": stepped,
     "verify_drafts": verified,
 }
 CALLS = WITH_BACK_ENDS | {"GuidedDecoder": guided}

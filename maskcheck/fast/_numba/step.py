@@ -9,6 +9,7 @@ import torch
 
 from maskcheck.fast import _cpu, _mass
 from maskcheck.fast._arguments import Filters
+from maskcheck.fast._backends import is_plain_memory
 from maskcheck.fast._draw import Stream
 from maskcheck.fast._numba import task
 from maskcheck.fast._numba.blocks import Row, read_row
@@ -34,6 +35,7 @@ from maskcheck.fast._numba.slots import (
     slot_at,
 )
 from maskcheck.fast._numba.vectors import BLOCK
+from maskcheck.fast._step import eager
 from maskcheck.fast._step.state import State
 
 _SAMPLE: int = int64(Stream.SAMPLE)
@@ -105,6 +107,7 @@ def sample_tokens(
 class Stepper:
     def __init__(self, state: State) -> None:
         self._state = state
+        self._fallback = eager.Stepper(state)
         self._tables = array.array("q", addresses(state))
         tables = self._tables.buffer_info()[0]
         self._settings = state.vocab, int(_mass.rounder(state.vocab)), state.slots, tables
@@ -114,10 +117,11 @@ class Stepper:
         return Stepper, (self._state,)
 
     def step(self, slots: Sequence[int] | torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        if not is_plain_memory(logits):
+            return self._fallback.step(slots, logits)
         keys = array.array("q", slots if type(slots) is list else torch.as_tensor(slots).tolist())
         address, rows = keys.buffer_info()
         tokens = torch.empty(rows, dtype=torch.int64, device=_CPU)
-        logits = logits.resolve_neg()
         source = logits.data_ptr(), FORMATS[logits.dtype], *logits.stride()
         rest = address, 0, tokens.data_ptr()
         _cpu.run_task(_TASK, rows, 4 * self._state.vocab, *source, *self._settings, *rest)
