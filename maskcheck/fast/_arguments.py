@@ -27,7 +27,7 @@ _RANGES = {
     "top_p": ("in (0, 1]", lambda v: (v > 0) & (v <= 1)),
     "min_p": ("in [0, 1]", lambda v: (v >= 0) & (v <= 1)),
 }
-_SCALARS = frozenset((int, float, type(None)))
+_SCALARS = (float, type(None), int)
 OFF = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
 
 
@@ -125,15 +125,22 @@ def read_filters(
     given: dict[str, Parameter | None], rows: int, vocab: int, active: Array | None = None
 ) -> Filters:
     """The filters of the active rows. The values of other rows may be anything."""
-    if active is None and _SCALARS.issuperset(map(type, given.values())):
-        return _scalar_filters(rows, vocab, *given.items())
+    temperature, top_k, top_p, min_p = given.values()
+    if (
+        active is None
+        and type(temperature) in _SCALARS
+        and type(top_k) in _SCALARS
+        and type(top_p) in _SCALARS
+        and type(min_p) in _SCALARS
+    ):
+        return _scalar_filters(rows, vocab, temperature, top_k, top_p, min_p)
     return _filters(given, rows, vocab, active)
 
 
 @functools.lru_cache(maxsize=16)
-def _scalar_filters(rows: int, vocab: int, *given: tuple[str, float | None]) -> Filters:
+def _scalar_filters(rows: int, vocab: int, *values: float | None) -> Filters:
     """A decoding loop passes the same few numbers at every step."""
-    return _filters(dict(given), rows, vocab, None)
+    return _filters(dict(zip(_RANGES, values, strict=True)), rows, vocab, None)
 
 
 def _filters(

@@ -19,11 +19,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _with_imports(module: ModuleType, found: set[ModuleType]) -> set[ModuleType]:
-    """A module, and those of this package from which it takes a module or a function."""
+    """A module, and those of maskcheck.fast from which it takes a module or a function."""
     found.add(module)
     for value in list(vars(module).values()):
         name = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
-        if str(name).startswith(f"{__name__}.") and sys.modules[name] not in found:
+        if str(name).startswith("maskcheck.fast.") and sys.modules[name] not in found:
             _with_imports(sys.modules[name], found)
     return found
 

@@ -92,11 +92,11 @@ def draw_row(row: Row, filters: Pointer, coin: int, rounder: Any, room: Room) ->
     """`filters` is a row of `Filters.table`."""
     if filters[0] == 0:
         return _first_maximum(row)
-    floor, dropped, listed, by_mass = filter_row(row, filters, rounder, room)
-    if by_mass.top < LOWEST:
+    floor, dropped, listed, measure = filter_row(row, filters, rounder, room)
+    if measure.top < LOWEST:
         return NO_TOKEN
     if listed < 0 and (dropped or _is_sparse(row, floor)):
-        listed = list_from(row, floor, by_mass.top, room.logits, room.tokens)
+        listed = list_from(row, floor, measure.top, room.logits, room.tokens)
     place = ZERO
     while dropped:
         if room.logits[place] == floor:
@@ -105,7 +105,7 @@ def draw_row(row: Row, filters: Pointer, coin: int, rounder: Any, room: Room) ->
         place += 1
 
     x, count = (whole_row(row), row.width) if listed < 0 else (room.logits, listed)
-    run, point = run_at(coin, total_weight(x, count, floor, by_mass, room), room.sums)
-    weigh_run(x, run * RUN, min(RUN, count - run * RUN), floor, by_mass, room.weights)
+    run, point = run_at(coin, total_weight(x, count, floor, measure, room), room.sums)
+    weigh_run(x, run * RUN, min(RUN, count - run * RUN), floor, measure, room.weights)
     place = run * RUN + place_at(point, room.weights)
     return place if listed < 0 else int64(room.tokens[place])

@@ -83,6 +83,12 @@ def take_next(_, counter):
 
 
 @helper
+def in_order(bits: Any) -> Any:
+    """Turns a float's bits into an integer of the same order, and back. Its maximum vectorises."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@helper
 def _from_float16(bits: Any) -> Any:
     size = np.int32(bits & 0x7FFF)
     # The exponent's bias grows from 15 to 127. That of an infinity or a NaN stays all ones.

@@ -1,18 +1,51 @@
-"""Finds a cut without sorting: weigh logits into buckets, keep the bucket of the cut, repeat."""
+"""Finds a cut without sorting.
+
+For top-k, counting is so cheap that the range can be halved again and again. For top-p, the logits
+are weighed into buckets, the bucket of the cut is kept, and that is repeated.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from maskcheck.fast._numba import helper, inlined
-from maskcheck.fast._numba.memory import INFINITY, ZERO, Pointer, address_of, int32, int64, pointer
+from maskcheck.fast._numba.memory import (
+    INFINITY,
+    ZERO,
+    Pointer,
+    address_of,
+    as_bits,
+    as_float,
+    in_order,
+    int32,
+    int64,
+    pointer,
+)
 from maskcheck.fast._numba.room import HISTOGRAM, RUN, Room
-from maskcheck.fast._numba.vectors import SCAN, flags_between, lowest_flag
-from maskcheck.fast._numba.weights import Measure, weigh_run, weight
+from maskcheck.fast._numba.vectors import SCAN, flags_between, lowest_flag, weight
+from maskcheck.fast._numba.weights import Measure, weigh_run
 
 LANES = 4
 """Neighbours add to different copies of a bucket, so that no addition waits for the last."""
 _BUCKETS = HISTOGRAM // LANES
+
+
+@helper
+def floor_of_highest(x: Pointer, n: int, low: Any, top: Any, k: int, most: int) -> Any:
+    """A floor in [low, top] that at least k of the logits reach, or else `low`.
+
+    At most `most` reach it, unless more are tied with the k-th. There are at most 32 rounds.
+    """
+    enough, too_high = int64(in_order(as_bits(low))), int64(in_order(as_bits(top))) + 1
+    while too_high - enough > 1:
+        middle = (enough + too_high) >> 1
+        floor, reaching = as_float(in_order(int32(middle))), int32(0)
+        for i in range(n):
+            reaching = int32(reaching + ((x[i] >= floor) & (x[i] <= top)))
+        if k <= reaching <= most:
+            return floor
+        enough, too_high = (middle, too_high) if reaching > k else (enough, middle)
+    return as_float(in_order(int32(enough)))
 
 
 @inlined
@@ -32,8 +65,8 @@ def _bucket(logit: Any, high: Any, scale: float, last: int) -> Any:
 @helper
 def fill_histogram(
     x: Pointer, n: int, low: Any, high: Any, scale: float, last: int, measure: Measure, room: Room
-) -> int:
-    """Weighs the logits from `low` up, and returns their total. No finite one is above `high`.
+) -> None:
+    """Weighs the logits from `low` up. No finite one is above `high`.
 
     Bucket b ends up in entry `b * LANES`.
     """
@@ -47,14 +80,11 @@ def fill_histogram(
             places[i] = _bucket(x[start + i], high, scale, last) * LANES + (int32(i) & (LANES - 1))
         for i in range(length):
             histogram[places[i]] += int64(weights[i])
-    total = 0
     for bucket in range(last + 1):
         in_bucket = 0
         for lane in range(LANES):
             in_bucket += histogram[bucket * LANES + lane]
         histogram[bucket * LANES] = in_bucket
-        total += in_bucket
-    return total
 
 
 @helper
@@ -109,7 +139,7 @@ def _list_bucket(
 def find_cut(
     x: Pointer, n: int, low: Any, reach: float, need: int, measure: Measure, room: Room
 ) -> tuple[Any, int]:
-    """The logit at which the weight, from the top down to `low`, first reaches `need` or its total.
+    """The logit at which the weight, from the top down to `low`, first reaches `need`.
 
     With it comes the number of its ties that are not needed. `x` holds the top logit. `reach` is a
     positive guess at how far below that the cut lies, on which only speed depends.
@@ -118,7 +148,7 @@ def find_cut(
     while True:
         last = last_bucket(n)
         scale = last / reach
-        need = min(need, fill_histogram(x, n, low, high, scale, last, measure, room))
+        fill_histogram(x, n, low, high, scale, last, measure, room)
         chosen = ZERO
         while chosen < last and room.histogram[chosen * LANES] < need:
             need -= room.histogram[chosen * LANES]

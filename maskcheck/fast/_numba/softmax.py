@@ -21,6 +21,7 @@ from maskcheck.fast._numba.memory import (
     as_bits,
     as_float,
     float32_row,
+    in_order,
     pointer,
 )
 from maskcheck.fast._softmax import LOWEST_POWER, ROUNDER
@@ -85,12 +86,6 @@ def _fixed_point(value: Any, rounder: Any) -> Any:
 
 
 @helper
-def _in_order(bits: Any) -> Any:
-    """Turns a float's bits into an integer of the same order, and back. Its maximum vectorises."""
-    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
-
-
-@helper
 def _to_bfloat16(value: Any) -> Any:
     bits = as_bits(value)
     nearest = np.int32(bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
@@ -129,15 +124,15 @@ def _store(values: Pointer, count: int, address: int, kind: int, first: int) -> 
 def _find_top(start: int, stop: int, source: Source, width: int, tops: Array) -> None:
     room = _new_room()
     for row in range(start, stop):
-        highest = _in_order(as_bits(-_INFINITY))
+        highest = in_order(as_bits(-_INFINITY))
         for column in range(0, width, _STRIP):
             count = min(_STRIP, width - column)
             values = _strip(source, row, column, count, room)
             for index in range(count):
                 value = values[index]
-                key = _in_order(as_bits(value if value == value else _INFINITY))
+                key = in_order(as_bits(value if value == value else _INFINITY))
                 highest = np.int32(max(highest, key))
-        tops[row] = as_float(_in_order(highest))
+        tops[row] = as_float(in_order(highest))
 
 
 @kernel

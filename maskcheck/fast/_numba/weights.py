@@ -4,36 +4,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maskcheck.fast import _mass
 from maskcheck.fast._numba import helper
-from maskcheck.fast._numba.memory import ZERO, Pointer, as_bits, as_float, int32, int64
+from maskcheck.fast._numba.memory import ZERO, Pointer, int64
 from maskcheck.fast._numba.room import RUN, Room
+from maskcheck.fast._numba.vectors import WEIGHED, weigh_together, weight
 
-_C5, _C4, _C3, _C2, _C1, _C0 = map(np.float32, _mass.EXP2)
 _WHOLE = 2.0**52
 """Added to a smaller whole number in float64, it leaves that number in the low bits."""
 _WHOLE_BITS = int(np.float64(_WHOLE).view(np.int64))
 
 
 class Measure(NamedTuple):
-    by_mass: bool
-    """If not, each token weighs 1."""
+    """What turns a row's logits into weights. Each is a float32."""
+
     top: Any
     slope: Any
     rounder: Any
-
-
-@helper
-def weight(logit: Any, measure: Measure) -> Any:
-    """`_mass.weights`, operation for operation, before its rounding down to an integer."""
-    half = np.float32(0.5)
-    power = (logit * half - measure.top * half) * measure.slope
-    power = power if power > np.float32(-64) else np.float32(-64)
-    exponent = power + measure.rounder
-    f = power - (exponent - measure.rounder)
-    value = ((((f * _C5 + _C4) * f + _C3) * f + _C2) * f + _C1) * f + _C0
-    mass = as_float(int32(as_bits(value) + (as_bits(exponent) << 23)))
-    return mass if measure.by_mass else np.float32(1)
 
 
 @helper
@@ -41,10 +27,12 @@ def weigh_run(
     x: Pointer, start: int, length: int, low: Any, measure: Measure, out: Pointer
 ) -> None:
     """Writes the weights of `x[start : start + length]`, with 0 for those outside [low, top]."""
-    for i in range(length):
+    whole = length // WEIGHED * WEIGHED
+    for i in range(0, whole, WEIGHED):
+        weigh_together(x, start + i, low, measure, out, i)
+    for i in range(whole, length):
         logit = x[start + i]
-        mass = weight(logit, measure)
-        out[i] = mass if (logit >= low) & (logit <= measure.top) else np.float32(0)
+        out[i] = weight(logit, measure) if low <= logit <= measure.top else np.float32(0)
 
 
 @helper
