@@ -7,8 +7,19 @@ from typing import Any
 from maskcheck.kit import Adapter, Target
 
 
+def _on_torch(function: str) -> Target:
+    from maskcheck import fast
+
+    return functools.partial(getattr(fast, function), backend="torch")
+
+
 def _sample(seeded: bool) -> Target:
+    import torch
+
     from maskcheck.fast import sample_tokens
+
+    # Loading has minutes, and a call may have only seconds. So Numba compiles while loading.
+    sample_tokens(torch.zeros(1, 1), seeds=0, positions=0)
 
     def unseeded(
         logits: Any, *, temperature: Any, top_k: Any, top_p: Any, min_p: Any, generator: Any
@@ -20,7 +31,11 @@ def _sample(seeded: bool) -> Target:
 
 
 def _verify(with_uniforms: bool) -> Target:
+    import torch
+
     from maskcheck.fast import verify_drafts
+
+    verify_drafts(torch.ones(1, 1, 1), None, torch.zeros(1, 0).long(), seeds=0, positions=0)
 
     def seeded(*tensors: Any, num_drafts: Any, seeds: Any, positions: Any, greedy: Any) -> Any:
         return verify_drafts(
@@ -48,6 +63,7 @@ _ROWS = {"values": "extreme", "power": "0.01"}
 _RULE = {"rule": "token"}
 _DRAFTS = {"draft-probs": "any", "greedy": "mixed", "power": "0.01"}
 _SAME_CODE = "it differs from the target `fast` only in where its coins come from"
+_TORCH: dict[str, Any] = {"nightly_only": "it gives the same tokens as the target `fast`"}
 TRITON: dict[str, Any] = {
     "needs": {"triton": ""},
     "triton": True,
@@ -65,6 +81,7 @@ ADAPTERS = (
         _ROWS,
         nightly_only=_SAME_CODE,
     ),
+    Adapter("fast-torch", "sample", lambda: _on_torch("sample_tokens"), _MASK, _ROWS, **_TORCH),
     Adapter("fast-triton", "sample", lambda: on_triton("sample_tokens"), _MASK, _ROWS, **TRITON),
     Adapter("fast", "speculative", lambda: _verify(with_uniforms=True), _RULE, _DRAFTS),
     Adapter(
@@ -74,6 +91,9 @@ ADAPTERS = (
         _RULE,
         _DRAFTS,
         nightly_only=_SAME_CODE,
+    ),
+    Adapter(
+        "fast-torch", "speculative", lambda: _on_torch("verify_drafts"), _RULE, _DRAFTS, **_TORCH
     ),
     Adapter(
         "fast-triton", "speculative", lambda: on_triton("verify_drafts"), _RULE, _DRAFTS, **TRITON
