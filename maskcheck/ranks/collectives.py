@@ -26,7 +26,7 @@ _COMPARED: dict[str, int | None] = {
         ("allgather", "allgather_coalesced", "_allgather_base", "all_gather_single"), 0
     ),
     **dict.fromkeys(("gather", "reduce_scatter", "_reduce_scatter_base"), 1),
-    "reduce_scatter_single": 1,
+    **dict.fromkeys(("gather_single", "reduce_scatter_single"), 1),
     **dict.fromkeys(("alltoall", "alltoall_base", "all_to_all_single", "barrier"), None),
 }
 _NOT_IN_NCCL = ("BAND", "BOR", "BXOR")

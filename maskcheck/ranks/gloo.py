@@ -175,6 +175,12 @@ def _gather(group: Any, outputs: list[Pieces], inputs: list[Tensor], options: An
     return _moved(group, _only_root(group, inputs[0], options), received)
 
 
+def _gather_single(group: Any, output: Tensor, sent: Tensor, options: Any) -> Writes:
+    is_root = group.rank() == options.rootRank
+    received: Pieces = _split(group, output) if is_root else [None] * group.size()
+    return _moved(group, _only_root(group, sent, options), received)
+
+
 def _scatter(group: Any, outputs: list[Tensor], inputs: list[Pieces], options: Any) -> Writes:
     sent = inputs[0] if inputs else [None] * group.size()
     return _moved(group, sent, _only_root(group, outputs[0], options))
@@ -210,6 +216,7 @@ _EQUIVALENTS: dict[str, Callable[..., Writes]] = {
     "_allgather_base": _all_gather_single,
     "all_gather_single": _all_gather_single,
     "gather": _gather,
+    "gather_single": _gather_single,
     "scatter": _scatter,
     "reduce_scatter": _reduce_scatter,
     "_reduce_scatter_base": _reduce_scatter_single,

@@ -97,6 +97,12 @@ def use_a_root(rank):
     assert value.item() == 6
 
 
+def gather_into_a_stack_on_the_root(rank):
+    stack = torch.empty(3, 2) if rank == 1 else None
+    dist.gather_single(torch.tensor([rank, 10.0 + rank]), stack, dst=1)
+    assert rank != 1 or stack.tolist() == [[0, 10], [1, 11], [2, 12]]
+
+
 def gather_objects(rank):
     words = [None] * 3
     dist.all_gather_object(words, "a" * rank)
@@ -127,6 +133,8 @@ CALLS = [
     gather_objects,
     read_before_and_after_waiting,
 ]
+if hasattr(dist, "gather_single"):  # From torch 2.14.
+    CALLS.append(gather_into_a_stack_on_the_root)
 
 
 def gather_into_too_little(rank):

@@ -1,8 +1,12 @@
 """On gloo, a target's collectives do what they would on NCCL."""
 
+import inspect
 import re
 from collections import Counter
 
+import torch.distributed as dist
+
+from maskcheck.ranks import collectives
 from suites.runner import collective_calls
 
 
@@ -18,3 +22,14 @@ def test_gloo_accepts_and_refuses_what_nccl_does(spawn, tmp_path):
         "gather_int16 unsafe",
     ]
     assert Counter(re.findall(r"<(.*?)>", out)) == dict.fromkeys(expected, 3), err
+
+
+def test_every_collective_of_this_torch_is_watched():
+    """A new release may add one. Ranks could then part ways in it unseen, and hang."""
+    source = inspect.getsource(dist.distributed_c10d)
+    called = set(re.findall(r"work = (?:group|default_pg)\.(\w+)\(", source))
+    # These are made only inside torch's private `_coalescing_manager`.
+    public = {
+        name for name in called if not re.search("(single|tensor)_coalesced|coalescing", name)
+    }
+    assert {"allreduce", "gather"} <= public <= collectives._COMPARED.keys()
