@@ -34,6 +34,10 @@ class NoRoom(Unavailable):
     """The machine cannot hold one case. A search then leaves it out, with a note."""
 
 
+class CutShort(CannotCheck):
+    """The search ended after so few cases that finding nothing says little."""
+
+
 class OwnError(CannotCheck):
     """maskcheck's own code raised an exception, which says nothing about the target."""
 

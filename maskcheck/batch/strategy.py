@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from maskcheck.batch.axes import ARRAYS, DTYPE, LAYOUT, ROWS, VALUES
+from maskcheck.batch.axes import ARRAYS, DTYPE, LAYOUT, ROWS, VALUES, WIDTHS
 from maskcheck.batch.choices import BYTES, Chooser, apart, chooser, per_row
 from maskcheck.batch.logits import REAL_VOCABULARIES, Logits, Recipe, Row
 from maskcheck.batch.numbers import LARGEST, exact, rounded
@@ -88,6 +88,8 @@ def token_near_an_edge(choose: Chooser, width: int) -> int:
 def rows_and_width(choose: Chooser, size: Size, scope: Scope) -> tuple[int, int]:
     keeps_to_few = ARRAYS.compiles_each_shape(scope) and not scope.is_nightly
     heights, widths = (_FEW_ROWS_AND_WIDTHS if keeps_to_few else _ROWS_AND_WIDTHS)[size]
+    if WIDTHS.are_few(scope):
+        _, widths = _FEW_ROWS_AND_WIDTHS[size]
     rows, width = ROWS.draw(choose, scope, heights), choose(widths)
     if size in _MOST_CELLS:
         most_cells = _MOST_CELLS[size] * (_NIGHTLY_CELLS_FACTOR if scope.is_nightly else 1)

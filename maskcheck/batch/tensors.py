@@ -33,9 +33,9 @@ class Guarded:
         self._is_far = gap >= FAR
         # The memory that is filled and watched is a list of stretches, a stride apart.
         if self._is_far:
-            # One for each row. On a CPU, more lie where a wrapped offset would point, so that it
-            # gives a wrong answer instead of ending the process.
-            self._rows_before = -(-_LOWEST_WRAPPED_OFFSET // self._stride) if device == "cpu" else 0
+            # One for each row. More lie where a wrapped offset would point, so that it gives a
+            # wrong answer instead of ending the process or spoiling another tensor.
+            self._rows_before = -(-_LOWEST_WRAPPED_OFFSET // self._stride)
             self._margin = _MARGIN
             shape = (self._rows_before + self._rows, self._width + 2 * _MARGIN)
         else:

@@ -70,7 +70,7 @@ _OPTIONS = {
     "seed": _one("S", int, "default: 0, or a fresh one under --profile nightly"),
     "profile": _one("quick|nightly", str, "nightly runs 20 times the cases, and larger ones"),
     "budget": _one("SECONDS", float, "stop searching after about this long"),
-    "jobs": _one("N", int, "checks to run at once (default: one for each core, up to 8)"),
+    "jobs": _one("N", int, "checks to run at once (default: one a core, up to 8; 1 with a GPU)"),
     "device": _one("DEVICE", str, "cpu, cuda:N, xpu, mps... (default: cuda if there is a GPU)"),
     "world-size": _one("N", int, "ranks of a sharded contract (default: 3); NCCL on as many GPUs"),
     "timeout": _one("SECONDS", float, "the longest that one call may take (default: 60)"),

@@ -108,6 +108,8 @@ def run_check(
             with contextlib.suppress(KeyboardInterrupt, CannotCheck):
                 hints = find_hints(watched, run_every_case)
         conclusion = Conclusion() if interrupted else conclusion_of(examiner, search.tally)
+        if not (interrupted or findings):
+            search.raise_if_cut_short(examiner.quick_examples)
         if not interrupted:
             problems += conclusion.problems or what_was_not_judged(examiner, search.tally, findings)
         notes = (

@@ -99,6 +99,8 @@ def run_diff(
         drafts.discard()
         if search.tally.judged_nothing and not differences and not interrupted:
             raise CannotCheck("nothing was compared: no case got an answer from both targets")
+        if not (differences or interrupted):
+            search.raise_if_cut_short(min(a.quick_examples, b.quick_examples))
         hints = Hints({}, ())
         if not interrupted:
             # The differences stand without hints, so an impatient Ctrl-C loses nothing.

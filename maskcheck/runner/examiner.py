@@ -139,9 +139,17 @@ class Examiner:
     @property
     def examples(self) -> int:
         """The number of cases to draw."""
+        return self.options.search.count(self.contract, self._effort)
+
+    @property
+    def quick_examples(self) -> int:
+        """That number, but no more than a quick check draws by default."""
+        return min(self.examples, math.ceil(self.contract.cases.examples * self._effort))
+
+    @property
+    def _effort(self) -> float:
         adapter = self.target.adapter
-        on_cpu = self.host.loaded.device == "cpu"
-        return self.options.search.count(self.contract, adapter.effort if adapter and on_cpu else 1)
+        return adapter.effort if adapter and self.host.loaded.computes_on_cpu else 1
 
     @property
     def inferred(self) -> tuple[str, ...]:
@@ -150,7 +158,7 @@ class Examiner:
     def blank_result(self) -> Result:
         """What is known before any case has run."""
         bundled, loaded = self.target.bundled, self.host.loaded
-        on_cpu = loaded.device == "cpu"
+        on_cpu = loaded.computes_on_cpu
         return Result(
             contract=self.contract.name,
             target=self.target.name,
@@ -205,7 +213,7 @@ def open_examiner(
         keywords = frozenset(loaded.match.keywords)
         reasons = left_out(contract, named, keywords, strict=target.ours)
         properties = frozenset(p.name for p in contract.properties if p.name not in reasons)
-        if target.adapter and loaded.device == "cpu":
+        if target.adapter and loaded.computes_on_cpu:
             domain = {**domain, **target.adapter.cpu_domain, **options.target.domain}
         scope = Scope(domain, keywords, properties, options.search.profile, host.world_size)
         scope = replace(scope, named=frozenset(named))

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection, wait
 from maskcheck.errors import CannotCheck
 from maskcheck.runner.check import Progress
 from maskcheck.runner.results import Result, not_run
+from maskcheck.runner.workers import devices
 from maskcheck.runner.workers.spawning import die_with_parent
 
 _MOST_BY_DEFAULT = 8
@@ -33,8 +34,10 @@ class Task:
 
 
 def default_count(device: str) -> int:
-    """One job for each core. Checks that are told to use a GPU take turns on it."""
+    """One job for each core. Checks that use a GPU take turns, since each may fill its memory."""
     if sys.platform != "linux" or device not in ("auto", "cpu"):
+        return 1
+    if device == "auto" and devices.count(device):
         return 1
     return min(len(os.sched_getaffinity(0)), _MOST_BY_DEFAULT)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from maskcheck.errors import CannotCheck, Unavailable
+from maskcheck.errors import CannotCheck, CutShort, Unavailable
 from maskcheck.kit import Fault
 
 Status = Literal["pass", "fail", "known", "not-run"]
@@ -142,8 +142,9 @@ class Result:
 
 
 def not_run(contract: str, target: str, error: CannotCheck, *, must_run: bool) -> Result:
-    """Even a target that must run may lack a package, a toolchain or a device."""
-    is_problem = must_run and not isinstance(error, Unavailable)
+    """Even a target that must run may lack a package, a toolchain or a device. A search
+    that was cut short is a problem for every target."""
+    is_problem = isinstance(error, CutShort) or (must_run and not isinstance(error, Unavailable))
     problems = (f"{contract} {target}: {error}",) if is_problem else ()
     return Result(contract=contract, target=target, not_run=str(error), problems=problems)
 

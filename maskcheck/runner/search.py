@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from maskcheck.errors import NoRoom
+from maskcheck.errors import CutShort, NoRoom
 from maskcheck.kit import Ending, Stage
 from maskcheck.runner import drawing
 from maskcheck.runner.options import Options
@@ -36,7 +36,10 @@ _MOST_RESTARTS = 12
 _EXAMPLES_PER_AIMED_COST = 10
 BUDGET_WITH_SHRINKING = 1.25
 """A fault that is found as the budget ends still gets some shrinking."""
+_LEAST_SHARE_FOR_A_PASS = 0.1
+"""Of the cases that a quick check would draw."""
 _OUT_OF_TIME = "the time budget ended the search"
+_CRASHED_TOO_OFTEN = "the search stopped early: the target crashed or hung too often"
 _TOO_SLOW = "the target is too slow for the largest cases; raise --timeout to run them"
 
 
@@ -63,6 +66,8 @@ class Search:
         self._shrinker = Shrinker(examiner, keep, shrinking_ends)
         self._earlier: tuple[Any, ...] = ()
         self._pace = Pace()
+        self._drawn = 0
+        self._drawing_stopped = ""
         self.tally = Tally()
         self.stopped = ""
         """Why the search ended early or left cases out, if it did."""
@@ -96,6 +101,7 @@ class Search:
         cases, scope = self._examiner.contract.cases, self._examiner.scope
         stages = cases.stages(scope)
         quotas = _quotas([stage.share for stage in stages], examples)
+        cases_before = self.tally.cases
         # Under a time budget, every stage still gets a turn, and so do the aimed cases.
         seconds_each = (self._options.search.budget - self._seconds()) / (len(stages) + 1)
         for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
@@ -106,10 +112,23 @@ class Search:
                 if not self._draw_until_fault(stage, goal - self.tally.cases, chance, deadline):
                     break
                 self.shrink_new_faults()
+        self._drawn, self._drawing_stopped = self.tally.cases - cases_before, self.stopped
         aimed = self._aimed(examples, deadline=time.monotonic() + seconds_each)
         self.run_cases((SEARCH, case) for case in aimed)
         if cases.own_input is None:  # Whoever asks about their own input should not wait for this.
             self._shrink_unfinished(known=True)
+
+    def raise_if_cut_short(self, quick_examples: int) -> None:
+        """For a search that found nothing. A nightly one is meant to end with its budget, so the
+        measure is what a quick one would draw."""
+        least = math.ceil(_LEAST_SHARE_FOR_A_PASS * quick_examples)
+        if self._drawing_stopped in (_OUT_OF_TIME, _CRASHED_TOO_OFTEN) and self._drawn < least:
+            out_of_time = self._drawing_stopped == _OUT_OF_TIME
+            advice = "; raise --budget, or ask for fewer with --examples" if out_of_time else ""
+            raise CutShort(
+                f"{self._drawing_stopped}, after {self._drawn} drawn cases, "
+                f"and a pass takes at least {least}{advice}"
+            )
 
     def _aimed(self, examples: int, deadline: float) -> Iterator[Any]:
         cases = self._examiner.contract.cases
@@ -141,7 +160,7 @@ class Search:
     def is_over(self) -> bool:
         restarts = self._examiner.restarts - self._shrinker.restarts
         if restarts >= _MOST_RESTARTS * budget_factor(self._examiner.scope):
-            self.stopped = "the search stopped early: the target crashed or hung too often"
+            self.stopped = _CRASHED_TOO_OFTEN
             return True
         if 2 * self._seconds() > self._options.search.budget and self._leaves_time():
             self.stopped = _OUT_OF_TIME

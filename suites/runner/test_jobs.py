@@ -81,3 +81,12 @@ def test_ctrl_c_keeps_what_had_started(tmp_path):
             next(results)
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize(
+    ("device", "gpus", "count"), [("auto", 1, 1), ("auto", 0, 8), ("cpu", 1, 8)]
+)
+def test_by_default_checks_take_turns_on_a_gpu(monkeypatch, device, gpus, count):
+    monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(64))
+    monkeypatch.setattr("torch.cuda.device_count", lambda: gpus)
+    assert jobs.default_count(device) == count

@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,9 +12,12 @@ from hypothesis import given, settings
 import maskcheck
 from maskcheck.contracts.masks.axes import AXES
 from maskcheck.corpus import files
+from maskcheck.errors import CutShort
 from maskcheck.fast import sampling_keep_mask
+from maskcheck.report.files import read_report
 from maskcheck.runner import drawing
 from maskcheck.runner.check import run_check
+from maskcheck.runner.diff import run_diff
 from maskcheck.runner.options import Options
 from maskcheck.runner.replay import run_replay
 from maskcheck.strategies import keep_mask_cases
@@ -172,7 +176,41 @@ def test_a_convention_that_a_fault_faked_does_not_bind_the_fixed_target(tmp_path
 
 
 def test_a_spent_budget_still_gives_each_stage_a_case():
-    assert "real-vocabulary" in check("keep-mask", keep_mask.plain, budget=1e-6).reached
+    result = check("keep-mask", keep_mask.plain, budget=1e-6, examples=20)
+    assert "real-vocabulary" in result.reached
+
+
+@pytest.mark.parametrize("profile", ["quick", "nightly"])
+def test_a_search_that_its_budget_cuts_short_is_no_pass(profile):
+    with pytest.raises(CutShort, match=r"after 5 drawn cases, and a pass takes at least 1\d\d;"):
+        check("keep-mask", keep_mask.plain, budget=1e-6, examples=None, profile=profile)
+
+
+def test_a_diff_that_is_cut_short_is_no_agreement():
+    with pytest.raises(CutShort):
+        run_diff(
+            "keep-mask", keep_mask.plain, keep_mask.plain, Options(budget=1e-6), lambda *_: None
+        )
+
+
+def test_an_engines_search_that_is_cut_short_fails_the_matrix(cli):
+    words = ("--contract", "determinism-config", "--contract", "bitmask-apply", "--jobs", 1)
+    targets = ("--target", "xgrammar-torch", "--target", "fast")
+    assert cli("run", *words, *targets, "--budget", 1e-6, "--report", "out").status == 2
+    results = read_report(Path("out")).results
+    assert [(result.status, len(result.problems)) for result in results] == [("not-run", 1)] * 3
+
+
+def test_few_vocabulary_sizes_leave_the_number_of_rows_free():
+    def shapes(sizes):
+        drawn = []
+        cases = keep_mask_cases("medium", domain={"vocab-sizes": sizes})
+        drawing.find(cases, drawn.append, 40, random.Random(0))
+        return {case.rows for case in drawn}, {case.logits.width for case in drawn}
+
+    (rows, widths), (_, usual_widths) = shapes("few"), shapes("any")
+    assert len(widths) == 1
+    assert len(rows) > 4 < len(usual_widths)
 
 
 def test_a_pinned_convention_is_held_against_the_target():

@@ -12,6 +12,7 @@ from maskcheck.batch.axes.rows import ROWS
 from maskcheck.batch.axes.shape import SHAPE, Shape, Shapes
 from maskcheck.batch.axes.temperature import Temperature
 from maskcheck.batch.axes.values import VALUES, Values
+from maskcheck.batch.axes.widths import WIDTHS
 
 __all__ = [
     "ARRAYS",
@@ -25,6 +26,7 @@ __all__ = [
     "ROWS",
     "SHAPE",
     "VALUES",
+    "WIDTHS",
     "Parameters",
     "Precision",
     "Shape",

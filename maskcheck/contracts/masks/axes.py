@@ -17,6 +17,7 @@ from maskcheck.batch.axes import (
     PART,
     ROWS,
     SHAPE,
+    WIDTHS,
     Parameters,
     Precision,
     Shape,
@@ -311,7 +312,7 @@ FILTER_AXES = (
 FILTERS_ALONE: Axes[KeepMaskCase] = Axes((*FILTER_AXES, SPREAD))
 _OF_A_MASK = (*FILTER_AXES, CALLS, MaskSpread(), Precision(_may_be_rounding))
 
-AXES: Axes[KeepMaskCase] = Axes((*_OF_A_MASK, SHAPE, ARRAYS, PART, INPUT, ANSWER))
+AXES: Axes[KeepMaskCase] = Axes((*_OF_A_MASK, WIDTHS, SHAPE, ARRAYS, PART, INPUT, ANSWER))
 SHARDED_AXES: Axes[ShardedCase] = Axes(
     (
         *(Inside("whole", axis) for axis in _OF_A_MASK),

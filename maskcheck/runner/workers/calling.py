@@ -41,6 +41,11 @@ class Loaded:
     interpreted: bool = False
     """Its kernels run in Triton's interpreter."""
 
+    @property
+    def computes_on_cpu(self) -> bool:
+        """The interpreter works on the CPU, wherever the tensors are."""
+        return self.device == "cpu" or self.interpreted
+
 
 def prepare(
     contract: AnyContract,
