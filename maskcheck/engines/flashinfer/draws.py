@@ -22,6 +22,38 @@ def _top_k_top_p(order: str) -> Target:
     return sample
 
 
+# The next three are what vLLM calls on CUDA: for a batch that uses top-k alone, for one that uses
+# top-p alone, and for one that uses both. Like vLLM, they pass one value for each row.
+
+
+def _top_k() -> Target:
+    from flashinfer.sampling import top_k_sampling_from_probs as fused
+
+    def sample(probs: Tensor, *, top_k: Any, generator: Any) -> Any:
+        return fused(probs, top_k_per_row(top_k, probs), deterministic=True, generator=generator)
+
+    return sample
+
+
+def _top_p() -> Target:
+    from flashinfer.sampling import top_p_sampling_from_probs as fused
+
+    def sample(probs: Tensor, *, top_p: Any, generator: Any) -> Any:
+        return fused(probs, per_row(top_p, probs, 1.0), deterministic=True, generator=generator)
+
+    return sample
+
+
+def _from_logits() -> Target:
+    from flashinfer.sampling import top_k_top_p_sampling_from_logits as fused
+
+    def sample(logits: Tensor, *, top_k: Any, top_p: Any, generator: Any) -> Any:
+        k, p = top_k_per_row(top_k, logits), per_row(top_p, logits, 1.0)
+        return fused(logits, k, p, deterministic=True, generator=generator)
+
+    return sample
+
+
 def _min_p() -> Target:
     from flashinfer.sampling import min_p_sampling_from_probs as fused
 
@@ -43,18 +75,13 @@ def _chain() -> Target:
 
 
 _TIES = {"top-k-ties": "all", "top-p-ties": "all", "greedy": "unfiltered", "temperature": "first"}
+_DOMAIN = {"layout": "contiguous", "rows": "non-empty", "params": "per-row", "top-k": "in-range"}
 _fused = functools.partial(Adapter, devices=("cuda",), tools=("nvcc", "ninja"))
 _sampler = functools.partial(
     _fused,
     contract="sample",
     conventions=_TIES | {"order": "sequential"},
-    domain={
-        "input": "probabilities",
-        "layout": "contiguous",
-        "rows": "non-empty",
-        "params": "per-row",
-        "top-k": "in-range",
-    },
+    domain=_DOMAIN | {"input": "probabilities"},
 )
 
 ADAPTERS = (
@@ -63,6 +90,14 @@ ADAPTERS = (
         "flashinfer-joint",
         load=lambda: _top_k_top_p("joint"),
         conventions=_TIES | {"order": "joint"},
+    ),
+    _sampler("flashinfer-top-k", load=_top_k, path="vLLM's call for top-k alone"),
+    _sampler("flashinfer-top-p", load=_top_p, path="vLLM's call for top-p alone"),
+    _sampler(
+        "flashinfer-logits",
+        load=_from_logits,
+        domain=_DOMAIN | {"dtype": "float32"},
+        path="vLLM's call for top-k with top-p",
     ),
     _sampler("flashinfer-min-p", load=_min_p),
     _fused(

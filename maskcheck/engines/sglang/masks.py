@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 
 
 def _filter() -> Target:
-    import torch
+    path = "sglang.srt.layers.sampler:top_k_top_p_min_p_filter_sorted_probs_torch"
+    return keep_mask_of(lift(path))
 
-    zero_dropped = lift("sglang.srt.layers.sampler:top_k_top_p_min_p_filter_sorted_probs_torch")
+
+def keep_mask_of(zero_dropped: Target) -> Target:
+    """`zero_dropped` writes a zero over each of the sorted probabilities that it drops."""
+    import torch
 
     def keep_mask(
         logits: Tensor,
@@ -47,11 +51,15 @@ def _filter() -> Target:
 def _bitmask() -> Target:
     from sglang.kernels.ops.grammar.bitmask_ops import apply_token_bitmask_inplace_triton
 
+    return with_narrow_masks(apply_token_bitmask_inplace_triton)
+
+
+def with_narrow_masks(kernel: Target) -> Target:
     def apply(logits: Tensor, bitmask: Tensor, *, indices: list[int] | None = None) -> None:
         words = -(-logits.shape[1] // 32)
         if bitmask.shape[1] > words:  # It refuses those, with a clear message.
             bitmask = bitmask[:, :words].contiguous()
-        apply_token_bitmask_inplace_triton(logits, bitmask, indices)
+        kernel(logits, bitmask, indices)
 
     return apply
 

@@ -18,7 +18,7 @@ from maskcheck.kit import Engine
 
 ENGINE = Engine(
     package="vllm",
-    versions=">=0.29,<0.36",  # 0.29.0 and 0.35.0 have been run.
+    versions=">=0.24,<0.37",  # 0.24.0, 0.29.0, 0.35.0 and 0.36.0 have been run.
     module="vllm",
     adapters=(
         *masks.ADAPTERS,

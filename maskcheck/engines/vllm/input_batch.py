@@ -1,4 +1,4 @@
-"""vLLM 0.29's `InputBatch`, its logits processors and its `Sampler`. Requests change rows."""
+"""`InputBatch`, its logits processors and its `Sampler`, up to 0.29. Requests change rows."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from maskcheck.engines.vllm import requests as shared
-from maskcheck.engines.vllm.on_cpu import CPU_ENV
+from maskcheck.engines.vllm.on_cpu import CPU_ENV, knows_no_platform
 from maskcheck.kit import Adapter, Target
 
 if TYPE_CHECKING:
@@ -85,6 +85,10 @@ class _Runner:
 
 
 def _load() -> Target:
+    from vllm.utils import torch_utils
+
+    if knows_no_platform():
+        torch_utils.PIN_MEMORY = False  # Before the modules that copy it are imported.
     shared.use_sort_path()
     return _Runner
 

@@ -7,7 +7,7 @@ import functools
 from typing import TYPE_CHECKING, Any
 
 from maskcheck.engines.vllm import routes
-from maskcheck.engines.vllm.on_cpu import CPU_ENV
+from maskcheck.engines.vllm.on_cpu import CPU_ENV, knows_no_platform
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import (
     INTERPRETER_PATCHED,
@@ -43,7 +43,9 @@ def _triton_module() -> Any:
     from vllm.v1.sample.ops import topk_topp_triton as module
 
     patch_interpreter()
-    if triton.knobs.runtime.interpret:
+    if knows_no_platform():
+        module.num_compute_units = lambda device: 2
+    if triton.knobs.runtime.interpret and not routes.is_cooperative(module):
         # 0.29 picks tiles of 256 on a CPU, which is not what a GPU runs, and 30 times slower.
         tiles = {"BLOCK_SIZE": lambda _: 8192, "BLOCK_SIZE_TRUNC": lambda _: 4096}
         module._topk_topp_kernel = triton.heuristics(tiles)(module._topk_topp_kernel)
@@ -51,7 +53,9 @@ def _triton_module() -> Any:
 
 
 def _triton() -> Target:
-    return _top_k_top_p(routes.one_kernel(_triton_module()))
+    module = _triton_module()
+    route = routes.cooperative if routes.is_cooperative(module) else routes.one_kernel
+    return _top_k_top_p(route(module))
 
 
 def _triton_as_on_cuda() -> Target:
@@ -59,7 +63,7 @@ def _triton_as_on_cuda() -> Target:
 
 
 def _triton_split() -> Target:
-    """From 0.30, what a GPU runs in place of that kernel for top-p alone, on up to 64 rows."""
+    """From 0.30 to 0.35, what a GPU runs for top-p alone, on up to 64 rows."""
     module = _triton_module()
     apply, most_rows = module._apply_topp_split, module._SPLIT_MAX_BATCH
 
@@ -119,12 +123,12 @@ def _bitmask() -> Target:
         rows = _row_numbers(logits)
         rows = rows if indices is None else rows[indices]
         packed, vocab = bitmask[rows].contiguous(), min(logits.shape[1], 32 * bitmask.shape[1])
-        kernel[len(rows), -(-vocab // 8192)](
-            *(logits, logits.stride(0), rows, _row_numbers(logits, 1)),
-            *(packed, packed.shape[1], vocab),
-            MASK_STRIDE=1,
-            BLOCK_SIZE=8192,
-        )
+        launch = functools.partial(kernel[len(rows), -(-vocab // 8192)], BLOCK_SIZE=8192)
+        where, masks = (logits, logits.stride(0), rows), (packed, packed.shape[1], vocab)
+        if "MASK_STRIDE" in kernel.arg_names:
+            launch(*where, _row_numbers(logits, 1), *masks, MASK_STRIDE=1)
+        else:  # 0.24 is given the rows themselves, and not their requests.
+            launch(*where, *masks)
 
     return apply
 
@@ -162,11 +166,13 @@ _TIES_SPLIT = {
     "temperature": "first",
 }
 _KERNEL = {"dtype": "float32", "params": "per-row", "top-k": "in-range"}
-_HAS_SPLIT = {"vllm": ">=0.30"}
+_FEW_SIZES = {"vocab-sizes": "few"}
+_HAS_SPLIT = {"vllm": ">=0.30,<0.36"}
 _ONE_KERNEL = (
     INTERPRETER_PATCHED,
     "a GPU's tile sizes, which 0.29 would otherwise shrink on a CPU",
-    "every batch takes the one-program-a-row kernel; vllm-triton-cuda is routed as on CUDA",
+    "before 0.36, each row takes the one kernel; vllm-triton-cuda is routed as on CUDA",
+    "from 0.36, the logits claim to be CUDA's, and one program does the work of the whole grid",
 )
 
 _vllm = functools.partial(Adapter, cpu_env=CPU_ENV)
@@ -174,7 +180,9 @@ _kernel = functools.partial(
     _vllm,
     contract="keep-mask",
     conventions=_TIES_SPLIT | {"order": "sequential"},
-    domain=_KERNEL,
+    # Before 0.36, the top-k/top-p kernels are compiled anew for each vocabulary size.
+    domain=_KERNEL | _FEW_SIZES,
+    cpu_domain={"vocab-sizes": "any"},
     triton=True,
 )
 
@@ -201,12 +209,12 @@ ADAPTERS = (
         cpu_substitutions=(INTERPRETER_PATCHED, "it is called directly, as only a GPU reaches it"),
         effort=0.03,
     ),
-    _kernel("vllm-min-p", load=_min_p, effort=0.2),
+    _kernel("vllm-min-p", load=_min_p, domain=_KERNEL, effort=0.2),
     _kernel(
         "vllm",
         load=_sampler,
         conventions=_TIES_SPLIT | {"order": "min-p-first"},
-        domain=_KERNEL | {"dtype": "all"},
+        domain=_KERNEL | _FEW_SIZES | {"dtype": "all"},
         cpu_substitutions=_ONE_KERNEL,
         effort=0.05,
     ),

@@ -13,3 +13,10 @@ def use_copying_buffers() -> None:
 
     if current_platform.is_cpu():
         buffer_utils.is_uva_available = lambda: False
+
+
+def knows_no_platform() -> bool:
+    """Without a GPU, 0.24 built for CUDA takes itself to be on no platform at all."""
+    from vllm.platforms import current_platform
+
+    return bool(current_platform.is_unspecified())

@@ -22,6 +22,8 @@ def use_sort_path() -> None:
     from vllm.v1.sample.ops import topk_topp_sampler
 
     topk_topp_sampler.HAS_TRITON = False
+    # On a CPU it would choose a compiled extension, which the build for CUDA lacks.
+    topk_topp_sampler.apply_top_k_top_p_cpu = topk_topp_sampler.apply_top_k_top_p_pytorch
 
 
 def sampling_params(eos_token: int, bad_words: Any = None, **keywords: Any) -> Any:

@@ -22,7 +22,7 @@ class Runner:
 
         self.eos_token, where = eos_token, torch.device(device)
         self.state = RequestState(slots, shared.LONGEST, slots, 0, vocab_size, where)
-        config = SimpleNamespace(reasoning_config=None)
+        config = SimpleNamespace(reasoning_config=None, speculative_config=None)
         self.sampler = Sampler(config, slots, vocab_size, where, self.state)
         self.params: dict[int, Any] = {}
         self.arriving: dict[int, tuple[list[int], list[int]]] = {}

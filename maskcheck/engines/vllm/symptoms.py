@@ -4,7 +4,6 @@ The kernel searches for a pivot between a row's lowest and highest value, for at
 and keeps what lies strictly above it.
 """
 
-import ctypes
 import functools
 import math
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from maskcheck.engines._offset_symptoms import explained_by_a_wrapped_offset
 from maskcheck.engines.vllm.routes import is_split_on_cuda
 from maskcheck.kit import Fault, Symptom
 from maskcheck.oracle import keep_mask as oracle
@@ -161,15 +161,15 @@ def _on_cuda(symptom: Symptom, *, split: bool) -> Symptom:
 
 
 def _offset_wraps(case: BitmaskApplyCase, answer: Any, fault: Fault) -> bool:
-    """The wrong row starts at an offset that wraps in int32, or is where such an offset lands."""
-    stride = case.logits.width + case.logits.gap
-    if answer is None or stride >= 2**31:  # Triton passes a stride that large as an int64.
+    if answer is None or answer.bitmask_strays:
         return False
-    starts = [row * stride for row in range(len(case.bitmask))]
-    wrapped = {start: ctypes.c_int32(start).value for start in starts if start >= 2**31}
-    if fault.property == "memory":
-        return bool(wrapped) and not answer.bitmask_strays
-    return fault.row is not None and starts[fault.row] in {*wrapped, *wrapped.values()}
+    stride = case.logits.width + case.logits.gap
+    return explained_by_a_wrapped_offset(fault, len(case.bitmask), stride)
+
+
+def _filters_offset_wraps(case: KeepMaskCase, answer: Any, fault: Fault) -> bool:
+    stride = case.logits.width + case.logits.gap
+    return answer is not None and explained_by_a_wrapped_offset(fault, case.rows, stride)
 
 
 _OF_THE_KERNEL = {
@@ -192,5 +192,6 @@ SYMPTOMS = {
     **{f"{name}-on-cuda": _on_cuda(one, split=False) for name, one in _OF_THE_KERNEL.items()},
     **{f"{name}-on-cuda": _on_cuda(one, split=True) for name, one in _OF_THE_SPLIT.items()},
     "vllm-top-p-unresolved": _symptom(_top_p_unresolved),  # Both routes have it.
+    "vllm-filter-offset-wraps": _filters_offset_wraps,
     "vllm-bitmask-offset-wraps": _offset_wraps,
 }

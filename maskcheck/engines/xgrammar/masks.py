@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from maskcheck.engines._offset_symptoms import explained_by_a_wrapped_offset
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.oracle import bitmask as oracle
 from maskcheck.strategies import BitmaskApplyCase
@@ -87,7 +88,18 @@ def _stride_wraps(case: BitmaskApplyCase, answer: Any, fault: Fault) -> bool:
     return max(strides) >= 2**31 and (fault.property == "memory" or fault.row != 0)
 
 
+def _offset_wraps(case: BitmaskApplyCase, answer: Any, fault: Fault) -> bool:
+    """A wrapped offset into the bitmask is only read from, so it explains no stray write."""
+    if answer is None or answer.bitmask_strays:
+        return False
+    strides = [case.logits.width + case.logits.gap]
+    if fault.property != "memory":
+        strides.append(case.words + case.bitmask_gap)
+    return any(explained_by_a_wrapped_offset(fault, len(case.bitmask), one) for one in strides)
+
+
 SYMPTOMS = {
+    "xgrammar-offset-wraps": _offset_wraps,
     "xgrammar-masks-a-tail-bit": _masks_a_tail_bit,
     "xgrammar-stride-in-32-bits": _stride_wraps,
 }

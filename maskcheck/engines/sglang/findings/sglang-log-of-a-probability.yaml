@@ -1,5 +1,5 @@
 title: The log-prob of a very unlikely token is wrong
-versions: 1.0.1
+versions: 0.5.12, 1.0.1
 severity: corner
 default_path: true
 reached_by: Requests for log-probs at a temperature above 0, outside deterministic mode.

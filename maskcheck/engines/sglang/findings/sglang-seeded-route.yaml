@@ -1,5 +1,5 @@
 title: A seeded draw depends on its neighbours
-versions: 1.0.1
+versions: 0.5.12, 1.0.1
 severity: default
 default_path: true
 reached_by: >-

@@ -1,5 +1,5 @@
 title: The bitmask kernel takes the width for the row stride
-versions: 1.0.1
+versions: 0.5.12, 1.0.1
 severity: corner
 default_path: true
 reached_by: >-

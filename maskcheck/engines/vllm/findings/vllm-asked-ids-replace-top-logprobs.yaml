@@ -1,5 +1,5 @@
 title: One request's `logprob_token_ids` replace the others' top log-probs
-versions: 0.29.0
+versions: 0.24.0, 0.29.0
 severity: option
 default_path: false
 reached_by: >-

@@ -1,5 +1,5 @@
 title: Benchmarking is on in deterministic mode
-versions: 0.29.0
+versions: 0.24.0, 0.29.0
 severity: option
 default_path: false
 reached_by: Users who turn on torch's deterministic algorithms, and set neither combo key.

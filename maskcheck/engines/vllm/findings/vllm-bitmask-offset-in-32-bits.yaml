@@ -1,5 +1,5 @@
 title: The bitmask kernel's row offset wraps
-versions: 0.35.0
+versions: 0.24.0, 0.35.0, 0.36.0
 severity: corner
 default_path: true
 reached_by: >-

@@ -1,5 +1,5 @@
 title: Block verification accepts an impossible draft
-versions: 0.35.0
+versions: 0.35.0, 0.36.0
 severity: corner
 default_path: false
 reached_by: >-

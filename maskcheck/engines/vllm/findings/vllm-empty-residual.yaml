@@ -1,5 +1,5 @@
 title: A draft that is rejected for rounding gives token 0
-versions: 0.35.0
+versions: 0.35.0, 0.36.0
 severity: corner
 default_path: false
 reached_by: >-

@@ -1,5 +1,5 @@
 title: A flat row is not filtered
-versions: 0.29.0, 0.35.0
+versions: 0.24.0, 0.29.0, 0.35.0
 severity: corner
 default_path: true
 reached_by: >-

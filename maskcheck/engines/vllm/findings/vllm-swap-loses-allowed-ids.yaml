@@ -1,5 +1,5 @@
 title: A swap of rows loses the allowed ids
-versions: 0.29.0
+versions: 0.24.0, 0.29.0
 severity: option
 default_path: false
 reached_by: >-

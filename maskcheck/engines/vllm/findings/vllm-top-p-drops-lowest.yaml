@@ -1,5 +1,5 @@
 title: top-p drops the lowest candidate
-versions: 0.29.0, 0.35.0
+versions: 0.24.0, 0.29.0, 0.35.0
 severity: default
 default_path: true
 reached_by: >-
