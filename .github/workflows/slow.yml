@@ -15,16 +15,20 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test-slow, engines, other-tritons]
+        target: [test-slow, engines, other-tritons, oldest-torch, newest-torch, git-check]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - run: make ${{ matrix.target }}
-      - uses: actions/upload-artifact@v4
+      - uses: mamba-org/setup-micromamba@v3
+        if: matrix.target == 'oldest-torch'
+      - run: make "$TARGET"
+        env:
+          TARGET: ${{ matrix.target }}
+      - uses: actions/upload-artifact@v7
         if: failure()
         with:
           name: reports-${{ matrix.target }}
