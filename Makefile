@@ -13,7 +13,7 @@ PY := $(PYTHON)
 endif
 export DEVICE
 
-.PHONY: run test test-slow test-all other-tritons oldest-numpy lint site wheel-check engines bench score gpu nightly
+.PHONY: run test test-slow test-all other-tritons oldest-torch newest-torch oldest-numpy lint site wheel-check git-check engines bench score gpu nightly
 
 run: $(READY)
 	$(PY) -m maskcheck run --report reports/latest
@@ -32,6 +32,9 @@ other-tritons: $(READY)
 		PYTHONPATH=build/triton-$$version .venv-engines/bin/python -m pytest -q \
 			suites/runner/test_toolchain.py suites/engines/test_engines.py; \
 	done
+
+oldest-torch newest-torch: $(READY)
+	PYTHON=$(PY) bash .ci/other-torch $(@:-torch=)
 
 test-all: $(READY)
 	$(PY) -m pytest -n auto
@@ -53,6 +56,9 @@ site: $(READY)
 
 wheel-check: $(READY)
 	bash .ci/wheel
+
+git-check: $(READY)
+	bash .ci/wheel git
 
 engines: $(READY)
 	bash .ci/engines

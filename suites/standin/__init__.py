@@ -29,6 +29,8 @@ def install(gpus):
     from suites.standin import cards, nccl, streams, tensors
 
     os.environ["TRITON_INTERPRET"] = "1"
+    # Inductor would build for real cards, and vLLM would ask the driver about them.
+    os.environ.update(TORCHDYNAMO_DISABLE="1", VLLM_TARGET_DEVICE="cpu")
     cards.install(gpus)
     tensors.install()
     streams.install()
