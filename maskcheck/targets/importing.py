@@ -21,7 +21,12 @@ from maskcheck.targets.lifting import lifting
 
 def load_adapter(adapter: Adapter) -> Target:
     with _import_errors(adapter.name):
-        return adapter.load()
+        target = adapter.load()
+        if adapter.triton:
+            # A lifted kernel imports it only when it is called. Until then, nothing would show
+            # that the target runs in the interpreter.
+            importlib.import_module("triton")
+        return target
 
 
 def load_path(spec: str, lift: bool = False) -> Target:
