@@ -21,6 +21,8 @@ _BUILDERS = {
     "/torch/_inductor/cpp_builder.py": ("c++",),
     "/triton/runtime/build.py": ("cc",),
     "/flashinfer/jit/": ("ninja", "c++", "nvcc"),
+    # Numba has its own compiler. A kernel that is running has no Python frame here.
+    "/numba/core/": (),
 }
 _COMPILER_VARIABLES = {"cc": "CC", "c++": "CXX"}
 _TOOLS = {"ninja", "nvcc", "hipcc", "cmake", "make", "cc", "c++", "gcc", "g++", "clang", "clang++"}
@@ -76,7 +78,7 @@ def missing_tool(error: BaseException, device: str) -> str | None:
 
 def is_building(files: Iterable[str]) -> bool:
     """Whether a stack, given by its frames' files, is inside a builder."""
-    return bool(_tools_of(files))
+    return any(builder in file for file in files for builder in _BUILDERS)
 
 
 def is_installed(tool: str) -> bool:

@@ -140,3 +140,30 @@ def test_a_time_out_during_a_build_is_no_finding_and_leaves_no_lock(tmp_path, mo
         check(f"{tmp_path}/builds.py:valid", timeout=5)
     assert "lock" in (tmp_path / "seen").read_text().split()
     assert not (tmp_path / "lock").exists()
+
+
+SLOW_TO_COMPILE = """
+import time
+import numba
+
+def part(): ...
+
+@numba.extending.overload(part)
+def compile_part():
+    time.sleep(600)
+
+@numba.njit
+def kernel():
+    return part()
+
+def valid(row, vocab_size):
+    return kernel()
+"""
+
+
+@pytest.mark.slow
+def test_a_time_out_while_numba_compiles_is_no_finding(tmp_path):
+    pytest.importorskip("numba")
+    (tmp_path / "compiles.py").write_text(SLOW_TO_COMPILE)
+    with pytest.raises(CannotCheck, match="still building a kernel after 5 s"):
+        check(f"{tmp_path}/compiles.py:valid", timeout=5)
