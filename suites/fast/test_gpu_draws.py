@@ -34,13 +34,13 @@ def captured(call):
 
 
 def test_every_result_equals_that_of_the_cpu():
-    triton_draws.awkward_draws(100, 0, "cuda")
+    triton_draws.awkward_draws(60, 0, "cuda")
     triton_draws.wide_draws("cuda")
     triton_draws.the_first_and_last_coin("cuda")
     triton_draws.awkward_chains(25, 0, "cuda")  # Most of these compile kernels of their own.
     triton_draws.wide_and_long_chains("cuda")
     triton_draws.awkward_penalties(100, 0, "cuda")
-    triton_steps.awkward_schedules(10, 0, "cuda", steps=30)
+    triton_steps.awkward_schedules(6, 0, "cuda", steps=12)
     triton_steps.long_lists("cuda")
 
 

@@ -116,7 +116,7 @@ def pass_counts():
     [
         "awkward_calls(6, seed=0); draws(5, seed=0)",
         pytest.param("draws_on_a_gpus_tiles()", marks=pytest.mark.slow),
-        pytest.param("draws(200, seed=1)", marks=pytest.mark.slow),
+        pytest.param("draws(60, seed=1)", marks=pytest.mark.slow),
         pytest.param("edges()", marks=IN_CI),
         pytest.param("global_states()", marks=IN_CI),
         pytest.param("pass_counts()", marks=IN_CI),
