@@ -31,6 +31,8 @@ from suites.fast.test_global_state import STATES, WITH_BACK_ENDS, assert_unchang
 pytest.importorskip("triton")
 
 IN_CI = [pytest.mark.slow, pytest.mark.ci]
+DRAWS = {"Sampler", "sample_tokens", "verify_drafts", "apply_penalties_inplace"}
+OTHERS = WITH_BACK_ENDS.keys() - DRAWS
 
 
 def assert_same_as_torch(x, **given):
@@ -51,8 +53,8 @@ def awkward_calls(count, seed):
         check_shard_by_shard(rng, backend="triton")
 
 
-def global_states():
-    for name, state in itertools.product(WITH_BACK_ENDS, STATES):
+def global_states(names):
+    for name, state in itertools.product(sorted(names), STATES):
         # Autocast trips over the half type that is not its own.
         other_half = torch.float16 if state.endswith("bfloat16") else torch.bfloat16
         assert_unchanged(name, state, "triton", [other_half])
@@ -118,7 +120,8 @@ def pass_counts():
         pytest.param("draws_on_a_gpus_tiles()", marks=pytest.mark.slow),
         pytest.param("draws(60, seed=1)", marks=pytest.mark.slow),
         pytest.param("edges()", marks=IN_CI),
-        pytest.param("global_states()", marks=IN_CI),
+        pytest.param("global_states(OTHERS)", marks=IN_CI),
+        pytest.param("global_states(DRAWS)", marks=pytest.mark.slow),
         pytest.param("pass_counts()", marks=IN_CI),
         pytest.param("awkward_calls(300, seed=1)", marks=pytest.mark.slow),
     ],
