@@ -31,7 +31,7 @@ TARGETS = {
     "sharded-linear-log-probs": "suites.sharded_linear_log_probs.planted:head_Sharded",
 }
 MOST_SECONDS, MOST_SECONDS_ON_RANKS = 10, 25
-_PR_SET_CHILD_SUBREAPER = 36
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def _cpu_seconds_of_children() -> float:
@@ -43,14 +43,18 @@ def _cpu_seconds_of_children() -> float:
     return times.children_user + times.children_system
 
 
+def timed(arguments: list[str]) -> tuple[float, float, int]:
+    """The wall seconds, the CPU seconds and the exit status of Python with these arguments."""
+    cpu_before, started = _cpu_seconds_of_children(), time.perf_counter()
+    done = subprocess.run([sys.executable, *arguments], capture_output=True)
+    wall = time.perf_counter() - started
+    return wall, _cpu_seconds_of_children() - cpu_before, done.returncode
+
+
 def measure(contract: str) -> tuple[float, float, int]:
-    """Wall seconds, CPU seconds and the exit status."""
     with tempfile.TemporaryDirectory() as report:
         words = ["check", contract, TARGETS[contract], "--device", "cpu", "--report", report]
-        cpu_before, started = _cpu_seconds_of_children(), time.perf_counter()
-        done = subprocess.run([sys.executable, "-m", "maskcheck", *words], capture_output=True)
-        wall = time.perf_counter() - started
-        return wall, _cpu_seconds_of_children() - cpu_before, done.returncode
+        return timed(["-m", "maskcheck", *words])
 
 
 def main() -> int:
@@ -59,7 +63,7 @@ def main() -> int:
     parser.add_argument("--cpu", action="store_true", help="judge CPU time, and not wall time")
     arguments = parser.parse_args()
     # Linux then hands this process the workers that outlive their parent, so that they count too.
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
 
     print("| contract | wall seconds | CPU seconds | limit | |\n| --- | --- | --- | --- | --- |")
     all_met = True

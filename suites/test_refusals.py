@@ -59,7 +59,7 @@ def compiling_raises(error):
         raise error
 
     case = MatcherCase(grammar='root ::= root "a" | "a"', vocabulary=WORDS, steps=())
-    return registry.contract("grammar-matcher").call(target, case, SCOPE, "cpu")
+    return registry.contract("grammar-matcher").call(target, case, SCOPE, "cpu").looks
 
 
 def admitting_raises(error):

@@ -151,6 +151,8 @@ class Earley:
                     self._places += [*body, _End(name)]
         self._scanned: dict[tuple[Item, ...], Column] = {}
         self._alike: dict[tuple[bool, frozenset[Item]], Column] = {}
+        self.work = 0
+        """The items that it has looked at so far."""
         self.first = Column()
         self._close(self.first, [(place, self.first) for place in self._starts[_GOAL]])
 
@@ -182,6 +184,7 @@ class Earley:
         seen = set()
         while todo:
             item = place, origin = todo.pop()
+            self.work += 1
             if item in seen:
                 continue
             seen.add(item)

@@ -62,6 +62,11 @@ class Language(Recogniser[Reading]):
         self._earley = Earley(self.productions, unfinishable)
         super().__init__((self._earley.first, b""), self._scan, _is_complete)
 
+    @property
+    def work(self) -> int:
+        """The parser's steps so far. They measure its time, and are the same on every machine."""
+        return self._earley.work
+
     def _scan(self, state: Reading, byte: int) -> Reading | None:
         column, pending = state[0], state[1] + bytes([byte])
         codes = starting_with(pending)
@@ -108,8 +113,15 @@ def allowed(
 ) -> frozenset[int]:
     """The tokens that may follow `text`. A token with no bytes is special, and never may."""
     state = sentences.after(text)
-    if state is None:
-        return frozenset()
+    return frozenset() if state is None else allowed_at(sentences, state, tokens, stop_tokens)
+
+
+def allowed_at(
+    sentences: Recogniser[State],
+    state: State,
+    tokens: Sequence[bytes],
+    stop_tokens: Collection[int],
+) -> frozenset[int]:
     step, after = sentences.step, sentences.after
     # Most of a real vocabulary is ruled out by its first byte.
     going_on = frozenset(

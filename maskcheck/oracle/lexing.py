@@ -68,8 +68,10 @@ class _Lexer:
         if column is None:
             return None
         codes = sorted({wanted[0].start for wanted, _ in column.scanning})
-        if codes == [self._ignored]:
-            return None  # The text ends as soon as nothing but ignored text could follow.
+        # Ignored text is owed only between two lexemes.
+        others = (self._lexemes[code].first[0] for code in codes if code != self._ignored)
+        if column is self._parser.first or not any(first.scanning for first in others):
+            codes = [code for code in codes if code != self._ignored]
         fresh = tuple((code, self._lexemes[code].first) for code in codes)
         return self.read_on(_Lexing(column, fresh), byte)
 

@@ -101,9 +101,11 @@ class Search:
         cases, scope = self._examiner.contract.cases, self._examiner.scope
         stages = cases.stages(scope)
         quotas = _quotas([stage.share for stage in stages], examples)
-        cases_before = self.tally.cases
         # Under a time budget, every stage still gets a turn, and so do the aimed cases.
         seconds_each = (self._options.search.budget - self._seconds()) / (len(stages) + 1)
+        if cases.own_input:  # Its aimed cases are its plainest, so they make the best findings.
+            self._run_aimed(examples, seconds_each)
+        cases_before = self.tally.cases
         for index, (stage, quota) in enumerate(zip(stages, quotas, strict=True)):
             deadline = time.monotonic() + seconds_each
             goal = self.tally.cases + quota
@@ -113,10 +115,14 @@ class Search:
                     break
                 self.shrink_new_faults()
         self._drawn, self._drawing_stopped = self.tally.cases - cases_before, self.stopped
-        aimed = self._aimed(examples, deadline=time.monotonic() + seconds_each)
-        self.run_cases((SEARCH, case) for case in aimed)
-        if cases.own_input is None:  # Whoever asks about their own input should not wait for this.
+        if cases.own_input is None:
+            self._run_aimed(examples, seconds_each)
+            # Whoever asks about their own input should not wait for this.
             self._shrink_unfinished(known=True)
+
+    def _run_aimed(self, examples: int, seconds: float) -> None:
+        aimed = self._aimed(examples, deadline=time.monotonic() + seconds)
+        self.run_cases((SEARCH, case) for case in aimed)
 
     def raise_if_cut_short(self, quick_examples: int) -> None:
         """For a search that found nothing. A nightly one is meant to end with its budget, so the

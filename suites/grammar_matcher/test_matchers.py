@@ -8,22 +8,25 @@ import pytest
 
 from maskcheck import registry
 from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.contracts.grammars.call.matcher import Outcome
 from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase, Rollback
+from maskcheck.contracts.grammars.strategy.walks import Walks
 from maskcheck.corpus import known
 from maskcheck.fast import row_has_valid_token
 from maskcheck.fast.matchers import LlguidanceMatcher, unforced_lark
-from maskcheck.kit import Fault
+from maskcheck.kit import Fault, Scope
 from maskcheck.oracle.grammar import language
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
-from suites.grammar_matcher import planted
+from suites.grammar_matcher import planted, regexes
 
 CONTRACT = registry.contract("grammar-matcher")
+SCOPE = Scope({}, frozenset(), frozenset())
 BUNDLED = {name: one.adapter for name, one in registry.bundled("grammar-matcher").items()}
 KNOWN = [k for k in known.read_all(registry.known_files()) if k.case.contract == "grammar-matcher"]
 
 
-@pytest.mark.parametrize("engine", BUNDLED)
+@pytest.mark.parametrize("engine", ["xgrammar", "llguidance"])
 def test_the_probes_infer_the_pinned_conventions(engine):
     pytest.importorskip(engine)
     # One example a stage stays clear of the grammars that crash xgrammar, so it can run in process.
@@ -100,7 +103,7 @@ def test_the_search_finds_the_compile_crash_and_goes_on():
 @pytest.mark.slow
 @pytest.mark.parametrize("engine", BUNDLED)
 def test_the_search_finds_each_known_fault_and_no_other(engine):
-    pytest.importorskip(engine)
+    pytest.importorskip(engine.replace("-", "_"))
     options = Options(examples=3000, shipped=False, known=registry.known_files())
     result = run_check("grammar-matcher", engine, options)
     assert not result.findings
@@ -112,10 +115,10 @@ def excused(target, grammar, tokens, *steps):
     """Whether a known finding excuses the target's failure on this case."""
     words = Vocabulary((*tokens, b"</s>"), (len(tokens),), len(tokens) + 1)
     case = MatcherCase(grammar, words, steps)
-    outcome = CONTRACT.call(target, case, None, "cpu")
+    outcome = CONTRACT.call(target, case, SCOPE, "cpu")
     judgement = CONTRACT.judge(case, outcome, None, BUNDLED["xgrammar"].conventions)
     [failure] = (said for said in judgement if isinstance(said, Fault))
-    return any(each.excuses(case, outcome, failure) for each in KNOWN)
+    return any(each.excuses(case, outcome, failure) for each in KNOWN if each.package == "xgrammar")
 
 
 def flipping(token, depth=0):
@@ -149,12 +152,12 @@ def test_a_stale_mask_is_excused_past_a_fill_only_if_the_matcher_had_finished():
     grammar, undo = 'root ::= "a" [ab]+ | "b" "b"? [ab]', Rollback(1, fill=False)
     words = Vocabulary((b"bb", b"ba", b"b", b"aa", b"</s>"), (4,), 5)
     case = MatcherCase(grammar, words, (Accept(0), undo, Accept(1), undo, Accept(3)))
-    looks = list(CONTRACT.call(BUNDLED["llguidance"].load(), case, None, "cpu"))
+    looks = list(CONTRACT.call(BUNDLED["llguidance"].load(), case, SCOPE, "cpu").looks)
     is_stale, fault = SYMPTOMS["llguidance-stale-mask"], Fault("mask", "", row=5)
     assert looks[3].row == {4}
-    assert is_stale(case, looks, fault)
+    assert is_stale(case, Outcome(tuple(looks)), fault)
     looks[3] = dataclasses.replace(looks[3], row=frozenset({0, 4}))
-    assert not is_stale(case, looks, fault)
+    assert not is_stale(case, Outcome(tuple(looks)), fault)
 
 
 def test_only_surrogates_inside_a_class_are_excused():
@@ -178,3 +181,32 @@ def test_only_a_crash_on_a_counted_cycle_is_excused(grammar, kind, expected):
     case = dataclasses.replace(KNOWN[0].case.case, grammar=grammar)
     failure = Fault("runs", "It died.", kind=kind)
     assert any(each.excuses(case, None, failure) for each in KNOWN) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "instead", "known"),
+    [
+        ("xgrammar", r"[\^a]", "[^a]", True),
+        ("xgrammar", r"[\^a]", "[^b]", False),
+        ("xgrammar", r"\x41b", r"\u041b", True),
+        ("xgrammar", r"\x41b", "c", False),
+        ("outlines-core", "a|ab", "a", True),
+        ("outlines-core", "ab|a", "a", False),
+        ("outlines-core", "a(bc)?", "a", True),
+        ("outlines-core", "a(bc)?", "a(bd)?", False),
+    ],
+)
+def test_a_regex_fault_is_known_only_by_its_cause(name, pattern, instead, known):
+    class Misreads(regexes.AsciiRegexes):
+        def rewritten(self, _):
+            return instead
+
+    excused = []
+    for case in Walks(pattern, "regex").covering():
+        outcome = CONTRACT.call(Misreads, case, SCOPE, "cpu")
+        excused += [
+            any(each.excuses(case, outcome, said) for each in KNOWN if each.package == name)
+            for said in CONTRACT.judge(case, outcome, SCOPE, BUNDLED[name].conventions)
+            if isinstance(said, Fault)
+        ]
+    assert set(excused) == {known}

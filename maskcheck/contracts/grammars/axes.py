@@ -1,9 +1,39 @@
-"""The domain keys of guided-decoder. A matcher has none."""
+"""The domain keys of grammar-matcher and guided-decoder."""
+
+from typing import get_args
 
 from maskcheck.batch.axis import Axis
 from maskcheck.batch.listing import Axes
 from maskcheck.contracts.grammars.case.guided import BROKEN_GRAMMAR, Admit, Schedule, Step
+from maskcheck.contracts.grammars.case.matcher import MatcherCase
 from maskcheck.kit import Scope
+from maskcheck.notations import Notation
+
+
+class Notations(Axis):
+    key = "notations"
+    values = (
+        ("any", "or name those that the target reads; without the keyword `notation`, any is GBNF"),
+        *((notation, "") for notation in get_args(Notation)),
+    )
+    many = True
+
+    def refusal(self, notation: Notation, scope: Scope) -> str:
+        """Why the target is given no grammar in this notation. It is empty if it may be."""
+        listed = self.of(scope).split(",")
+        if notation in listed:
+            return ""
+        if "any" not in listed:
+            return f"its notation is {notation}, and the target takes only {' and '.join(listed)}"
+        if notation == "gbnf" or "notation" in scope.keywords:
+            return ""
+        return (
+            "a target without the keyword `notation` is given only GBNF; "
+            f"if it reads this as it is, add --domain notations={notation}"
+        )
+
+    def fit(self, case: MatcherCase, scope: Scope) -> MatcherCase | None:
+        return None if self.refusal(case.notation, scope) else case
 
 
 class Drafts(Axis):
@@ -37,5 +67,6 @@ def _bad_input_only_if_checked(case: Schedule, scope: Scope) -> Schedule | None:
     return None if is_bad and "bad-input" not in scope.properties else case
 
 
-DRAFTS, BANS = Drafts(), Bans()
+NOTATIONS, DRAFTS, BANS = Notations(), Drafts(), Bans()
+MATCHER_AXES: Axes[MatcherCase] = Axes((NOTATIONS,))
 GUIDED_AXES: Axes[Schedule] = Axes((DRAFTS, BANS), _bad_input_only_if_checked)

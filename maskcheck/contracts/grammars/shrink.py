@@ -1,5 +1,6 @@
 """Simpler versions of grammar-matcher and guided-decoder cases, boldest first."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -16,6 +17,7 @@ from maskcheck.contracts.grammars.case.guided import (
     Turn,
 )
 from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase
+from maskcheck.notations import read
 from maskcheck.oracle import ebnf
 from maskcheck.oracle.ebnf import Alt, Chars, Expr, Ref, Repeat, Seq, Text
 
@@ -115,8 +117,21 @@ def matcher_cases(case: MatcherCase) -> Iterator[MatcherCase]:
     used = {step.token for step in case.steps if isinstance(step, Accept)}
     for words, ids in _vocabularies(case.vocabulary, used):
         steps = tuple(Accept(ids[s.token]) if isinstance(s, Accept) else s for s in case.steps)
-        yield MatcherCase(case.grammar, words, steps)
-    yield from (replace(case, grammar=grammar) for grammar in _grammars(case.grammar))
+        yield replace(case, vocabulary=words, steps=steps)
+    if not case.given:
+        simpler = _grammars(case.grammar) if case.notation == "gbnf" else _shorter_texts(case)
+        yield from (replace(case, grammar=grammar) for grammar in simpler)
+
+
+def _shorter_texts(case: MatcherCase) -> Iterator[str]:
+    """The grammar less a run of its characters, where that leaves a grammar."""
+    text = case.grammar
+    for length in range(min(len(text) - 1, _MANY), 0, -1):
+        for start in range(len(text) - length + 1):
+            shorter = text[:start] + text[start + length :]
+            with contextlib.suppress(ebnf.Unreadable):
+                if read(shorter, case.notation).owed.all_finish:
+                    yield shorter
 
 
 def _turns(turn: Turn) -> Iterator[Turn]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from maskcheck.batch.vocabulary import Vocabulary
 from maskcheck.contracts.grammars.call import matcher
 from maskcheck.contracts.grammars.call.guided import Outcome, Served
+from maskcheck.contracts.grammars.call.rows import allowed
 from maskcheck.contracts.grammars.case.guided import Schedule
 from maskcheck.contracts.grammars.case.matcher import MatcherCase
 from maskcheck.contracts.grammars.judge.guided import is_bad_input, owed_rows
 from maskcheck.kit import Conclusion
-from maskcheck.oracle import grammar as grammar_oracle
 from maskcheck.oracle import guided as oracle
 
 
@@ -63,22 +63,22 @@ def _reached_by(one: Served, owed: Sequence[oracle.Row], words: Vocabulary) -> s
 
 
 def matcher_tags(case: MatcherCase, outcome: matcher.Outcome) -> set[str]:
-    words, sentences = case.vocabulary, grammar_oracle.language(case.grammar)
+    words, sentences, looks = case.vocabulary, case.reading.permitted, outcome.looks
     tags = {
-        "refused": not outcome,
-        "compiled": bool(outcome),
+        "refused": not looks,
+        "compiled": bool(looks),
         "unfinishable-rule": not sentences.all_finish,
         "padding": words.size > len(words.tokens),
         "second-word": len(words.tokens) > 32,
-        "rejected-token": any(look.after == "reject" for look in outcome),
-        "rollback": any(look.after == "rollback" for look in outcome),
+        "rejected-token": any(look.after == "reject" for look in looks),
+        "rollback": any(look.after == "rollback" for look in looks),
         "rollback-over-stop": any(
-            look.token in words.stop_tokens and look.after == "accept" for look in outcome[:-1]
+            look.token in words.stop_tokens and look.after == "accept" for look in looks[:-1]
         ),
     }
     found = {tag for tag, seen in tags.items() if seen}
-    for text in {words.text(look.history) for look in outcome if look.row is not None}:
-        if not grammar_oracle.allowed(sentences, text, words.tokens, words.stop_tokens):
+    for text in {words.text(look.history) for look in looks if look.row is not None}:
+        if not allowed(sentences, text, words):
             found.add("dead-end" if text else "dead-end-at-start")
         if text.decode(errors="ignore").encode() != text:
             found.add("split-character")

@@ -1,6 +1,20 @@
 """llguidance's matcher, as it comes."""
 
+import functools
+import json
+
 from maskcheck.kit import Adapter, Target, as_target
+
+_NO_FORCING = '\n%llguidance {"no_forcing": true}\n'
+
+
+def _unforced(converted: str) -> str:
+    """What `grammar_from` gave, with masks that are not narrowed to one spelling of forced text."""
+    if not converted.startswith("{"):
+        return converted + _NO_FORCING
+    wrapped = json.loads(converted)
+    wrapped["grammars"][0]["lark_grammar"] += _NO_FORCING
+    return json.dumps(wrapped)
 
 
 def _load() -> Target:
@@ -8,12 +22,20 @@ def _load() -> Target:
 
     from maskcheck.fast import matchers
 
+    tokenizer_of = functools.lru_cache(maxsize=2)(matchers.llguidance_tokenizer)
+
+    @functools.lru_cache(maxsize=1)
+    @as_target
+    def converted(grammar: str, notation: str) -> str:
+        # vLLM and SGLang make this call, and leave it to tell GBNF from Lark.
+        kind = notation if notation in ("regex", "choice") else "grammar"
+        return _unforced(llguidance.grammar_from(kind, grammar))
+
     def matcher(
-        grammar: str, tokens: list[bytes], stop_tokens: list[int], size: int
+        grammar: str, tokens: list[bytes], stop_tokens: list[int], size: int, notation: str = "gbnf"
     ) -> matchers.Matcher:
-        tokenizer = matchers.llguidance_tokenizer(tokens, stop_tokens, size)
-        lark = matchers.unforced_lark(grammar, "ebnf")
-        built = llguidance.LLMatcher(tokenizer, lark, log_level=0)
+        tokenizer = tokenizer_of(tuple(tokens), tuple(stop_tokens), size)
+        built = llguidance.LLMatcher(tokenizer, converted(grammar, notation), log_level=0)
         if built.is_error():
             raise ValueError(built.get_error())
         return matchers.LlguidanceMatcher(built, stop_tokens)

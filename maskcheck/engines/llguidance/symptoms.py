@@ -10,7 +10,7 @@ from maskcheck.strategies import MatcherCase
 
 def _drops_brackets(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
     """A repetition of a repetition, which the converter writes as two suffixes in a row."""
-    parts = [part for body in ebnf.parse(case.grammar).values() for part in ebnf.walk(body)]
+    parts = [part for body in case.reading.wide.values() for part in ebnf.walk(body)]
     nested = any(isinstance(part, Repeat) and isinstance(part.item, Repeat) for part in parts)
     raised = fault.kind == Ending.RAISED
     return nested and raised and "Expected" in fault.sentence
@@ -26,7 +26,7 @@ def _reuses_mask(case: MatcherCase, outcome: Any, fault: Fault) -> bool:
     """The wrong row is the one last cached, and only a rollback with no fill came in between."""
     if outcome is None or fault.row is None:
         return False
-    *earlier, wrong = outcome[: fault.row + 1]
+    *earlier, wrong = outcome.looks[: fault.row + 1]
     stop_tokens = set(case.vocabulary.stop_tokens)
     rolled_back = False
     for look in reversed(earlier):

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from maskcheck.engines import _schema_symptoms
+from maskcheck.engines.outlines_core.matcher import Matcher, vocabulary
 from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
 from maskcheck.oracle.json_schema import BOUNDS, LENGTH_BESIDE_PATTERN, every, uses
 from maskcheck.strategies import SchemaCase
@@ -19,43 +20,10 @@ _UNSUPPORTED = (
     *("not", "if", "then", "else", "recursion", "free-form"),
     "long-length",  # It would never finish compiling: see findings/outlines-long-length.yaml.
 )
-_MOST_ROLLBACK = 2**18
-
-
-class _Matcher:
-    def __init__(self, guide: Any, stop_tokens: list[int]) -> None:
-        self._guide, self._stop_tokens = as_target(guide), stop_tokens
-        self._stopped = False
-
-    def accept(self, token: int) -> bool:
-        # A guide allows the stop token in a final state, but cannot advance by it.
-        if token in self._stop_tokens:
-            self._stopped = bool(self._guide.is_finished())
-            return self._stopped
-        if not self._guide.accepts_tokens([token]):
-            return False
-        self._guide.advance(token, return_tokens=False)
-        return True
-
-    def fill(self, bitmask: Any, row: int) -> None:
-        words = bitmask[row]
-        self._guide.write_mask_into(words.data_ptr(), words.numel(), words.element_size())
-
-    def rollback(self, count: int) -> None:
-        steps, self._stopped = count - self._stopped, False
-        self._guide.rollback_state(steps)
 
 
 def _load() -> Target:
     import outlines_core
-
-    @functools.lru_cache(maxsize=2)
-    def vocabulary(tokens: tuple[bytes, ...], stop_tokens: tuple[int, ...]) -> Any:
-        ids: dict[bytes, list[int]] = {}
-        for token, spelling in enumerate(tokens):
-            if spelling and token not in stop_tokens:
-                ids.setdefault(spelling, []).append(token)
-        return outlines_core.Vocabulary(stop_tokens[0], ids)
 
     @functools.lru_cache(maxsize=1)
     @as_target
@@ -63,9 +31,9 @@ def _load() -> Target:
         pattern = outlines_core.json_schema.build_regex_from_schema(schema)
         return outlines_core.Index(pattern, vocabulary(tokens, stop_tokens))
 
-    def matcher(schema: str, tokens: list[bytes], stop_tokens: list[int], size: int) -> _Matcher:
+    def matcher(schema: str, tokens: list[bytes], stop_tokens: list[int], size: int) -> Matcher:
         built = index(schema, tuple(tokens), tuple(stop_tokens))
-        return _Matcher(outlines_core.Guide(built, max_rollback=_MOST_ROLLBACK), stop_tokens)
+        return Matcher(built, stop_tokens)
 
     return matcher
 

@@ -16,6 +16,7 @@ ENGINE = Engine(
     ),
     known=sorted(Path(__file__).parent.glob("known-*.json")),
     ways_round={
+        **symptoms.WAYS_ROUND,
         **schema.WAYS_ROUND,
     },
     symptoms={

@@ -1,10 +1,10 @@
 """xgrammar's matcher for a JSON schema, compiled with its default options."""
 
-import functools
 import re
 from typing import Any
 
 from maskcheck.engines import _schema_symptoms
+from maskcheck.engines.xgrammar.matcher import compiler_for
 from maskcheck.kit import Adapter, Fault, Symptom, Target
 from maskcheck.oracle.json_schema import KEYWORDS, declared_types, every
 from maskcheck.strategies import SchemaCase
@@ -22,13 +22,8 @@ def _load() -> Target:
 
     from maskcheck.fast.matchers import Matcher, XgrammarMatcher
 
-    @functools.lru_cache(maxsize=2)
-    def compiler(tokens: tuple[bytes, ...], stop_tokens: tuple[int, ...], size: int) -> Any:
-        info = xgrammar.TokenizerInfo(tokens, vocab_size=size, stop_token_ids=list(stop_tokens))
-        return xgrammar.GrammarCompiler(info, max_threads=1, cache_limit_bytes=2**27)
-
     def matcher(schema: str, tokens: list[bytes], stop_tokens: list[int], size: int) -> Matcher:
-        compiled = compiler(tuple(tokens), tuple(stop_tokens), size).compile_json_schema(schema)
+        compiled = compiler_for(tuple(tokens), tuple(stop_tokens), size).compile_json_schema(schema)
         return XgrammarMatcher(xgrammar.GrammarMatcher(compiled))
 
     return matcher

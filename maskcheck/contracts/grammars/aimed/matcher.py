@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.contracts.grammars.aimed import notations
 from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase, Rollback
 from maskcheck.contracts.grammars.strategy.vocabularies import NOT_UTF8, at_byte_edges
 from maskcheck.kit import Scope
@@ -29,6 +30,7 @@ def aimed_cases(scope: Scope) -> Iterator[MatcherCase]:
     yield from _large_grammars()
     yield from _deep_histories()
     yield from _large_vocabularies()
+    yield from notations.aimed_cases()
 
 
 def _case(grammar: str, tokens: Sequence[bytes], *steps: bytes | Rollback) -> MatcherCase:

@@ -1,12 +1,12 @@
 """Walks a matcher through a case, and records what can be observed."""
 
+import functools
 from dataclasses import dataclass
 from typing import Literal
 
 from maskcheck.contracts.grammars.call.rows import tokens_of
 from maskcheck.contracts.grammars.case.matcher import Accept, MatcherCase, Rollback
-from maskcheck.kit import Scope, Target, is_refusal
-from maskcheck.notations import read
+from maskcheck.kit import Scope, Target, explain, is_refusal, raise_if_unavailable
 from maskcheck.oracle import grammar as oracle
 
 
@@ -26,8 +26,17 @@ class Look:
     """A fill changed another row."""
 
 
-Outcome = tuple[Look, ...]
-"""Empty if the grammar was refused."""
+@dataclass(frozen=True)
+class Outcome:
+    looks: tuple[Look, ...]
+    """Empty if the grammar was refused."""
+    refusal: str = ""
+
+
+def _may_be_refused(case: MatcherCase) -> bool:
+    """Engines take different parts of the other notations. A refused grammar of the user's is
+    reported as such, since an engine that refuses it enforces nothing wrongly."""
+    return case.given or case.notation != "gbnf" or oracle.may_be_refused(case.grammar)
 
 
 def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcome:
@@ -35,19 +44,28 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
     import torch
 
     words, stops = case.vocabulary, frozenset(case.vocabulary.stop_tokens)
+    arguments = case.grammar, list(words.tokens), list(words.stop_tokens), words.size
+    keywords = {"notation": case.notation} if "notation" in scope.keywords else {}
     try:
-        matcher = target(case.grammar, list(words.tokens), list(words.stop_tokens), words.size)
+        matcher = target(*arguments, **keywords)
     except Exception as error:
-        if is_refusal(error) and oracle.may_be_refused(case.grammar):
-            return ()
+        raise_if_unavailable(error, "cpu")
+        if is_refusal(error) and _may_be_refused(case):
+            return Outcome((), explain(error))
         raise
+
+    # Equal rows are one object, which is sent from a worker only once.
+    @functools.cache
+    def unpacked(packed: bytes) -> frozenset[int]:
+        bits = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little")
+        return tokens_of(bits[: words.size])
 
     def fill(old: int) -> tuple[frozenset[int], bool]:
         # The target gets the middle three rows, and fills the middle one.
         buffer = np.full((5, -(-words.size // 32)), old, dtype="<i4")
         matcher.fill(torch.from_numpy(buffer[1:4]), 1)
-        bits = np.unpackbits(buffer[2].view(np.uint8), bitorder="little")[: words.size]
-        return tokens_of(bits), bool((buffer[:2] != old).any() or (buffer[3:] != old).any())
+        others = buffer[:2].tobytes() + buffer[3:].tobytes()
+        return unpacked(buffer[2].tobytes()), bool(others.strip(bytes([old & 0xFF])))
 
     looks: list[Look] = []
     history: tuple[int, ...] = ()
@@ -73,8 +91,7 @@ def call(target: Target, case: MatcherCase, scope: Scope, device: str) -> Outcom
             continue
         (row, strayed), (over_ones, strayed_too) = fill(0), fill(-1)
         looks.append(Look(after, token, history, row, over_ones, strayed or strayed_too))
-        text = words.text(history)
-        if row == stops and not read(case.grammar, "gbnf").greedy.contains(text):
+        if row == stops and not case.reading.greedy.contains(words.text(history)):
             # This may signal a dead end, after which the matcher owes nothing.
             break
-    return tuple(looks)
+    return Outcome(tuple(looks))

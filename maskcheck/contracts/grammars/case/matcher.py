@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from maskcheck.batch.vocabulary import Vocabulary, abridged
+from maskcheck.notations import Grammar, Notation, read
 from maskcheck.oracle.ebnf import Chars, Ref, Repeat, Text, parse, walk
 
 MAX_GRAMMAR = 4000
 MAX_PARTS = 200
 MAX_STEPS = 512
-MAX_WORK = 2**27
+MAX_WORK = 2**31
 """The most that `Vocabulary.work` may add up to, over all the rows of a case."""
 WORK_OF_A_SMALL_CASE = 2**14
 
 
 def check_grammar(grammar: str) -> None:
-    """Raises ValueError unless the oracle can read `grammar`."""
+    """Raises ValueError unless `grammar` is GBNF, and small enough to shrink."""
     if len(grammar) > MAX_GRAMMAR:
         raise ValueError(f"a grammar may have at most {MAX_GRAMMAR} characters")
     every_part = [part for body in parse(grammar).values() for part in walk(body)]
     parts = [part for part in every_part if not isinstance(part, Text | Chars)]
-    # The oracle recurses through the parts, and twice through a reference or a repetition.
     if sum(1 + isinstance(part, Ref | Repeat) for part in parts) > MAX_PARTS:
         raise ValueError(f"a grammar may have at most {MAX_PARTS} parts, literals aside")
 
@@ -48,9 +48,14 @@ class MatcherCase:
     grammar: str
     vocabulary: Vocabulary
     steps: tuple[Accept | Rollback, ...] = ()
+    notation: Notation = "gbnf"
+    given: bool = False
+    """The grammar is the user's own. Shrinking leaves it as it is."""
 
     def __post_init__(self) -> None:
-        check_grammar(self.grammar)
+        if self.notation == "gbnf" and not self.given:
+            check_grammar(self.grammar)
+        read(self.grammar, self.notation)
         if len(self.steps) > MAX_STEPS:
             raise ValueError(f"at most {MAX_STEPS} steps are allowed")
         if self.cost * WORK_OF_A_SMALL_CASE > MAX_WORK:
@@ -60,6 +65,10 @@ class MatcherCase:
                 raise ValueError(f"token {step.token} is outside the vocabulary")
             if isinstance(step, Rollback) and step.count < 1:
                 raise ValueError("a rollback's count must be at least 1")
+
+    @property
+    def reading(self) -> Grammar:
+        return read(self.grammar, self.notation)
 
     @property
     def cost(self) -> int:
@@ -73,7 +82,10 @@ class MatcherCase:
             else f"rollback {step.count}{'' if step.fill else ' without a fill'}"
             for step in self.steps
         ]
-        yield from abridged(self.grammar.split("\n"))
+        lines = abridged(self.grammar.strip("\n").split("\n"), 6 if self.given else 16)
+        yield from (
+            lines if self.notation in ("gbnf", "lark") else [f"{self.notation} {self.grammar:.200}"]
+        )
         yield str(self.vocabulary)
         if steps:
             yield ", ".join(abridged(steps))

@@ -9,11 +9,12 @@ decoder.commit({slot: tokens}) -> {slot: reason}
 
 from pathlib import Path
 
-from maskcheck.contracts.grammars import inputs, shrink
+from maskcheck.contracts.grammars import shrink
 from maskcheck.contracts.grammars.aimed.guided import aimed_cases
 from maskcheck.contracts.grammars.axes import GUIDED_AXES
 from maskcheck.contracts.grammars.call.guided import Outcome, serve
 from maskcheck.contracts.grammars.case.guided import Schedule
+from maskcheck.contracts.grammars.inputs.cases import for_decoders
 from maskcheck.contracts.grammars.judge.guided import judge
 from maskcheck.contracts.grammars.strategy.guided import stages
 from maskcheck.contracts.grammars.tags import schedule_tags
@@ -69,6 +70,6 @@ GUIDED_DECODER: Contract[Schedule, Outcome] = Contract(
     tags=schedule_tags,
     pictures=(BitsPicture,),
     domain=GUIDED_AXES.domain(),
-    inputs=inputs.for_decoders(_CASES),
+    inputs=for_decoders(_CASES),
     position=60,
 )

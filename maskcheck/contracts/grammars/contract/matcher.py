@@ -1,15 +1,17 @@
 """grammar-matcher: a matcher allows exactly the tokens that keep the text inside its grammar.
 
-matcher = target(grammar, tokens, stop_tokens, vocab_size)
+matcher = target(grammar, tokens, stop_tokens, vocab_size, notation="gbnf")
 matcher.fill(bitmask, row); matcher.accept(token) -> bool; matcher.rollback(count)
 """
 
 from pathlib import Path
 
-from maskcheck.contracts.grammars import conventions, inputs, shrink, tags
+from maskcheck.contracts.grammars import conventions, shrink, tags
 from maskcheck.contracts.grammars.aimed.matcher import aimed_cases
+from maskcheck.contracts.grammars.axes import MATCHER_AXES
 from maskcheck.contracts.grammars.call.matcher import Outcome, call
 from maskcheck.contracts.grammars.case.matcher import MatcherCase
+from maskcheck.contracts.grammars.inputs.cases import for_matchers
 from maskcheck.contracts.grammars.judge.matcher import judge
 from maskcheck.contracts.grammars.strategy.matcher import stages
 from maskcheck.kit import RUNS, BitsPicture, Cases, Contract, Conventions, Property, Signature
@@ -30,6 +32,8 @@ GRAMMAR_MATCHER: Contract[MatcherCase, Outcome] = Contract(
     summary="A matcher allows exactly the tokens that keep the text inside its grammar.",
     signature=Signature(
         ("grammar", "tokens", "stop_tokens", "vocab_size"),
+        keywords=("notation",),
+        only_by_name=("notation",),
         uses_device=False,
         builds_object=True,
         fills_bitmask=True,
@@ -49,6 +53,7 @@ GRAMMAR_MATCHER: Contract[MatcherCase, Outcome] = Contract(
     tags=tags.matcher_tags,
     pictures=(BitsPicture,),
     conventions=Conventions(conventions.OPTIONS, conventions.PROBES),
-    inputs=inputs.for_matchers(_CASES),
+    domain=MATCHER_AXES.domain(),
+    inputs=for_matchers(_CASES),
     position=50,
 )

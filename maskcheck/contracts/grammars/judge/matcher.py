@@ -1,15 +1,14 @@
 """Judges what was seen of a matcher against the language of its grammar."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from maskcheck.batch.vocabulary import Vocabulary, quote
 from maskcheck.contracts.grammars.call.matcher import Look, Outcome
-from maskcheck.contracts.grammars.call.rows import listed, picture
+from maskcheck.contracts.grammars.call.rows import allowed, listed, picture, readable
 from maskcheck.contracts.grammars.case.matcher import MatcherCase
 from maskcheck.contracts.grammars.conventions import OPTIONS, WIDENING
 from maskcheck.kit import Fault, Judgement, Scope, Tested, impact
-from maskcheck.notations import read
 from maskcheck.oracle import grammar as oracle
 
 
@@ -30,25 +29,20 @@ class Band:
 
 
 def band(case: MatcherCase, text: bytes, conventions: Mapping[str, str]) -> Band:
-    tokens, stops = case.vocabulary.tokens, case.vocabulary.stop_tokens
-    exact = oracle.language(case.grammar)
-    loose = oracle.language(case.grammar, conventions["unfinishable"] == "allowed")
-    required = oracle.allowed(exact, text, tokens, stops)
-    permitted = required if exact.all_finish else oracle.allowed(loose, text, tokens, stops)
-    owed = read(case.grammar, "gbnf").greedy if conventions["lexing"] == "greedy" else exact
-    required &= oracle.allowed(owed, text, tokens, stops)
+    grammar, words = case.reading, case.vocabulary
+    tokens, stops = words.tokens, words.stop_tokens
+    is_greedy = conventions["lexing"] == "greedy"
+    owed = [grammar.owed, grammar.greedy] if is_greedy else [grammar.owed]
+    loose = grammar.unfinishable if conventions["unfinishable"] == "allowed" else grammar.permitted
+    required = frozenset.intersection(*(allowed(sentences, text, words) for sentences in owed))
+    permitted = allowed(loose, text, words)
     if conventions["stop-spelling"] == "completes":
-        spelled = {stop for stop in stops if exact.contains(text + tokens[stop])}
-        required |= {stop for stop in spelled if owed.contains(text + tokens[stop])}
-        permitted |= spelled
+        required |= {s for s in stops if all(one.contains(text + tokens[s]) for one in owed)}
+        permitted |= {s for s in stops if loose.contains(text + tokens[s])}
     if conventions["forced-text"] == "exact":
         return Band(required, permitted)
-    forced = oracle.is_forced(exact, text) or (
-        not exact.all_finish and oracle.is_forced(loose, text)
-    )
-    if conventions["lexing"] == "greedy":
-        # A greedy lexer sees fewer ways on, so it may find the text forced where it is not.
-        forced |= len({tokens[token][:1] for token in required}) <= 1 and required.isdisjoint(stops)
+    # A greedy lexer sees fewer ways on, so it may find the text forced where it is not.
+    forced = any(oracle.is_forced(sentences, text) for sentences in (*owed, loose))
     return Band(required, permitted, forced)
 
 
@@ -61,7 +55,12 @@ _VERDICTS = {
 }
 
 
-def _judge_row(words: Vocabulary, text: bytes, row: frozenset[int], right: Band) -> list[Fault]:
+def _last_of(text: bytes) -> str:
+    return quote(text) if len(text) <= 80 else f"{len(text):,} bytes that end {quote(text[-40:])}"
+
+
+def _judge_row(case: MatcherCase, text: bytes, row: frozenset[int], right: Band) -> list[Fault]:
+    words = case.vocabulary
     faults: dict[tuple[str, str], set[int]] = {}
     for token in (row - right.permitted) | right.missing(row, words):
         name = "stop" if token in words.stop_tokens else "mask"
@@ -72,14 +71,31 @@ def _judge_row(words: Vocabulary, text: bytes, row: frozenset[int], right: Band)
     return [
         Fault(
             name,
-            f"After {quote(text)}, token {words.name(min(wrong))} {_VERDICTS[name, kind]}.",
-            (f"allowed {listed(row)}   required {listed(right.required)}",),
+            f"After {_last_of(text)}, token {words.name(min(wrong))} {_VERDICTS[name, kind]}.",
+            (
+                *_wrong_string(case, text, min(wrong), is_allowed=kind != "missing"),
+                f"allowed {listed(row)}   required {listed(right.required)}",
+            ),
             kind,
             picture=picture(row, wrong, words),
             impact=impact.VALID_TOKEN_LOST if kind == "missing" else impact.FORBIDDEN_TOKEN,
         )
         for (name, kind), wrong in sorted(faults.items())
     ]
+
+
+def _wrong_string(case: MatcherCase, text: bytes, token: int, is_allowed: bool) -> Iterator[str]:
+    """The output that a wrong bit lets through, or stands in the way of."""
+    words = case.vocabulary
+    if token in words.stop_tokens:
+        verdict = "admits the invalid" if is_allowed else "refuses the valid"
+        yield f"it {verdict} string {readable(text)}"
+    elif token < len(words.tokens) and words.tokens[token]:
+        longer = text + words.tokens[token]
+        if is_allowed:
+            yield f"it admits {readable(longer)}, which starts no valid string"
+        elif sentence := case.reading.owed.completion(longer):
+            yield f"it refuses the valid string {readable(sentence)}, spelled with that token"
 
 
 def _breaks_utf8(text: bytes, token: int, words: Vocabulary) -> bool:
@@ -129,7 +145,9 @@ def _judge_return(
     return [Fault(look.after, sentence, details, picture=picture(row, changed, words))]
 
 
-def _judge_looks(case: MatcherCase, looks: Outcome, conventions: Mapping[str, str]) -> Judgement:
+def _judge_looks(
+    case: MatcherCase, looks: Sequence[Look], conventions: Mapping[str, str]
+) -> Judgement:
     """Stops at the first look that is wrong, since later ones follow from it.
 
     The `row` of a fault is the index of that look.
@@ -153,7 +171,7 @@ def _judge_looks(case: MatcherCase, looks: Outcome, conventions: Mapping[str, st
             text = words.text(look.history)
             right = band(case, text, conventions)
             rows[look.history] = look.row, right
-            faults = _judge_row(words, text, look.row, right)
+            faults = _judge_row(case, text, look.row, right)
             may_be_dead_end = not right.missing(frozenset(), words)
             if signals_dead_ends and may_be_dead_end:
                 if look.row == set(words.stop_tokens):
@@ -169,10 +187,9 @@ def _judge_looks(case: MatcherCase, looks: Outcome, conventions: Mapping[str, st
 def judge(
     case: MatcherCase, outcome: Outcome, scope: Scope, conventions: Mapping[str, str]
 ) -> Judgement:
-    yield from _judge_looks(case, outcome, conventions)
-    for key, probe in WIDENING.items():
+    yield from _judge_looks(case, outcome.looks, conventions)
+    if outcome.looks and (key := WIDENING.get(case)):
         exact, wide = OPTIONS[key].values
-        if outcome and case == probe and conventions[key] == wide:
-            under_exact = _judge_looks(case, outcome, {**conventions, key: exact})
-            if not any(isinstance(said, Fault) for said in under_exact):
-                yield Fault("mask", f"The rows are those of {key}={exact}, not {wide}.", kind=key)
+        under_exact = _judge_looks(case, outcome.looks, {**conventions, key: exact})
+        if conventions[key] == wide and not any(isinstance(said, Fault) for said in under_exact):
+            yield Fault("mask", f"The rows are those of {key}={exact}, not {wide}.", kind=key)

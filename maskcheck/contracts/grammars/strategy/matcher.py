@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 
 from maskcheck.batch.choices import Chooser, chooser, one_in, several
 from maskcheck.batch.vocabulary import Vocabulary
+from maskcheck.contracts.grammars.aimed import notations
+from maskcheck.contracts.grammars.axes import NOTATIONS
 from maskcheck.contracts.grammars.case.matcher import MAX_WORK, Accept, MatcherCase, Rollback
+from maskcheck.contracts.grammars.strategy.regexes import regex_cases, regex_cases_on
 from maskcheck.contracts.grammars.strategy.vocabularies import (
     at_byte_edges,
     cut_to_fit,
@@ -208,7 +211,7 @@ def circular_cases() -> st.SearchStrategy[MatcherCase]:
 
 def stages(scope: Scope) -> list[Stage[MatcherCase]]:
     repetition = matcher_cases(repetition_grammars(), overlapping_vocabularies(), 3)
-    return [
+    in_gbnf = [
         Stage("regular", matcher_cases(regular_grammars()), 0.23),
         Stage("unicode", matcher_cases(regular_grammars(unicode=True)), 0.14),
         Stage("ranges", range_cases(), 0.08),
@@ -217,6 +220,25 @@ def stages(scope: Scope) -> list[Stage[MatcherCase]]:
         Stage("redraft", redraft_cases(), 0.1),
         Stage("circular", circular_cases(), 0.05),
     ]
+    return _taken(scope, gbnf=in_gbnf, regex=[Stage("regex", regex_cases(), 0.15)])
+
+
+def stages_on(scope: Scope, words: Vocabulary) -> list[Stage[MatcherCase]]:
+    in_gbnf, regexes = cases_on(words), regex_cases_on(words)
+    return _taken(scope, [Stage("tokenizer", in_gbnf, 1)], [Stage("regex", regexes, 0.15)])
+
+
+def _taken(
+    scope: Scope, gbnf: list[Stage[MatcherCase]], regex: list[Stage[MatcherCase]]
+) -> list[Stage[MatcherCase]]:
+    """The stages in the notations that the target takes. The others have only aimed cases."""
+    taken = [] if NOTATIONS.refusal("gbnf", scope) else gbnf
+    taken += [] if NOTATIONS.refusal("regex", scope) else regex
+    return taken or [Stage("aimed", st.sampled_from(_aimed_within(scope)), 1)]
+
+
+def _aimed_within(scope: Scope) -> list[MatcherCase]:
+    return [case for case in notations.aimed_cases() if NOTATIONS.fit(case, scope)]
 
 
 def grammar_matcher_cases() -> st.SearchStrategy[MatcherCase]:

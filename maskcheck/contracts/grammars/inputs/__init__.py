@@ -1,0 +1,1 @@
+"""Cases from what the user brings: a grammar, a tokenizer, or both."""
