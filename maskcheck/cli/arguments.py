@@ -123,9 +123,8 @@ def _add_inputs(command: argparse.ArgumentParser, *, for_cases: bool) -> None:
 
     declared: dict[str, tuple[str, str]] = {}
     for inputs in filter(None, (contract.inputs for contract in registry.contracts())):
-        if inputs.cases and not for_cases:
-            continue
-        declared = {name: inputs.help.get(name, ("TEXT", "")) for name in inputs.names} | declared
+        names = inputs.names if for_cases else inputs.replayed
+        declared = {name: inputs.help.get(name, ("TEXT", "")) for name in names} | declared
     for name, (metavar, text) in declared.items():
         command.add_argument(f"--{name.replace('_', '-')}", **_one(metavar, str, text))
     command.set_defaults(inputs=tuple(declared))
@@ -201,6 +200,8 @@ def build_parser(with_inputs: bool = True) -> argparse.ArgumentParser:
     probe.add_argument("--vocabulary", metavar="N", type=int, help=text)
     text = "also write a draft model for speculation, to DIR/draft"
     probe.add_argument("--draft", action="store_true", help=text)
+    text = "write the model that recites its prompt, for a check with --schema or --grammar"
+    probe.add_argument("--echo", action="store_true", help=text)
 
     listing = command("list", "show contracts, properties, conventions, domains and engines")
     listing.add_argument("contracts", metavar="CONTRACT", nargs="*", help="only these")

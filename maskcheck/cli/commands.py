@@ -144,13 +144,17 @@ def _probe(args: Namespace) -> int:
         if (launch := adapter.launch) and not launch.vocabulary and (args.draft or not launch.draft)
     ]
     launches = [launch for _, launch in usable]
-    probe_folder.write(args.folder, launches, vocabulary=args.vocabulary, draft=args.draft)
+    probe_folder.write(
+        args.folder, launches, vocabulary=args.vocabulary, draft=args.draft, echo=args.echo
+    )
     place = str(args.folder.resolve())
     lines = ["# Start a server on the probe:"]
     for adapter, launch in usable:
         lines += ["", f"# {adapter.name}", launch.by_hand(place)]
     address = f"http://127.0.0.1:{PORT_BY_HAND}"
-    checks = [f"maskcheck check {name} {address}" for name in {one.contract for one, _ in usable}]
+    own = " --schema FILE" if args.echo else ""
+    names = {adapter.contract for adapter, _ in usable}
+    checks = [f"maskcheck check {name} {address}{own}" for name in names]
     return 0 if output.show(text.block([*lines, "", "# Then check it:", *checks])) else 2
 
 

@@ -20,7 +20,7 @@ class Sight:
 
 def on_request(shows: Callable[[Sight], bool]) -> Symptom:
     def symptom(case: ServerCase, outcome: Any, fault: Fault) -> bool:
-        if outcome is None or fault.row is None:
+        if outcome is None or fault.row is None or case.recital:
             return False
         reasons = frozenset(choice.finish_reason for choice in outcome[fault.row].choices)
         return shows(Sight(case.requests[fault.row], fault, reasons))

@@ -156,6 +156,9 @@ class Cases(Generic[Case]):
 class OwnInput(Generic[Case]):
     """A check of the user's own input excuses the known findings of a bundled target."""
 
+    properties: tuple[str, ...] = ()
+    """If the input has properties of its own: the check has only these, and no keyword or
+    convention."""
     excusable: Callable[[Case, Any, Fault], bool] = lambda case, outcome, fault: True
     """False for a fault that answers the user's question, and so fails the check, known or not."""
     evidence: Callable[[Case, Any], Iterable[Any]] = lambda case, outcome: ()
@@ -187,6 +190,12 @@ class Inputs(Generic[Case]):
     """For each name, the word that stands for its value in `--help`, and a sentence."""
     from_python: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
     """For a name whose keyword takes more than a string or a path: how that becomes its text."""
+    for_connect: tuple[str, ...] = ()
+    """Where there is `cases` too: the names that a replay needs in order to reach the target."""
+
+    @property
+    def replayed(self) -> tuple[str, ...]:
+        return self.names if self.cases is None else self.for_connect
 
 
 @dataclass(frozen=True)

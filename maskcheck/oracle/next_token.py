@@ -7,10 +7,12 @@ It only composes the other oracles: bans and penalties, then temperature and fil
 
 import functools
 import itertools
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from maskcheck.oracle import keep_mask, penalties, sample
+from maskcheck.oracle.keep_mask import Params, Precision, Ranking
 from maskcheck.oracle.log_probs import Right, Softmax
 
 _FLOAT32 = keep_mask.PRECISIONS["float32"]
@@ -26,13 +28,103 @@ class Conventions:
 
 
 @functools.lru_cache(maxsize=8192)
-def _penalised(
+def penalised(
     logit: float, token: penalties.Token, conventions: penalties.Conventions
 ) -> tuple[float, float]:
     """The new logit, and how far from it float32 arithmetic may land."""
     plan = penalties.steps(token, conventions)
     value, band = penalties.penalised(logit, plan), penalties.band(logit, plan, _FLOAT32, _FLOAT32)
     return value, max(value - band.low, band.high - value)
+
+
+@dataclass(frozen=True)
+class Filters:
+    temperature: float = 1.0
+    top_k: int | None = None
+    top_p: float | None = None
+    min_p: tuple[float, float] = (0.0, 0.0)
+    """The least and the most that it may be. They differ for a default that was measured."""
+    conventions: keep_mask.Conventions = field(default_factory=keep_mask.Conventions)
+    """Only the order of the filters and the place of the temperature are read."""
+
+
+class Draw:
+    """The right ways to draw one token from logits that are already penalised.
+
+    Tokens are given by their place in `logits`. Ties at a cut may be kept whole or split.
+    """
+
+    def __init__(self, logits: Sequence[float], filters: Filters, precision: Precision) -> None:
+        self.logits, self.filters = logits, filters
+        self.ranked = sorted(range(len(logits)), key=lambda token: -logits[token])
+        self.row = Ranking(logits, filters.temperature, precision)
+        if filters.temperature == 0:
+            self.possible = frozenset(self.ranked[: sample.greedy_choices(self.row)])
+            return
+        cuts = _right_cuts(self.row, filters)
+        self.support = sample.support_of(self.row, cuts, filters.conventions)
+        self._certain = frozenset(self.ranked[: self.support.certain])
+        self.possible = frozenset(self.ranked[: self.support.possible])
+
+    def chance(self, tokens: Collection[int]) -> tuple[float, float]:
+        """The least and the most probability that one of `tokens` is drawn. Not for greedy."""
+        return sample.chance_range(self.support, *self._weights(tokens))
+
+    def chances(
+        self, groups: Sequence[Collection[int]], unions: Iterable[Sequence[bool]]
+    ) -> list[tuple[float, float]]:
+        """The same for many unions of groups. Each says of every group whether it is a part."""
+        certain, possible = zip(*map(self._weights, groups), strict=True)
+        return [
+            sample.chance_range(
+                self.support,
+                sum(itertools.compress(certain, union)),
+                sum(itertools.compress(possible, union)),
+            )
+            for union in unions
+        ]
+
+    @functools.cached_property
+    def chance_of_the_best(self) -> tuple[float, float]:
+        return self.chance(self.ranked[:1])
+
+    def _weights(self, tokens: Collection[int]) -> tuple[float, float]:
+        """Of those that every right mask keeps, and of those that some right mask does."""
+        weights = {token: math.exp(self.row.exponent(self.logits[token])) for token in tokens}
+        certain = sum(weight for token, weight in weights.items() if token in self._certain)
+        return certain, sum(weight for token, weight in weights.items() if token in self.possible)
+
+    def log_prob(self, token: int) -> tuple[float, float]:
+        """The range of a token's log-prob among the tokens that are kept. Not for greedy."""
+        if token not in self.possible:
+            return -math.inf, -math.inf
+        exponent, band = self.row.exponent(self.logits[token]), self._band(token)
+        least = exponent - math.log(self.support.most_mass) - band
+        most = exponent - math.log(self.support.least_mass) + band
+        return (least if token in self._certain else -math.inf), most
+
+    def unfiltered_log_prob(self, token: int) -> tuple[float, float]:
+        right = self._softmax.log_prob(self.logits[token])
+        return right.value - right.band, right.value + right.band
+
+    def _band(self, token: int) -> float:
+        return self._softmax.log_prob(self.logits[token]).band
+
+    @functools.cached_property
+    def _softmax(self) -> Softmax:
+        row = self.row
+        return Softmax(row.logits, [1] * row.count, row.temperature, row.precision)
+
+
+def _right_cuts(row: Ranking, filters: Filters) -> set[int]:
+    params = Params(row.temperature, filters.top_k, filters.top_p)
+    cuts = set[int]()
+    # Splitting every tie keeps the fewest tokens, and keeping every tie whole the most.
+    ways = ("split", "all") if filters.top_k or filters.top_p else ("split",)
+    for min_p, ties in itertools.product(set(filters.min_p), ways):
+        conventions = replace(filters.conventions, top_k_ties=ties, top_p_ties=ties)
+        cuts |= keep_mask.right_cuts(row, replace(params, min_p=min_p), conventions)
+    return cuts
 
 
 class NextToken:
@@ -51,7 +143,7 @@ class NextToken:
         """After bans, penalties and the bias."""
         error = 0.0
         for token, fact in facts.items():
-            self.logits[token], own_error = _penalised(raw[token], fact, conventions.of_penalties)
+            self.logits[token], own_error = penalised(raw[token], fact, conventions.of_penalties)
             error = max(error, own_error)
         self.ranked = sorted(self.logits, key=self.logits.__getitem__, reverse=True)
 
@@ -60,26 +152,21 @@ class NextToken:
         self._temperature = params.temperature or 1.0
         unit = _FLOAT32.unit + error / (4 * min(1.0, self._temperature))
         self._precision = replace(_FLOAT32, unit=unit)
-        self._row = keep_mask.Ranking([*self.logits.values()], self._temperature, self._precision)
+        min_p = params.min_p or 0.0
+        filters = Filters(
+            self._temperature, params.top_k, params.top_p, (min_p, min_p), conventions.of_filters
+        )
+        self._draw = Draw([*self.logits.values()], filters, self._precision)
+        self._row = self._draw.row
 
     @functools.cached_property
     def _has_ties(self) -> bool:
         return not all(itertools.starmap(self._row.outranks, itertools.pairwise(self._row.logits)))
 
-    @functools.cached_property
+    @property
     def _kept(self) -> range:
         """Each number of tokens that the filters may keep, whichever way they treat ties."""
-        row, params = self._row, replace(self._params, temperature=self._temperature)
-        if not (params.top_k or params.top_p or params.min_p):
-            return range(row.count, row.count + 1)
-        order = self._conventions.of_filters
-        ties = ("split", "all") if self._has_ties else ("split",)
-        supports = [
-            sample.support(row, params, replace(order, top_k_ties=k, top_p_ties=p))
-            for k, p in itertools.product(ties, ties)
-        ]
-        fewest = max(1, min(support.certain for support in supports))
-        return range(fewest, max(support.possible for support in supports) + 1)
+        return range(max(1, self._draw.support.certain), self._draw.support.possible + 1)
 
     @property
     def possible(self) -> list[int]:
@@ -96,11 +183,7 @@ class NextToken:
     def chance_of_likeliest(self) -> tuple[float, float]:
         """The least and the most probability of drawing `ranked[0]`, at a temperature above 0.
         No other token has more than that most."""
-        fewest, most = self._kept[0], self._kept[-1]
-        mass, slack = self._row.mass, 2 * self._row.band(most) + most * keep_mask.SUM_UNIT
-        may_be_dropped = self._row.merge_end(1) > fewest
-        least = 0.0 if may_be_dropped else 1 / mass[most] - slack
-        return max(0.0, least), min(1.0, 1 / mass[fewest] + slack)
+        return self._draw.chance_of_the_best
 
     def log_probs(self) -> Iterator[dict[int, Right]]:
         """Each right set of log-probs. A token that a set lacks has -inf."""

@@ -8,8 +8,8 @@ import gguf
 import safetensors.numpy
 import tokenizers
 
-from maskcheck.probe import design, weights
-from maskcheck.probe.weights import HIDDEN, NORM_EPSILON, Tensor
+from maskcheck.probe import design, echo_weights, weights
+from maskcheck.probe.weights import NORM_EPSILON, Model
 
 # The prompt is the messages' text alone. Servers learn the format of a tool call from the rest.
 _CHAT_TEMPLATE = """\
@@ -38,11 +38,12 @@ _RESPONSE_TEMPLATE = {
 }
 
 
-def write_model(folder: Path, vocabulary: int, *, draft: bool = False) -> None:
+def write_model(folder: Path, vocabulary: int, *, draft: bool = False, echo: bool = False) -> None:
     folder.mkdir(exist_ok=True)
-    tensors, names = weights.tensors(vocabulary, draft), _token_names(vocabulary)
-    _write_hugging_face(folder, tensors, names)
-    _write_gguf(folder / "probe.gguf", tensors, names)
+    model = echo_weights.model(vocabulary) if echo else weights.model(vocabulary, draft)
+    names = _token_names(vocabulary)
+    _write_hugging_face(folder, model, names)
+    _write_gguf(folder / "probe.gguf", model, names)
 
 
 def _token_names(vocabulary: int) -> list[str]:
@@ -59,7 +60,8 @@ def _only_merge(names: Sequence[str]) -> tuple[str, str]:
     return names[0], names[0]
 
 
-def _write_hugging_face(folder: Path, tensors: Sequence[Tensor], names: list[str]) -> None:
+def _write_hugging_face(folder: Path, model: Model, names: list[str]) -> None:
+    shape, tensors = model
     by_name = {tensor.hugging_face_name: tensor.values for tensor in tensors}
     (folder / "model.safetensors").write_bytes(safetensors.numpy.save(by_name, {"format": "pt"}))
 
@@ -77,10 +79,11 @@ def _write_hugging_face(folder: Path, tensors: Sequence[Tensor], names: list[str
             "model_type": "llama",
             "dtype": "float32",
             "vocab_size": len(names),
-            "hidden_size": HIDDEN,
-            "intermediate_size": HIDDEN,
+            "hidden_size": shape.hidden,
+            "intermediate_size": shape.hidden,
             "num_hidden_layers": 1,
-            "num_attention_heads": 1,
+            "num_attention_heads": shape.heads,
+            "rope_theta": shape.rope_theta,
             "num_key_value_heads": 1,
             "max_position_embeddings": design.CONTEXT,
             "rms_norm_eps": NORM_EPSILON,
@@ -101,17 +104,20 @@ def _write_hugging_face(folder: Path, tensors: Sequence[Tensor], names: list[str
         (folder / name).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
 
-def _write_gguf(path: Path, tensors: Sequence[Tensor], names: list[str]) -> None:
+def _write_gguf(path: Path, model: Model, names: list[str]) -> None:
+    shape, tensors = model
+    head_size = shape.hidden // shape.heads
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_file_type(gguf.LlamaFileType.ALL_F32)
     writer.add_vocab_size(len(names))
     writer.add_context_length(design.CONTEXT)
-    writer.add_embedding_length(HIDDEN)
-    writer.add_feed_forward_length(HIDDEN)
+    writer.add_embedding_length(shape.hidden)
+    writer.add_feed_forward_length(shape.hidden)
     writer.add_block_count(1)
-    writer.add_head_count(1)
+    writer.add_head_count(shape.heads)
     writer.add_head_count_kv(1)
-    writer.add_rope_dimension_count(HIDDEN)
+    writer.add_rope_dimension_count(head_size)
+    writer.add_rope_freq_base(shape.rope_theta)
     writer.add_layer_norm_rms_eps(NORM_EPSILON)
 
     control, normal = gguf.TokenType.CONTROL, gguf.TokenType.NORMAL
@@ -126,7 +132,12 @@ def _write_gguf(path: Path, tensors: Sequence[Tensor], names: list[str]) -> None
     writer.add_chat_template(_CHAT_TEMPLATE)
 
     for tensor in tensors:
-        writer.add_tensor(tensor.gguf_name, tensor.values)
+        values = tensor.values
+        if tensor.gguf_name.endswith(("attn_q.weight", "attn_k.weight")):
+            # llama.cpp turns neighbouring entries together, and transformers a head's two halves.
+            halves = values.reshape(-1, 2, head_size // 2, shape.hidden)
+            values = halves.swapaxes(1, 2).reshape(values.shape)
+        writer.add_tensor(tensor.gguf_name, values)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -16,6 +16,7 @@ def write(
     *,
     vocabulary: int | None = None,
     draft: bool = False,
+    echo: bool = False,
 ) -> None:
     """Writes the probe, and the files that these launches need beside it."""
     vocabulary = design.USUAL_VOCABULARY if vocabulary is None else vocabulary
@@ -32,10 +33,10 @@ def write(
         if any(folder.iterdir()) and not (folder / _MARK).exists():
             raise CannotCheck(f"{folder} holds other files; give a new or an empty folder")
         (folder / _MARK).touch()
-        write_model(folder, vocabulary)
+        write_model(folder, vocabulary, echo=echo)
         # A draft from an earlier run must keep the same vocabulary.
         if draft or (folder / "draft").exists():
-            write_model(folder / "draft", vocabulary, draft=True)
+            write_model(folder / "draft", vocabulary, draft=True, echo=echo)
         for launch in launches:
             for name, content in launch.files.items():
                 (folder / name).write_text(content, encoding="utf-8")

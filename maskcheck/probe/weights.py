@@ -29,6 +29,19 @@ class Tensor(NamedTuple):
     values: NDArray[np.float32]
 
 
+class Shape(NamedTuple):
+    """All the heads share one key and one value."""
+
+    hidden: int
+    heads: int = 1
+    rope_theta: float = 10_000.0
+
+
+class Model(NamedTuple):
+    shape: Shape
+    tensors: list[Tensor]
+
+
 @dataclass(frozen=True)
 class _Column:
     selector: bytes
@@ -58,7 +71,7 @@ def _columns(vocabulary: int, draft: bool) -> Iterator[_Column]:
             yield _Column(selector, {following: 0.0})
 
 
-def tensors(vocabulary: int, draft: bool) -> list[Tensor]:
+def model(vocabulary: int, draft: bool) -> Model:
     ids = design.token_ids(vocabulary)
     embedding = np.zeros((vocabulary, HIDDEN), np.float32)
     output = np.full((vocabulary, HIDDEN), design.FLOOR, np.float32)
@@ -69,21 +82,45 @@ def tensors(vocabulary: int, draft: bool) -> list[Tensor]:
         for token, logit in column.logits.items():
             output[ids[token], index] = logit
 
-    ones, zeros = np.ones(HIDDEN, np.float32), np.zeros((HIDDEN, HIDDEN), np.float32)
+    zeros = np.zeros((HIDDEN, HIDDEN), np.float32)
+    return llama(
+        Shape(HIDDEN),
+        embedding=embedding,
+        attention_norm=1,
+        attention=(zeros, zeros, value, np.eye(HIDDEN, dtype=np.float32)),
+        output_norm=1 / _NORMALISED,
+        output=output,
+    )
+
+
+def llama(
+    shape: Shape,
+    *,
+    embedding: NDArray[np.float32],
+    attention_norm: float,
+    attention: tuple[NDArray[np.float32], ...],
+    output_norm: float,
+    output: NDArray[np.float32],
+) -> Model:
+    """One layer, whose MLP adds nothing. `attention` has the four projections, the query first."""
+    ones = np.ones(shape.hidden, np.float32)
+    zeros = np.zeros((shape.hidden, shape.hidden), np.float32)
+    query, key, value, mixing = attention
     layer = [
-        ("input_layernorm", "attn_norm", ones),
-        ("self_attn.q_proj", "attn_q", zeros),
-        ("self_attn.k_proj", "attn_k", zeros),
+        ("input_layernorm", "attn_norm", ones * np.float32(attention_norm)),
+        ("self_attn.q_proj", "attn_q", query),
+        ("self_attn.k_proj", "attn_k", key),
         ("self_attn.v_proj", "attn_v", value),
-        ("self_attn.o_proj", "attn_output", np.eye(HIDDEN, dtype=np.float32)),
+        ("self_attn.o_proj", "attn_output", mixing),
         ("post_attention_layernorm", "ffn_norm", ones),
         ("mlp.gate_proj", "ffn_gate", zeros),
         ("mlp.up_proj", "ffn_up", zeros),
         ("mlp.down_proj", "ffn_down", zeros),
     ]
-    return [
+    tensors = [
         Tensor("model.embed_tokens.weight", "token_embd.weight", embedding),
-        Tensor("model.norm.weight", "output_norm.weight", ones / np.float32(_NORMALISED)),
+        Tensor("model.norm.weight", "output_norm.weight", ones * np.float32(output_norm)),
         Tensor("lm_head.weight", "output.weight", output),
         *(Tensor(f"model.layers.0.{a}.weight", f"blk.0.{b}.weight", w) for a, b, w in layer),
     ]
+    return Model(shape, tensors)

@@ -134,7 +134,8 @@ def _replay_command(examiner: Examiner, path: Path, fault: Fault) -> str:
     options, target = examiner.options, examiner.target
     naming = options.target.naming.among(examiner.nameable)
     # A case holds the inputs that it was made from, but not those that reach its target.
-    inputs = options.inputs if examiner.contract.connect else {}
+    replayed = examiner.contract.inputs.replayed if examiner.contract.inputs else ()
+    inputs = {name: value for name, value in options.inputs.items() if name in replayed}
     if target.spec is None:  # No command line can name it.
         keywords = {
             "corpus": str(path),

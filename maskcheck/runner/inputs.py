@@ -5,7 +5,8 @@ import shlex
 
 from maskcheck import registry
 from maskcheck.errors import CannotCheck, WrongFlag
-from maskcheck.model.contract import AnyContract
+from maskcheck.model.contract import AnyContract, Conventions
+from maskcheck.model.faults import RUNS
 from maskcheck.runner.options import Options
 
 
@@ -17,9 +18,18 @@ def with_inputs(contract: AnyContract, target: str, options: Options) -> AnyCont
     if not options.inputs or contract.inputs is None or contract.inputs.cases is None:
         return contract
     try:
-        return dataclasses.replace(contract, cases=contract.inputs.cases(options.inputs))
+        cases = contract.inputs.cases(options.inputs)
     except WrongFlag as error:
         raise CannotCheck(f"{error}; check it with: {_command_for(error, target)}") from None
+    if cases.own_input and (own := cases.own_input.properties):
+        kept = tuple(claim for claim in contract.properties if claim.name in (RUNS.name, *own))
+        contract = dataclasses.replace(
+            contract,
+            properties=kept,
+            signature=dataclasses.replace(contract.signature, keywords=()),
+            conventions=Conventions({}, ()),
+        )
+    return dataclasses.replace(contract, cases=cases)
 
 
 def _command_for(error: WrongFlag, target: str) -> str:

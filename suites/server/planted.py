@@ -3,6 +3,7 @@
 import contextlib
 
 from suites.planted import Planted
+from suites.server import echoing
 from suites.server.faults import FAULTS
 from suites.server.reference import Reference
 from suites.server.serving import serve
@@ -47,6 +48,18 @@ def refusing_much():
     return serve(Reference(refuses=refuses, log_probs="scaled", vocabulary=151_936, base=""))
 
 
+def reciting():
+    return serve(echoing.Echo())
+
+
+def reciting_with_spaces_in_vllms_fields():
+    return serve(echoing.Echo(wrapper="structured_outputs", separators=(", ", ": ")))
+
+
+def _faulty_reciter(name):
+    return _target(name, lambda: echoing.FAULTS[name].in_front_of(echoing.Echo()))
+
+
 def _control(target, **conventions):
     named = {key.replace("_", "-"): value for key, value in conventions.items()}
     return Planted("server", target, conventions=named)
@@ -60,6 +73,14 @@ PLANTED = [
         with_processed_log_probs, order="min-p-first", prompt="ignored", log_probs="processed"
     ),
     _control(refusing_much, log_probs="scaled"),
+    *(
+        Planted("server", control, options=echoing.EVERY_INPUT)
+        for control in (reciting, reciting_with_spaces_in_vllms_fields)
+    ),
+    *(
+        Planted("server", _faulty_reciter(name), fault.breaks, options=fault.inputs)
+        for name, fault in echoing.FAULTS.items()
+    ),
     # Each needs a survey of its own. test_judge.py catches them all with one, in `make test`.
     *(
         Planted("server", _faulty(name), fault.breaks, aimed=True, slow=True)

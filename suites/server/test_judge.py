@@ -15,7 +15,8 @@ from maskcheck.contracts.servers.judge.text import judge_row
 from maskcheck.contracts.servers.reply import Choice
 from maskcheck.contracts.servers.survey import Habits
 from maskcheck.kit import Fault, frequencies
-from maskcheck.oracle import served
+from maskcheck.oracle import next_token
+from maskcheck.oracle.ending import ending_of
 from maskcheck.oracle.keep_mask import PRECISIONS, Conventions
 from maskcheck.runner import targets
 from maskcheck.runner.check import run_check
@@ -147,18 +148,20 @@ def test_the_bound_on_false_alarms_covers_every_number_of_draws():
     assert per_event * 10**7 < 1e-9
 
 
-_draw = functools.partial(served.Draw, precision=PRECISIONS["float32"])
+_draw = functools.partial(next_token.Draw, precision=PRECISIONS["float32"])
 
 
 @pytest.mark.parametrize(("place", "kept"), [("first", {0, 1}), ("last", {0})])
 def test_the_oracle_filters_before_or_after_the_temperature(place, kept):
     # The best token has 0.88 at temperature 1, and 0.73 at temperature 2.
-    filters = served.Filters(temperature=2, top_p=0.8, conventions=Conventions(temperature=place))
+    filters = next_token.Filters(
+        temperature=2, top_p=0.8, conventions=Conventions(temperature=place)
+    )
     assert _draw((0, -2), filters).possible == kept
 
 
 def test_the_oracle_allows_a_tie_at_the_cut_to_be_kept_whole_or_split():
-    draw = _draw((0, 0, 0), served.Filters(top_k=2))
+    draw = _draw((0, 0, 0), next_token.Filters(top_k=2))
     assert draw.chance([0]) == pytest.approx((0, 0.5), abs=1e-4)
 
 
@@ -174,5 +177,5 @@ def test_the_oracle_allows_a_tie_at_the_cut_to_be_kept_whole_or_split():
     ],
 )
 def test_the_oracle_ends_a_text(stops, max_tokens, texts, reasons):
-    ending = served.ending([b"ab", b"\xc3", b"\xa9cd"], stops, max_tokens)
+    ending = ending_of([b"ab", b"\xc3", b"\xa9cd"], stops, max_tokens)
     assert (ending.texts, ending.reasons) == (texts, reasons)

@@ -12,6 +12,8 @@ from maskcheck.corpus import write_ups
 from maskcheck.runner import shrinking
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
+from suites.server import echoing
+from suites.server.serving import forward_to, serve
 
 pytestmark = [pytest.mark.slow, pytest.mark.servers]
 
@@ -74,3 +76,27 @@ def replies(script):
         env = {**os.environ, "no_proxy": "*"}
         done = subprocess.run(["bash", "-c", functions + command], capture_output=True, env=env)
         yield wanted, done.stdout.decode()
+
+
+@pytest.fixture(scope="module")
+def llama_server_on_the_echo():
+    server = Launched(bundled("llama-server").adapter.launch, echo=True)
+    with contextlib.ExitStack() as stack:
+        stack.callback(server.stop)
+        server.start()
+        yield forward_to(server.address)
+
+
+def test_llama_server_enforces_a_schema_and_a_grammar(llama_server_on_the_echo):
+    options = Options(schema=echoing.EVERY_INPUT["schema"], grammar=echoing.GRAMMAR)
+    with serve(llama_server_on_the_echo) as address:
+        result = run_check("server", address, options)
+    assert (result.findings, result.problems) == ((), ())
+
+
+@pytest.mark.parametrize("name", ["own-max-length-dropped", "own-grammar-ignored"])
+def test_a_fault_in_front_of_llama_server_is_caught(name, llama_server_on_the_echo):
+    fault = echoing.FAULTS[name]
+    with serve(fault.in_front_of(llama_server_on_the_echo)) as address:
+        result = run_check("server", address, Options(**fault.inputs))
+    assert {finding.property for finding in result.findings} == {f"server/{fault.breaks}"}

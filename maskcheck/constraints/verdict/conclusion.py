@@ -17,7 +17,11 @@ _UNTESTED_SHOWN = 20
 
 
 def conclude(
-    schemas: Mapping[str, str], evidence: Sequence[Evidence], offer: Offer | None = None
+    schemas: Mapping[str, str],
+    evidence: Sequence[Evidence],
+    offer: Offer | None = None,
+    *,
+    longest_text: int = MAX_TEXT_BYTES,
 ) -> Conclusion:
     """`schemas` has the text of each, with its name. Without `offer`, no rewrite is tried."""
     names = schemas if len(schemas) > 1 else dict.fromkeys(schemas, "")
@@ -41,9 +45,10 @@ def conclude(
     ]
     untested = [_named(r.place, names[r.schema]) for r in every if r.status is Status.NOT_TESTED]
     if untested and not problems:
+        size = f"{longest_text:,} bytes" if longest_text % 1024 else f"{longest_text >> 10} KiB"
         problems.append(
             f"not tested: {_first(untested, _UNTESTED_SHOWN)}; no text of up to "
-            f"{MAX_TEXT_BYTES >> 10} KiB was found that tests just that"
+            f"{size} was found that tests just that"
         )
     return Conclusion(tuple(lines), tuple(problems))
 

@@ -1,10 +1,12 @@
 """Sends a case's requests: each alone and plain first, and then in the manner under test."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from maskcheck.contracts.servers.case import Request, ServerCase
+from maskcheck.contracts.servers.own.call import Recited, recite
+from maskcheck.contracts.servers.own.reciter import Reciter
 from maskcheck.contracts.servers.reply import Answer, Choice, Reply
 from maskcheck.contracts.servers.server import Server
 from maskcheck.contracts.servers.survey import Habits
@@ -41,12 +43,30 @@ class Trial:
                 yield from reply.choices if isinstance(reply, Answer) else ()
 
 
-Outcome = Sequence[Trial]
+Outcome = Sequence[Trial] | Recited
 
 
-def call(server: Target, case: ServerCase, scope: Scope, device: str) -> Outcome:
-    assert isinstance(server, Server)
-    server = replace(server, shows_every_round=scope.for_a_report)
+@dataclass(frozen=True)
+class Probes:
+    """The target: a server on the usual probe, and a way to one on the echo probe."""
+
+    usual: Server | None
+    echo: Callable[[], Reciter]
+    """Raises `CannotCheck` if there is none."""
+
+    def __call__(self, case: ServerCase, scope: Scope) -> Outcome:
+        if case.recital:
+            return recite(self.echo(), case.recital)
+        assert self.usual is not None  # Without its endpoints, no request is in the domain.
+        return _trials(replace(self.usual, shows_every_round=scope.for_a_report), case)
+
+
+def call(probes: Target, case: ServerCase, scope: Scope, device: str) -> Outcome:
+    assert isinstance(probes, Probes)
+    return probes(case, scope)
+
+
+def _trials(server: Server, case: ServerCase) -> list[Trial]:
     requests = [server.admitted(request) for request in case.requests]
     if len(requests) == 1:
         return [_alone(server, requests[0], case.rounds)]

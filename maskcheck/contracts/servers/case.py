@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from maskcheck.contracts.servers import formats
+from maskcheck.contracts.servers.own.case import Recital
 from maskcheck.probe import design
 
 Endpoint = Literal["chat", "completions"]
@@ -185,9 +186,13 @@ class ServerCase:
     """How often each is sent. A seed is moved on for each round."""
     at_once: bool = False
     """Several requests are sent together, and not one after another."""
+    recital: Recital | None = None
+    """In place of requests, for the user's own schema or grammar."""
 
     def __post_init__(self) -> None:
-        if not 1 <= len(self.requests) <= _MOST_REQUESTS:
+        if self.recital and self.requests:
+            raise ValueError("a case should have requests or a recital, and not both")
+        if not self.recital and not 1 <= len(self.requests) <= _MOST_REQUESTS:
             raise ValueError(f"a case should have from 1 to {_MOST_REQUESTS} requests")
         if not 1 <= self.rounds <= 512 or self.draws > _MOST_DRAWS:
             raise ValueError(f"a case may have 1 to 512 rounds, and {_MOST_DRAWS} tokens")
@@ -198,9 +203,12 @@ class ServerCase:
 
     @property
     def cost(self) -> int:
+        if self.recital:
+            return 1 + len(self.recital.texts) // 4
         return self.rounds * len(self.requests) + self.draws // 64
 
     def show(self) -> Iterator[str]:
+        yield from self.recital.show() if self.recital else ()
         yield from (request.show() for request in self.requests)
         manner = "at once" if self.at_once else "one after another"
         words = [manner] * (len(self.requests) > 1) + [f"{self.rounds} times"] * (self.rounds > 1)

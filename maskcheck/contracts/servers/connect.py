@@ -7,9 +7,11 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from maskcheck.contracts.servers.call import Probes
 from maskcheck.contracts.servers.case import ENDPOINTS, WIDE_ROW, Endpoint
 from maskcheck.contracts.servers.client import Client, Unreachable, checked_address, key_in
 from maskcheck.contracts.servers.launching import Launched
+from maskcheck.contracts.servers.own.reciter import Reciter, recites
 from maskcheck.contracts.servers.reply import Answer, Failure, Refusal, Reply, quoted
 from maskcheck.contracts.servers.server import PATHS, Message, Server
 from maskcheck.contracts.servers.survey import Habits, Support, Survey
@@ -23,31 +25,63 @@ _HOW_TO_START = "write it with `maskcheck probe DIR`, and start the server on th
 
 @contextlib.contextmanager
 def connect(
-    place: str | Launch, seconds: float, *, model: str | None, key_variable: str | None
+    place: str | Launch, seconds: float, *, model: str | None, key_variable: str | None, echo: bool
 ) -> Iterator[Connection]:
+    """`echo` says that the check is of the user's own constraint, and so needs the echo probe."""
     key = key_in(key_variable) if key_variable else ""
     with contextlib.ExitStack() as stack:
         client = stack.enter_context(contextlib.closing(Client(seconds, key)))
-        if isinstance(place, Launch):
-            launched = Launched(place)
-            stack.callback(launched.stop)
-            launched.start()
-            route = _Route(client, launched.address, launched)
-        else:
-            route = _Route(client, checked_address(place))
-        server = Server(route.send, route.find_model(model), hide_key=client.without_key)
-        server.key_variable = key_variable or ""
-        lacking = _meet(server, route)
-        # A launched server is gone when the user reads its findings.
-        is_launched = isinstance(place, Launch)
-        server.shown_base = f"http://127.0.0.1:{PORT_BY_HAND}/v1" if is_launched else route.base
+
+        def reach(*, echo: bool) -> tuple[Server, _Route]:
+            if isinstance(place, Launch):
+                launched = Launched(place, echo=echo)
+                stack.callback(launched.stop)
+                launched.start()
+                route = _Route(client, launched.address, launched)
+            else:
+                route = _Route(client, checked_address(place))
+            server = Server(route.send, route.find_model(model), hide_key=client.without_key)
+            server.key_variable = key_variable or ""
+            # A launched server is gone when the user reads its findings.
+            by_hand = f"http://127.0.0.1:{PORT_BY_HAND}/v1"
+            server.shown_base = by_hand if isinstance(place, Launch) else route.base
+            return server, route
+
+        # A replay learns only from its cases that it needs the echo probe.
+        reciter = functools.cache(lambda: _meet_the_echo(*reach(echo=True)))
+        if not echo:
+            server, route = reach(echo=False)
+            with contextlib.suppress(_HoldsTheEcho):
+                lacking = _meet(server, route)
+        if echo or not server.habits:
+            reciter()
+            yield Connection(target=Probes(None, reciter), where="http")
+            return
         yield Connection(
-            target=server,
+            target=Probes(server, reciter),
             keywords=_keywords(server.habits),
             where="http",
             lines=tuple(_habit_lines(server.habits)),
             untested=tuple(lacking),
         )
+
+
+class _HoldsTheEcho(Exception):
+    pass
+
+
+def _meet_the_echo(server: Server, route: "_Route") -> Reciter:
+    endpoints: list[Endpoint] = []
+    for endpoint in ENDPOINTS:
+        is_welcome = endpoints or route.requests < _MOST_REQUESTS_TO_A_STRANGER
+        if is_welcome and recites(server, endpoint):
+            endpoints.append(endpoint)
+    if not endpoints:
+        raise CannotCheck(
+            f"{route.base} does not hold the echo probe, which a check of your own schema or "
+            "grammar needs; write it with `maskcheck probe --echo DIR`, and start the server on it"
+        )
+    return Reciter(server, tuple(endpoints))
 
 
 class _Route:
@@ -111,6 +145,8 @@ def _meet(server: Server, route: _Route) -> list[str]:
             break
         message = server.message(endpoint, design.IDENTITY, {"max_tokens": 4})
         greetings[endpoint] = server(message)
+        if _text(greetings[endpoint]) == 4 * design.IDENTITY:  # It can only repeat the one byte.
+            raise _HoldsTheEcho
         if vocabulary := _vocabulary_in(greetings[endpoint]):
             server.vocabulary = vocabularies[endpoint] = vocabulary
     lacking = {
@@ -139,9 +175,12 @@ def _ask(server: Server, endpoint: Endpoint, prompt: str, fields: Mapping[str, A
     return server(server.message(endpoint, prompt, fields))
 
 
+def _text(reply: Reply) -> str:
+    return reply.choices[0].text if isinstance(reply, Answer) else ""
+
+
 def _vocabulary_in(reply: Reply) -> int | None:
-    text = reply.choices[0].text if isinstance(reply, Answer) else ""
-    found = re.search(r"maskcheck probe (\d{1,9}) of (\d{1,9}) tokens", text)
+    found = re.search(r"maskcheck probe (\d{1,9}) of (\d{1,9}) tokens", _text(reply))
     if found is None:
         return None
     version, vocabulary = map(int, found.groups())

@@ -1,15 +1,20 @@
 """server: an OpenAI-style endpoint, checked against a model whose logits are known."""
 
+import functools
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from maskcheck.constraints.grammar_file import GRAMMAR_HELP, as_text
+from maskcheck.constraints.schema_file import schema_source
 from maskcheck.contracts.servers import conventions
 from maskcheck.contracts.servers.aimed import aimed_cases
 from maskcheck.contracts.servers.axes import AXES
 from maskcheck.contracts.servers.call import Outcome, call
 from maskcheck.contracts.servers.case import TOOLS, ServerCase
 from maskcheck.contracts.servers.judge import judge
+from maskcheck.contracts.servers.own import inputs as own
+from maskcheck.contracts.servers.own.judge import COMPLETE, SOUND
 from maskcheck.contracts.servers.shrink import simpler
 from maskcheck.contracts.servers.strategy import KEYWORDS, stages
 from maskcheck.contracts.servers.tags import conclude, tags
@@ -20,10 +25,12 @@ from maskcheck.kit import (
     Connection,
     Contract,
     Conventions,
+    Impact,
     Inputs,
     Launch,
     Property,
     Signature,
+    impact,
 )
 from maskcheck.kit.frequencies import FrequencyPicture
 
@@ -34,7 +41,11 @@ def _connect(
     with needs_extra("server"):
         from maskcheck.contracts.servers.connect import connect
     return connect(
-        place, seconds, model=inputs.get("model"), key_variable=inputs.get("api_key_env")
+        place,
+        seconds,
+        model=inputs.get("model"),
+        key_variable=inputs.get("api_key_env"),
+        echo=own.asks_for_a_recital(inputs),
     )
 
 
@@ -42,14 +53,32 @@ def _extension(name: str, summary: str) -> Property:
     return Property(name, summary, needs=(name.replace("-", "_"),))
 
 
+_CASES = Cases(
+    type=ServerCase,
+    stages=stages,
+    examples=80,
+    show=ServerCase.show,
+    aimed=aimed_cases,
+    shipped=Path(__file__).with_name("corpus") / "server",
+    simpler=simpler,
+    cost=lambda case: case.cost,
+    conclude=conclude,
+)
+_NEEDS_AN_INPUT = "they are for --schema, --grammar and --regex"
+
 SERVER: Contract[ServerCase, Outcome] = Contract(
     name="server",
     summary="A running OpenAI-style server, on a model whose logits are known.",
     signature=Signature((), tuple(sorted(KEYWORDS)), uses_device=False),
     connect=_connect,
     inputs=Inputs(
-        ("model", "api_key_env"),
+        ("model", "api_key_env", *own.NAMES),
+        functools.partial(own.cases_from, _CASES),
+        for_connect=("model", "api_key_env"),
+        from_python={"schema": schema_source, "grammar": as_text, "choices": as_text},
         help={
+            "schema": ("FILE", "check this JSON schema, or those in this request or tool list"),
+            **GRAMMAR_HELP,
             "model": ("NAME", "the probe's name, on a server that has several models"),
             "api_key_env": ("VARIABLE", "send the server the key that this variable holds"),
         },
@@ -87,18 +116,20 @@ SERVER: Contract[ServerCase, Outcome] = Contract(
             "Under a grammar, the parameters apply to the tokens that it allows.",
             needs=("chat",),
         ),
+        Property(
+            SOUND,
+            "No text that breaks your own schema or grammar can finish.",
+            impact=Impact("the output may break your constraint", 4),
+            if_untested=_NEEDS_AN_INPUT,
+        ),
+        Property(
+            COMPLETE,
+            "A text that your own schema or grammar allows, in its usual spelling, can finish.",
+            impact=impact.VALID_TOKEN_LOST,
+            if_untested=_NEEDS_AN_INPUT,
+        ),
     ),
-    cases=Cases(
-        type=ServerCase,
-        stages=stages,
-        examples=80,
-        show=ServerCase.show,
-        aimed=aimed_cases,
-        shipped=Path(__file__).with_name("corpus") / "server",
-        simpler=simpler,
-        cost=lambda case: case.cost,
-        conclude=conclude,
-    ),
+    cases=_CASES,
     call=call,
     judge=judge,
     tags=tags,

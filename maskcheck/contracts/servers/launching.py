@@ -17,8 +17,8 @@ _MOST_STARTS = 6
 
 
 class Launched:
-    def __init__(self, launch: Launch) -> None:
-        self._launch, self._starts = launch, 0
+    def __init__(self, launch: Launch, *, echo: bool = False) -> None:
+        self._launch, self._echo, self._starts = launch, echo, 0
         self._program: programs.Program | None = None
         self.address = ""
 
@@ -32,7 +32,11 @@ class Launched:
         place = Path(tempfile.mkdtemp(prefix="maskcheck-probe-"))
         try:
             folder.write(
-                place / "probe", [launch], vocabulary=launch.vocabulary, draft=launch.draft
+                place / "probe",
+                [launch],
+                vocabulary=launch.vocabulary,
+                draft=launch.draft,
+                echo=self._echo,
             )
             launch = launch.at(str(place / "probe"), port)
             self._program = programs.Program(launch.command, launch.env, place)

@@ -10,6 +10,11 @@ from maskcheck.probe import design
 
 
 def simpler(case: ServerCase) -> Iterator[ServerCase]:
+    if case.recital and len(texts := case.recital.texts) > 1:
+        # The shorter half comes first, so that the text that is left is a short one.
+        ordered, half = sorted(texts, key=lambda text: (not text, len(text))), len(texts) // 2
+        for fewer in (ordered[:half], ordered[half:]):
+            yield replace(case, recital=replace(case.recital, texts=tuple(fewer)))
     requests = case.requests
     if len(requests) > 1:
         for index in range(len(requests)):

@@ -17,7 +17,7 @@ from maskcheck.contracts.servers.case import (
     Request,
     ServerCase,
 )
-from maskcheck.kit import Scope, Stage
+from maskcheck.kit import CannotCheck, Scope, Stage
 from maskcheck.probe import design
 
 KEYWORDS = frozenset({*ENDPOINTS, *EXTENSIONS, TOOLS, WIDE_ROW})
@@ -132,6 +132,11 @@ def _stages(keywords: Collection[str], rounds: int) -> list[Stage[ServerCase]]:
 
 
 def stages(scope: Scope) -> list[Stage[ServerCase]]:
+    if scope.keywords.isdisjoint(ENDPOINTS):
+        raise CannotCheck(
+            "the server holds the echo probe, which is for --schema, --grammar and --regex; "
+            "for the other checks, start it on the one that `maskcheck probe DIR` writes"
+        )
     return _stages(scope.keywords, rounds=8 if scope.is_nightly else 2)
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from maskcheck.contracts.servers.call import Outcome
 from maskcheck.contracts.servers.case import Request, ServerCase
+from maskcheck.contracts.servers.own.call import Recited
 from maskcheck.contracts.servers.reply import Refusal
 from maskcheck.kit import Conclusion
-from maskcheck.oracle import served
+from maskcheck.oracle.ending import ending_of
 from maskcheck.probe import design
 
 _REFUSED = "refused"
@@ -14,6 +15,8 @@ _NEVER_THE_CAUSE = {"letter", "max_tokens", "endpoint", "history"}
 
 
 def tags(case: ServerCase, outcome: Outcome) -> Iterator[str]:
+    if isinstance(outcome, Recited):
+        return
     if len(case.requests) > 1:
         yield "at-once" if case.at_once else "in-turn"
     if any(map(_stops_before_a_split_character, case.requests)):
@@ -36,7 +39,7 @@ def _stops_before_a_split_character(request: Request) -> bool:
     if not request.stop:
         return False
     pieces = design.SCRIPTS[request.letter].pieces
-    ending = served.ending(pieces, request.stop, request.max_tokens)
+    ending = ending_of(pieces, request.stop, request.max_tokens)
     so_far = b"".join(pieces[: ending.tokens]).decode(errors="replace")
     return "stop" in ending.reasons and so_far.endswith("\N{REPLACEMENT CHARACTER}")
 

@@ -9,6 +9,8 @@ from maskcheck.contracts.servers.case import ServerCase
 from maskcheck.contracts.servers.judge.answers import drawn, judge_sending
 from maskcheck.contracts.servers.judge.draws import is_unlikely
 from maskcheck.contracts.servers.judge.expected import Setting
+from maskcheck.contracts.servers.own.call import Recited
+from maskcheck.contracts.servers.own.judge import judge_recital
 from maskcheck.contracts.servers.reply import Answer, quoted
 from maskcheck.kit import Fault, Judgement, Scope, Tested
 
@@ -16,6 +18,10 @@ from maskcheck.kit import Fault, Judgement, Scope, Tested
 def judge(
     case: ServerCase, outcome: Outcome, scope: Scope, conventions: Mapping[str, str]
 ) -> Judgement:
+    if isinstance(outcome, Recited):
+        assert case.recital is not None
+        yield from judge_recital(case.recital, outcome)
+        return
     for index, trial in enumerate(outcome):
         setting = Setting(trial.habits, conventions, PRECISION.working(scope))
         for said in _judge_trial(case, trial, setting):

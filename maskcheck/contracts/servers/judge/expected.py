@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from maskcheck.contracts.servers.case import Request
 from maskcheck.contracts.servers.survey import Habits
-from maskcheck.oracle import keep_mask, penalties, served
+from maskcheck.oracle import keep_mask, next_token, penalties
 from maskcheck.oracle.keep_mask import Precision
 from maskcheck.probe import design
 
-_draw = functools.lru_cache(maxsize=2048)(served.Draw)
+_draw = functools.lru_cache(maxsize=2048)(next_token.Draw)
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Step:
     """The state in which one token is drawn. Steps with equal logits share one object."""
 
     tokens: tuple[str, ...]
-    draw: served.Draw
-    raw: served.Draw
+    draw: next_token.Draw
+    raw: next_token.Draw
     """The model's own row, with nothing applied."""
     after: str
     """The token before, where the row depends on it."""
@@ -47,7 +47,7 @@ class Expected:
         self._request, self._precision = request, setting.precision
         habits, conventions = setting.habits, setting.conventions
         self._window, self._prompt = habits.window, conventions["prompt"]
-        self._filters = served.Filters(
+        self._filters = next_token.Filters(
             temperature=request.temperature,
             top_k=request.top_k or habits.top_k,
             top_p=None if request.top_p == 1 else request.top_p,
@@ -112,11 +112,14 @@ class Expected:
             its = self._unseen._replace(
                 in_prompt=token in prompt, times=times.get(token, 0), bias=bias.get(token, 0.0)
             )
-            return served.penalised(row[token], its, self._conventions)
+            logit, _ = next_token.penalised(row[token], its, self._conventions)
+            return logit
 
         logits = tuple(map(penalised, tokens))
         if (after, logits) not in self._by_logits:
-            raw = _draw(tuple(row[token] for token in tokens), served.Filters(), self._precision)
+            raw = _draw(
+                tuple(row[token] for token in tokens), next_token.Filters(), self._precision
+            )
             draw = _draw(logits, self._filters, self._precision)
             self._by_logits[after, logits] = Step(tokens, draw, raw, after)
         return self._by_logits[after, logits]

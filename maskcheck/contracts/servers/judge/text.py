@@ -10,7 +10,8 @@ from typing import Any
 from maskcheck.contracts.servers.case import Request
 from maskcheck.contracts.servers.reply import Choice, quoted
 from maskcheck.kit import Fault, Judgement, Tested, impact
-from maskcheck.oracle import json_text, served
+from maskcheck.oracle import json_text
+from maskcheck.oracle.ending import ending_of
 from maskcheck.probe import design
 
 Counted = Generator[Fault | Tested, None, tuple[int, int] | None]
@@ -48,7 +49,7 @@ def judge_row(request: Request, choice: Choice) -> Counted:
 
 def judge_script(request: Request, choice: Choice) -> Counted:
     pieces = design.SCRIPTS[request.letter].pieces
-    ending = served.ending(pieces, request.stop, request.max_tokens)
+    ending = ending_of(pieces, request.stop, request.max_tokens)
     is_cut = request.max_tokens < len(pieces)
     subject = "stop" if request.stop else "text"
     yield Tested(subject)
