@@ -59,7 +59,7 @@ def test_a_refusal_and_a_part_that_cannot_be_judged_are_no_pass():
         check(planted.careful, newer({"type": "any_tokens"}))
 
 
-@pytest.mark.parametrize(("contract", "flag"), [("json-schema", "schema")])
+@pytest.mark.parametrize(("contract", "flag"), [("json-schema", "schema"), ("server", "schema"), ("server", "grammar")])
 def test_another_flag_gives_the_command_to_run(contract, flag, tmp_path):
     path = tmp_path / "my request.json"
     tool = {"type": "function", "function": {"name": "get", "parameters": UNIQUE}}

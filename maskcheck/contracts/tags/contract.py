@@ -47,6 +47,7 @@ STRUCTURAL_TAG = Contract(
         ("structural_tag", "tokens", "stop_tokens", "vocab_size"),
         uses_device=False,
         builds_object=True,
+        fills_bitmask=True,
     ),
     properties=(
         RUNS,
