@@ -14,6 +14,7 @@ from maskcheck.contracts.servers.judge.expected import Setting
 from maskcheck.contracts.servers.judge.text import judge_row
 from maskcheck.contracts.servers.reply import Choice
 from maskcheck.contracts.servers.survey import Habits
+from maskcheck.corpus import files
 from maskcheck.kit import Fault, frequencies
 from maskcheck.oracle import next_token
 from maskcheck.oracle.ending import ending_of
@@ -56,10 +57,19 @@ def test_an_aimed_case_catches_each_fault(rewired, name):
         assert any(one.property == fault.breaks for verdict in verdicts for one in verdict.faults)
 
 
+def test_the_stored_case_of_a_large_bias_fails_wherever_the_bias_is_dropped(rewired):
+    stored, _ = files.read_all([SERVER.cases.shipped / "server-bias-of-100.json"])
+    (case,) = (one.case for one in stored.values())
+    with rewired(FAULTS["logit-bias-ignored"].in_front_of(Reference())) as examiner:
+        verdicts = [examiner.examine(case) for _ in range(5)]
+    assert all(any(one.property == "logit-bias" for one in each.faults) for each in verdicts)
+
+
 def test_a_correct_server_passes_every_property_and_the_power_is_stated():
     result = run_check("server", planted.plain, Options())
     assert [finding.sentence for finding in result.findings] == []
-    assert {claim.status for claim in result.properties} == {"pass"}
+    not_passed = {claim.id for claim in result.properties if claim.status != "pass"}
+    assert not_passed == {"server/sound", "server/complete"}  # They need the user's constraint.
     assert "off by 0.078 in total variation" in result.notes[0]
 
 
