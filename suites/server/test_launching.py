@@ -40,7 +40,7 @@ def assert_gone(record):
 def test_a_server_that_crashes_is_started_again_and_stopped_at_the_end(tmp_path):
     record = tmp_path / "record"
     with registry.contract("server").connect(launch(record), {}, 60) as connection:
-        server = connection.target
+        server = connection.target.usual
         assert "out of luck" in server(server.message_for(Request("A", seed=13))).sentence
         assert server(server.message_for(Request("X"))).choices[0].text.startswith("Hello")
     assert_gone(record)

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from maskcheck.constraints.grammar_file import GRAMMAR_HELP, Written, read_grammars
 from maskcheck.constraints.limits import MAX_TEXTS
 from maskcheck.constraints.schema_file import read_schemas
-from maskcheck.constraints.texts.witnesses import plan_for
 from maskcheck.constraints.verdict import conclusion
 from maskcheck.constraints.verdict.evidence import Evidence, evidence_of
 from maskcheck.constraints.verdict.outcome import Outcome
@@ -20,6 +19,7 @@ from maskcheck.contracts.servers.own.case import Recital
 from maskcheck.contracts.servers.own.judge import COMPLETE, SOUND, answered, as_schema_outcome
 from maskcheck.contracts.servers.own.reciter import FIELD_NAMES
 from maskcheck.contracts.servers.own.sentences import texts_for
+from maskcheck.contracts.servers.own.values import batches_for
 from maskcheck.kit import Cases, Conclusion, OwnInput, Stage
 from maskcheck.notations import read
 from maskcheck.probe import echo
@@ -48,7 +48,7 @@ def cases_from(usual: Cases[ServerCase], inputs: Mapping[str, str]) -> Cases[Ser
         for written in read_grammars(inputs)
     ]
     for schema, name in schemas.items():
-        for texts in plan_for(schema).batches or [()]:
+        for texts in batches_for(schema):
             case = _schema_case(schema, texts, name if len(schemas) > 1 else "")
             stages.append(Stage("schema", st.just(case), 0 if stages else 1))
     return replace(
