@@ -59,13 +59,16 @@ def test_a_refusal_and_a_part_that_cannot_be_judged_are_no_pass():
         check(planted.careful, newer({"type": "any_tokens"}))
 
 
-@pytest.mark.parametrize(("contract", "flag"), [("json-schema", "schema"), ("server", "schema"), ("server", "grammar")])
-def test_another_flag_gives_the_command_to_run(contract, flag, tmp_path):
+@pytest.mark.parametrize(
+    ("contract", "target", "flag"),
+    [("json-schema", "xgrammar", "schema"), ("server", "ollama", "grammar")],
+)
+def test_another_flag_gives_the_command_to_run(contract, target, flag, tmp_path):
     path = tmp_path / "my request.json"
     tool = {"type": "function", "function": {"name": "get", "parameters": UNIQUE}}
     path.write_text(json.dumps({"tools": [tool], "response_format": TAG}))
     with pytest.raises(CannotCheck) as raised:
-        run_check(contract, "xgrammar", Options(**{flag: str(path)}))
+        run_check(contract, target, Options(**{flag: str(path)}))
     command = ["maskcheck", "check", "structural-tag", "xgrammar", "--tag", str(path)]
     assert str(raised.value).endswith(shlex.join(command))
 
