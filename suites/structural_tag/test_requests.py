@@ -61,7 +61,11 @@ def test_a_refusal_and_a_part_that_cannot_be_judged_are_no_pass():
 
 @pytest.mark.parametrize(
     ("contract", "target", "flag"),
-    [("json-schema", "xgrammar", "schema"), ("server", "ollama", "grammar")],
+    [
+        ("json-schema", "xgrammar", "schema"),
+        ("grammar-matcher", "xgrammar", "grammar"),
+        ("server", "ollama", "grammar"),
+    ],
 )
 def test_another_flag_gives_the_command_to_run(contract, target, flag, tmp_path):
     path = tmp_path / "my request.json"

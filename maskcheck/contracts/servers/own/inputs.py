@@ -111,11 +111,12 @@ def _conclude_on_grammar(seen: Sequence[GrammarEvidence]) -> Conclusion:
     valid = [did for text, did in finished.items() if recital.grammar.owed.contains(text)]
     wrong = [did for text, did in finished.items() if not recital.grammar.permitted.contains(text)]
     names = FIELD_NAMES[recital.notation]
+    field = first.field or names[0]
     if first.field is None and all(wrong):
         line = f"ignored: {recital.name}; none of these fields has an effect: {', '.join(names)}"
         return Conclusion((line,))
     line = (
-        f"{recital.name}, sent as {first.field or names[0]}: {sum(valid)} of {len(valid)} valid texts "
+        f"{recital.name}, sent as {field}: {sum(valid)} of {len(valid)} valid texts "
         f"finished, and {len(wrong) - sum(wrong)} of {len(wrong)} invalid ones were stopped"
     )
     problem = f"no text of {recital.name} that the echo probe can say was generated"
