@@ -197,11 +197,12 @@ class Sampler:
                 self._guides[slot].restrict(self._state, slot)
         tokens = self._stepper.step(slots, logits)
         log_probs: list[dict[int, float] | None] = [None] * len(slots)
+        room = logits.new_empty(self._state.vocab, dtype=torch.float32)
         for row, (slot, token) in enumerate(zip(slots, tokens.tolist(), strict=True)):
             if token != NO_TOKEN and slot in self._guides:
                 self._guides[slot].accept(token)
             if token != NO_TOKEN and slot in self._asked:
-                log_probs[row] = log_probs_of(logits[row], token, self._asked[slot])
+                log_probs[row] = log_probs_of(logits[row], token, self._asked[slot], room)
         return Sampled(tokens, log_probs)
 
     def _read_allowed(self, allowed_token_ids: Tokens | None) -> Array:

@@ -12,6 +12,7 @@ import pytest
 import torch
 
 from maskcheck.fast import (
+    Sampler,
     _cpu,
     apply_token_bitmask_inplace,
     entropy,
@@ -247,6 +248,11 @@ def test_a_lazily_negated_tensor_gives_the_answers_of_its_values():
         assert torch.equal(
             sampling_keep_mask(lazy, **filters), sampling_keep_mask(values, **filters)
         )
+        seeded = {"seeds": 1, "positions": 2, **filters}
+        assert torch.equal(sample_tokens(lazy, **seeded), sample_tokens(values, **seeded))
+    sampler = Sampler(20, 1, 0)
+    sampler.admit("a", [1], temperature=0)
+    assert sampler.step(["a"], lazy[:1]).tokens == values[0].argmax()
     assert torch.allclose(entropy(lazy), entropy(values))
 
 

@@ -35,14 +35,29 @@ def test_no_coin_reaches_a_weight_of_0(vocab):
     assert _draw.draw(weights, coins).tolist() == [1, vocab - 2]
 
 
+@pytest.mark.parametrize("backend", [None, "torch"])
+def test_seeded_tokens_are_those_of_the_first_release(backend):
+    logits = torch.arange(6 * 3000.0).view(6, 3000) * 7919 % 1009 / 128
+    seeded = {"seeds": range(6), "positions": 9, "backend": backend}
+    for filters, tokens in [
+        ({"temperature": 0.8}, [2586, 318, 1024, 1382, 2126, 189]),
+        ({"top_k": 50, "top_p": 0.9}, [2572, 304, 1063, 1433, 2159, 201]),
+        ({"top_p": 0.9}, [2586, 319, 1024, 1387, 2126, 195]),
+    ]:
+        assert sample_tokens(logits, **filters, **seeded).tolist() == tokens
+    probs = (logits + 1) / (logits + 1).sum(1, keepdim=True)
+    target, draft = probs.view(3, 2, -1), probs.flip(0)[::2, None]
+    emitted = verify_drafts(target, draft, draft.argmax(2), **seeded | {"seeds": range(3)})
+    assert emitted.tolist() == [[135, 2370], [1123, 741], [2199, -1]]
+
+
 def test_a_seeded_draw_is_the_same_on_the_sparse_and_the_dense_path():
     logits, seeds = torch.randn(64, 3001) * 3, torch.arange(64)
     top_k = torch.full((64,), 20)
-    sparse = sample_tokens(logits, top_k=top_k, seeds=seeds, positions=5)
-    top_k[32:] = 0
-    assert torch.equal(
-        sample_tokens(logits, top_k=top_k, seeds=seeds, positions=5)[:32], sparse[:32]
-    )
+    seeded = {"seeds": seeds, "positions": 5, "backend": "torch"}
+    sparse = sample_tokens(logits, top_k=top_k, **seeded)
+    top_k[1::2] = 0
+    assert torch.equal(sample_tokens(logits, top_k=top_k, **seeded)[::2], sparse[::2])
 
 
 @pytest.mark.parametrize("vocab", range(1000, 1008))
@@ -54,11 +69,14 @@ def test_the_last_few_tokens_of_a_batch_can_be_drawn(vocab):
 
 @pytest.mark.parametrize("vocab", [2, 200])
 @pytest.mark.parametrize("temperature", [0.0, 1.0])
-def test_only_finite_logits_are_drawn_and_a_row_with_none_gives_minus_1(vocab, temperature):
+@pytest.mark.parametrize("backend", [None, "torch"])
+def test_only_finite_logits_are_drawn_and_a_row_with_none_gives_minus_1(
+    vocab, temperature, backend
+):
     logits = torch.full((3, vocab), -math.inf)
     logits[1:, 0], logits[1:, 1] = torch.tensor([math.nan, math.inf]), 0
     before = logits.clone()
-    assert sample_tokens(logits, temperature=temperature).tolist() == [-1, 1, 1]
+    assert sample_tokens(logits, temperature=temperature, backend=backend).tolist() == [-1, 1, 1]
     torch.testing.assert_close(logits, before, equal_nan=True)
 
 

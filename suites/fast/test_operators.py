@@ -45,6 +45,23 @@ def test_a_whole_graph_gives_what_eager_gives(compiler):
         assert all(map(torch.equal, (*compiled(x, words, 0.7), x), expected))
 
 
+def test_the_draws_run_inside_a_compiled_function():
+    def draws(x, sampler):
+        probs = x.softmax(1)[None]
+        return (
+            sampler.step(["a"], x[:1] * 2).tokens + 1,
+            fast.sample_tokens(x * 2, top_k=5, seeds=1, positions=2),
+            fast.verify_drafts(probs, None, probs[:, :1].argmax(2), seeds=1, positions=2),
+        )
+
+    results = []
+    for function in (draws, torch.compile(draws, backend="aot_eager")):
+        sampler = fast.Sampler(100, 1, 0)
+        sampler.admit("a", [1], seed=3)
+        results.append(function(noise(2, 100), sampler))
+    assert all(map(torch.equal, *results))
+
+
 def test_a_number_that_changes_is_not_compiled_again_and_is_still_checked():
     def mask(x, top_p):
         return fast.sampling_keep_mask(x, top_p=top_p)

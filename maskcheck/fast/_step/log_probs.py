@@ -1,12 +1,12 @@
 """The log-probs that a request asks for. They are those of its logits as the model gave them."""
 
+import math
 from typing import NamedTuple
 
 import torch
 
 from maskcheck.fast._passes import block_maxima
 from maskcheck.fast._shortlist import highest
-from maskcheck.fast._tensors import finite
 
 
 class Asked(NamedTuple):
@@ -22,10 +22,15 @@ def _likeliest(logits: torch.Tensor, count: int) -> list[int]:
     return tokens[0, values[0].argsort(descending=True, stable=True)].tolist()
 
 
-def log_probs_of(row: torch.Tensor, token: int, asked: Asked) -> dict[int, float]:
-    """The drawn token comes first, and then the others from the likeliest down, or as asked."""
+def log_probs_of(
+    row: torch.Tensor, token: int, asked: Asked, room: torch.Tensor
+) -> dict[int, float]:
+    """The drawn token comes first, and then the others from the likeliest down, or as asked.
+
+    `room` is a float32 row to work in.
+    """
     # What a step would never draw, NaN and +inf, has no probability here either.
-    logits = finite(row.detach().float())
+    logits = room.copy_(row.detach()).nan_to_num_(-math.inf, -math.inf, -math.inf)
     tokens = [token, *_likeliest(logits, asked.likeliest), *asked.token_ids]
     top = logits.amax()
     gaps = logits[tokens].double() - top
