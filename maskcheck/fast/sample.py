@@ -1,6 +1,7 @@
 """One token for each row, drawn from what temperature, top-k, top-p and min-p leave."""
 
 import math
+from typing import cast
 
 import numpy as np
 import torch
@@ -47,22 +48,20 @@ def sample_tokens(
     (rows, vocab), device = logits.shape, logits.device
     check_vocab(vocab)
     check_backend(backend)
-    backend = choose_backend(backend, logits)
+    chosen = choose_backend(backend, logits)
     logits = logits.detach() if logits.requires_grad else logits
     given = {"temperature": temperature, "top_k": top_k, "top_p": top_p, "min_p": min_p}
-    tokens: torch.Tensor
-    if backend == "triton":
-        tokens = kernels("_triton.sample").sample_tokens(logits, given, seeds, positions, generator)
-        return tokens
+    if chosen == "triton":
+        on_device = kernels("_triton.sample").sample_tokens
+        return cast(torch.Tensor, on_device(logits, given, seeds, positions, generator))
 
     filters = read_filters(given, rows, vocab)
     seeded = _draw.read_seeds(seeds, positions, rows, device)
     if not logits.numel():
         return torch.full((rows,), _draw.NO_TOKEN, device=device)
-    if backend == "numba" and is_plain_memory(logits):
+    if chosen == "numba" and is_plain_memory(logits):
         keys = seeded or (_draw.random_coins((rows,), device, generator), None)
-        tokens = kernels("_numba.step").sample_tokens(logits, filters, *keys)
-        return tokens
+        return cast(torch.Tensor, kernels("_numba.step").sample_tokens(logits, filters, *keys))
     if seeded:
         coins = _draw.seeded_coins(*seeded, _draw.Stream.SAMPLE)
     else:

@@ -112,8 +112,8 @@ class Sampler:
         }
         own_numbers = admission.read_numbers(filters, penalties, vocab)
         is_penalised = tuple(own_numbers[Number.REPETITION :]) != admission.NO_PENALTIES
-        histories = (prompt, output) if is_penalised else (_NOTHING, _NOTHING)
-        listed = admission.listed(*histories, logit_bias, vocab)
+        seen, counted = (prompt, output) if is_penalised else (_NOTHING, _NOTHING)
+        listed = admission.listed(seen, counted, logit_bias, vocab)
         words = admission.words(bad_words, output, vocab)
         allowed = self._read_allowed(allowed_token_ids)
         asked = self._read_asked(logprobs, logprob_token_ids)

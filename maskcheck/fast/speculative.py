@@ -64,10 +64,10 @@ def verify_drafts(
     tensors = (target_probs, draft_probs, drafts, uniforms, greedy)
     if choose_backend(backend, target_probs) == "numba" and all(map(_suits_numba, tensors)):
         keys = seeded or (_coins(requests, k, device, uniforms, None, generator), None)
-        verified = kernels("_numba.speculative").verify_drafts(
+        emitted: torch.Tensor = kernels("_numba.speculative").verify_drafts(
             target_probs, draft_probs, drafts, counts, greedy, *keys
         )
-        return verified
+        return emitted
     coins, drafts = _coins(requests, k, device, uniforms, seeded, generator), _used(drafts, counts)
     verified = torch.empty_like(coins)
     for chunk in _draw.row_chunks(requests, vocab, device):

@@ -33,7 +33,8 @@ def _scrambled(x: int) -> int:
     x = int64(np.uint64(x) + np.uint64(_INCREMENT))
     x = int64(np.uint64(x ^ _shifted(x, 30)) * np.uint64(_FIRST_FACTOR))
     x = int64(np.uint64(x ^ _shifted(x, 27)) * np.uint64(_SECOND_FACTOR))
-    return x ^ _shifted(x, 31)
+    mixed: int = x ^ _shifted(x, 31)
+    return mixed
 
 
 @helper

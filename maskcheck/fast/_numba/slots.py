@@ -71,7 +71,7 @@ def edit_row(row: Row, slot: Slot) -> None:
         token, count = slot.listed_tokens[entry], slot.listed_counts[entry]
         copy_block(row, token // BLOCK)
         # As `penalties.penalised`.
-        logit = np.float64(row.copy[token]) + np.float64(slot.listed_biases[entry])
+        logit: float = np.float64(row.copy[token]) + np.float64(slot.listed_biases[entry])
         if abs(logit) < np.inf:
             scale = 1.0 if count == UNSEEN else numbers[_REPETITION]
             logit = logit / scale if logit > 0 else logit * scale

@@ -42,7 +42,7 @@ def add_up(weights: Pointer, length: int, heaviest: Any) -> int:
     if heaviest < _WHOLE:  # Few CPUs can turn a vector of floats into int64, so this goes around.
         for i in range(length):
             shifted = np.float64(np.float64(np.floor(weights[i])) + _WHOLE)
-            total += np.float64(shifted).view(np.int64) - _WHOLE_BITS
+            total += int64(np.float64(shifted).view(np.int64)) - _WHOLE_BITS
         return total
     for i in range(length):
         total += int64(weights[i])
