@@ -103,7 +103,7 @@ def _run(script: str, folder: Path, status: int) -> str:
 
 
 def _require_text(shown: str, printed: str) -> None:
-    for passage in re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE):
+    for passage in re.split(r"^\.\.\.\n|…", shown, flags=re.MULTILINE):
         if passage not in printed:
             raise WrongPage(f"the page shows:\n{passage}\nbut the command printed:\n{printed}")
 

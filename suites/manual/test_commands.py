@@ -129,7 +129,7 @@ def test_a_page_that_is_wrong_fails(page, tmp_path):
 
 
 def test_marks_say_what_runs_and_what_it_prints(tmp_path):
-    page = SAVED + "<!-- output -->\n```text\none\n...\nthree\n```\n"
+    page = SAVED + "<!-- output -->\n```text\none\n...\nth…e\n```\n"
     page += "<!-- not run: it needs a GPU -->\n```sh\nfalse\n```\n"
     page += "<!-- needs: a-program-that-nobody-has -->\n```sh\nfalse\n```\n"
     page += "<!-- needs: bash -->\n<!-- exits 3 -->\n```sh\nexit 3\n```\n"
