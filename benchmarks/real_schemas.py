@@ -12,6 +12,7 @@ that breaks it. It counts as named if the verdict lists that keyword at that pat
 
 import argparse
 import dataclasses
+import gc
 import hashlib
 import itertools
 import json
@@ -40,7 +41,7 @@ from maskcheck.runner.options import Options
 from maskcheck.runner.results import exit_status
 
 SCOPE = Scope({"unsupported": "none", "owed": "usual"}, frozenset(), frozenset())
-CPU_SECONDS = 60
+CPU_SECONDS = 20
 NAMING_LINE = re.compile(r"(?:ignored|partly enforced): (\S+) \((.*)\)")
 
 
@@ -165,10 +166,12 @@ def main():
     parser.add_argument("--count", type=int, default=200)
     given = parser.parse_args()
     chosen = list(itertools.islice(samples(given.folder), given.first, given.first + given.count))
+    chosen.sort(key=lambda pair: len(json.dumps(pair[1]["schema"])))  # The quick ones first.
     for engine in given.engine or ("xgrammar", "llguidance"):
         resolved = targets.resolve(JSON_SCHEMA.name, engine)
         resolved = dataclasses.replace(resolved, function=resolved.adapter.load())
         measure(resolved, {"schema": {"type": "null"}, "tests": []})  # Every fork is then warm.
+        gc.freeze()  # A collection in a fork would copy all of torch.
         rows = []
         for name, sample in chosen:
             rows.append(in_a_fork(measure, resolved, sample))
