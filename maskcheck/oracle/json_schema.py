@@ -76,6 +76,8 @@ class Breach:
     reason: str
     path: tuple[str | int, ...]
     """The keys and indices that lead to the part of the value."""
+    is_in_a_union: bool = False
+    """It is what the nearest branch of an `anyOf` or a `oneOf` objects to."""
 
 
 def children(node: Node) -> Iterator[tuple[tuple[str | int, ...], Schema]]:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+from collections import Counter
 from decimal import Decimal
 from typing import Any, NoReturn
 
@@ -80,6 +81,12 @@ def spaced(text: bytes, space: bytes = b" ") -> bytes:
 def oddly_spelled_keys(text: bytes) -> set[str]:
     r"""The keys that JSON `text` writes with a needless escape, such as "\u0061" for "a"."""
     return {name for key in keys_in(text) if spell(name := json.loads(key)) != key}
+
+
+def repeated_keys(text: bytes) -> set[str]:
+    """The keys that JSON `text` has more than once, in any spelling and in any of its objects."""
+    counts = Counter(json.loads(key) for key in keys_in(text))
+    return {name for name, count in counts.items() if count > 1}
 
 
 def keys_in(text: bytes) -> list[bytes]:

@@ -9,6 +9,8 @@ from maskcheck.constraints.texts.instances import texts_for
 from maskcheck.constraints.validator import patterns
 from maskcheck.constraints.validator.lazy import check_schema, validator_for
 from maskcheck.constraints.verdict import usual
+from maskcheck.constraints.verdict.outcome import Attempt, Outcome
+from maskcheck.constraints.verdict.readings import readings
 from maskcheck.oracle.json_text import Undecided, parse, spaced, spell
 
 
@@ -90,6 +92,16 @@ def test_the_keyword_that_a_text_breaks(schema, text, keywords):
 def test_no_verdict_is_given_where_validators_differ(schema, text):
     with pytest.raises(Undecided):
         broken(schema, text)
+
+
+def test_a_tag_that_is_written_again_with_an_escape_is_not_blamed_on_another_branch():
+    cat = {"properties": {"kind": {"const": "cat"}}}
+    schema = json.dumps({"anyOf": [cat, {"required": ["name"]}]})
+    text = rb'{"kind":"cat","\u006bind":null}'
+    (reading,) = readings(Outcome(schema, (Attempt(text, "finished", len(text)),)))
+    (breach,) = reading.breaches
+    assert breach.keyword == "required"
+    assert reading.is_under_an_escaped_key(breach)
 
 
 def test_a_slow_pattern_is_given_up(monkeypatch):

@@ -216,6 +216,7 @@ def test_the_plain_core(schema, is_core):
         {"type": "object", "enum": [{"a": 1}], "properties": {"a": INTEGER}},
         {"type": "object", "patternProperties": {"^.*$": INTEGER}, "additionalProperties": False},
         {"type": "object", "patternProperties": {".*": INTEGER}, "additionalProperties": False},
+        {"type": "object", "patternProperties": {".+": INTEGER}, "additionalProperties": False},
         {"type": "array", "items": INTEGER, "maxItems": 0},
     ],
 )

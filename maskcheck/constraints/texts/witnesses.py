@@ -222,6 +222,6 @@ def _edited_objects(values: Values, reading: Sequence[Node]) -> Iterator[Any]:
         whole = values.object(reading, values.needed(reading, name, *frame))
         for dropped in held if isinstance(held, list) else ():
             yield {key: value for key, value in whole.items() if key != dropped}
-    # No key with a newline matches `^.*$`.
-    for name in (*values.other_names(reading), "X!", "x\ny"):
+    # No key with a newline matches `^.*$`, and the empty key does not match `.+`.
+    for name in (*values.other_names(reading), "X!", "x\ny", ""):
         yield {**frame, name: None}

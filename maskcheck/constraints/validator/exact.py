@@ -168,6 +168,7 @@ class Validator:
                 *self._place(error),
                 f"{error.json_path}: {error.message}" if error.absolute_path else error.message,
                 tuple(error.absolute_path),
+                is_in_a_union=error is not outer,
             )
             for outer in errors
             for error in _causes(outer)

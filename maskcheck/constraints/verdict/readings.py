@@ -42,6 +42,8 @@ class Reading:
         escaped = json_text.oddly_spelled_keys(self.attempt.text)
         if breach.keyword in ("anyOf", "oneOf"):  # The key may be one that picks the branch.
             return bool(escaped)
+        if breach.is_in_a_union and escaped & json_text.repeated_keys(self.attempt.text):
+            return True  # Written again, it has changed which branch is the nearest.
         is_additional = breach.pointer.endswith("/additionalProperties")
         return not is_additional and not escaped.isdisjoint(breach.path)
 

@@ -73,6 +73,8 @@ def _reads_one_keyword_only(case: SchemaCase, outcome: Any, fault: Fault) -> boo
             return True
         if fault.kind == "anyOf" and case.parts_with("properties", "anyOf"):
             return True
+        if fault.kind == "type" and any(case.parts_with("type", w) for w in ("anyOf", "allOf")):
+            return True
         return fault.kind in ("pattern", "anyOf") and bool(
             uses(case.parsed, [LENGTH_BESIDE_PATTERN])
         )

@@ -6,7 +6,7 @@ from typing import Any
 from maskcheck.engines import _schema_symptoms
 from maskcheck.engines.xgrammar.matcher import compiler_for
 from maskcheck.kit import Adapter, Fault, Symptom, Target
-from maskcheck.oracle.json_schema import KEYWORDS, declared_types, every
+from maskcheck.oracle.json_schema import BOUNDS, KEYWORDS, declared_types, every
 from maskcheck.strategies import SchemaCase
 
 # Its converter lists these as unsupported, or logs that it ignores them.
@@ -111,7 +111,15 @@ def _drops_a_reference_by_name(case: SchemaCase, outcome: Any, fault: Fault) -> 
     return any(one != "#" and not one.startswith("#/") for one in references)
 
 
+def _stops_at_six_decimals(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    attempt = outcome.attempts[fault.row]
+    numbers = re.finditer(rb"\d+\.\d{7,}", attempt.text)
+    is_in_one = any(one.start() <= attempt.reached < one.end() for one in numbers)
+    return is_in_one and any(map(case.parts_with, BOUNDS))
+
+
 SYMPTOMS: dict[str, Symptom] = {
+    "xgrammar-schema-six-decimals": _stops_at_six_decimals,
     "xgrammar-schema-beside-enum": _schema_symptoms.ignores_what_is_beside_a_list,
     "xgrammar-schema-beside-any-of": _ignores_what_is_beside_a_union,
     "xgrammar-schema-undeclared-required": _schema_symptoms.requires_only_what_is_declared,
@@ -125,6 +133,7 @@ SYMPTOMS: dict[str, Symptom] = {
     "xgrammar-schema-recursive-root": _stops_at_an_inner_root,
 }
 WAYS_ROUND = {
+    "xgrammar-schema-six-decimals": "Use a smaller unit, or leave the bounds out.",
     "xgrammar-schema-beside-enum": "List only the values that are allowed.",
     "xgrammar-schema-beside-any-of": "Move those keywords into each branch.",
     "xgrammar-schema-undeclared-required": "Declare each required property.",

@@ -47,6 +47,7 @@ _NUMBERS: tuple[Node, ...] = (
     {**_INTEGER, "minimum": number("0.5"), "maximum": number("2.5")},
     {**_INTEGER, "minimum": -(2**31) - 1, "maximum": 2**32},
     {**_INTEGER, "minimum": 0, "maximum": _PAST_A_DOUBLE},
+    {**_NUMBER, "minimum": number("0.0000001"), "maximum": 1},
     {**_NUMBER, "multipleOf": 1},
     {**_INTEGER, "minLength": 5, "maxItems": 0},  # These are about other types.
 )
