@@ -1,5 +1,6 @@
 """The inputs. The same seed gives the same logits on every device."""
 
+import functools
 from collections.abc import Iterator
 
 import torch
@@ -28,6 +29,7 @@ def synthetic(kind: str, rows: int, vocab: int) -> torch.Tensor:
     return noise.round_() if kind == "tied" else noise
 
 
+@functools.cache
 def from_model() -> torch.Tensor:
     """256 rows in a shuffled order: each step of 8 answers, sampled from the whole distribution."""
     from transformers import AutoModelForCausalLM, AutoTokenizer

@@ -97,7 +97,8 @@ def races(device: str, not_run: dict[str, str]) -> Iterator[Race]:
 def _mixed_calls(logits: torch.Tensor) -> dict[str, Callable[[], Any]]:
     """Each function on a batch in which the rows take turns among the requests."""
     rows, vocab = logits.shape
-    requests = list(itertools.islice(itertools.cycle(REQUESTS.values()), rows))
+    fewest = SCALING_ROWS[0]  # A larger batch repeats this one's requests, so the mix is the same.
+    requests = list(itertools.islice(itertools.cycle(REQUESTS.values()), fewest)) * (rows // fewest)
     step = _sampler(requests, vocab)
     filters = {
         name: torch.tensor([request.get(name, off) for request in requests])
