@@ -12,10 +12,11 @@ import numpy as np
 import torch
 
 from maskcheck.fast import _cpu
+from maskcheck.fast._numba.memory import pointer, take_next
 
 _POINTER, _INT, _FLOAT = ctypes.c_void_p, ctypes.c_int32, ctypes.c_float
-_CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
-"""`llama_token_data`."""
+_CANDIDATE_BYTES = 12
+"""`llama_token_data` is an int32 id, and a logit and a probability in float32."""
 _SELECTED = 2
 """`llama_token_data_array` is four words: the candidates, their number, this one, and a flag."""
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
@@ -50,21 +51,28 @@ class LlamaCpp:
             self._api[name].restype, self._api[name].argtypes = result, arguments
         apply, accept = self._api["apply"], self._api["accept"]
 
-        # What llama.cpp's server does for each request. It is compiled, so the peer pays for no
-        # Python, and it allocates nothing of the vocabulary's size.
-        @numba.njit(nogil=True)  # type: ignore[untyped-decorator]
-        def sample_rows(
-            start: int, stop: int, logits: Any, chains: Any, candidates: Any, tokens: Any
-        ) -> None:
-            for row in range(start, stop):
-                values = logits[row]
-                for token in range(len(values)):
-                    candidate = candidates[token]
-                    candidate.id, candidate.logit, candidate.p = token, values[token], 0
-                array = np.array([np.int64(candidates.ctypes.data), len(values), -1, 0])
-                apply(chains[row], array.ctypes.data)
-                tokens[row] = candidates[array[_SELECTED]].id
-                accept(chains[row], tokens[row])
+        # What llama.cpp's server does for each request. It is compiled, and gets its threads as our
+        # own kernel does, so the peer pays for no Python. It allocates no candidates either.
+        @numba.cfunc("void(voidptr)")  # type: ignore[untyped-decorator]
+        def sample_rows(job: Any) -> None:
+            words = numba.carray(job, 8, np.int64)
+            rows, vocab, logits, chains, rooms, tokens = words[1:7]
+            thread = take_next(words[7:].ctypes.data)
+            room = rooms + _CANDIDATE_BYTES * vocab * thread
+            ids, numbers = pointer(room, np.int32), pointer(room, np.float32)
+            row = take_next(job)
+            while row < rows:
+                values = pointer(logits + 4 * vocab * row, np.float32)
+                for token in range(vocab):
+                    ids[3 * token] = token
+                    numbers[3 * token + 1], numbers[3 * token + 2] = values[token], 0
+                array = np.array([room, vocab, -1, 0])
+                chain = pointer(chains, np.int64)[row]
+                apply(chain, array.ctypes.data)
+                drawn = ids[3 * array[_SELECTED]]
+                accept(chain, drawn)
+                pointer(tokens, np.int32)[row] = drawn
+                row = take_next(job)
 
         self._sample_rows = sample_rows
 
@@ -94,25 +102,18 @@ class LlamaCpp:
     ) -> Any:
         """A step on these logits, with a chain for each row.
 
-        A chain uses one thread. With more, each thread takes an even share of the rows.
+        A chain uses one thread. With more, each thread takes the next row that is left.
         """
         rows, vocab = logits.shape
         chains = np.array([self._chain(request, one, seed) for seed, one in enumerate(histories)])
-        threads = min(torch.get_num_threads(), rows)
-        # One array for each thread stays in its cache, which is kinder than one for each request.
-        rooms = [np.zeros(vocab, _CANDIDATE) for _ in range(threads)]
-        values, tokens = logits.numpy(), np.zeros(rows, np.int32)
-
-        def shares(first: int, last: int) -> None:
-            for share in range(first, last):
-                start, stop = share * rows // threads, (share + 1) * rows // threads
-                self._sample_rows(start, stop, values, chains, rooms[share], tokens)
+        # An array of candidates for each thread stays in its cache. One for each request would not.
+        rooms = np.zeros((torch.get_num_threads(), _CANDIDATE_BYTES * vocab), np.uint8)
+        tokens = np.zeros(rows, np.int32)
+        held = (logits.contiguous().numpy(), chains, rooms, tokens)
+        arguments, task = (vocab, *(one.ctypes.data for one in held), 0), self._sample_rows.ctypes
 
         def step(_: torch.Tensor) -> Any:
-            if threads == 1:
-                self._sample_rows(0, rows, values, chains, rooms[0], tokens)
-            else:
-                _cpu.run_rows(shares, threads, _cpu.BYTES_PER_THREAD)
-            return tokens
+            _cpu.run_task(task, rows, 4 * vocab, *arguments)
+            return held[-1]
 
         return step
