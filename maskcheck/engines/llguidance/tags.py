@@ -21,7 +21,7 @@ def _load() -> Target:
             for trigger in document["triggers"]
             if one["begin"].startswith(trigger)
         ]
-        return StructTag.to_grammar(tags)
+        return str(StructTag.to_grammar(tags))
 
     return target_for(to_grammar)
 
