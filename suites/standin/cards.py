@@ -17,7 +17,7 @@ class _State:
 
 
 _state = _State()
-_PROPERTIES = SimpleNamespace(name=NAME, multi_processor_count=4, gcnArchName="")
+_PROPERTIES = SimpleNamespace(name=NAME, multi_processor_count=4, gcnArchName="", major=8, minor=0)
 
 
 def index_of(device):

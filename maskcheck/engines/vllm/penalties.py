@@ -78,7 +78,12 @@ def _kernels() -> Target:
 
 def _torch() -> Target:
     import torch
+    from vllm import _custom_ops as ops
     from vllm.model_executor.layers.utils import apply_penalties
+
+    if not torch.backends.cuda.is_built():
+        # Whatever device a tensor claims, vLLM's compiled extension cannot load beside this torch.
+        ops.apply_repetition_penalties_cuda = ops.apply_repetition_penalties_torch
 
     def padded(histories: list[list[int]], logits: Tensor) -> Tensor:
         # It takes the vocabulary size as padding.
