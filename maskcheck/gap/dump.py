@@ -4,7 +4,6 @@ import contextlib
 import json
 import pickle
 import re
-import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from maskcheck.batch.recorded.array_files import count_archives
 from maskcheck.errors import CannotCheck, explain
 
 Records = Iterator[tuple[str, Any]]
@@ -113,11 +113,19 @@ def _npz(path: Path) -> Records:
 
 def _pt(path: Path) -> Records:
     import torch
+    from torch.nested._internal.nested_tensor import NestedTensor, _rebuild_njt
 
-    if zipfile.is_zipfile(path):
+    with path.open("rb") as file:
+        is_archive = file.read(2) == b"PK"
+    if is_archive:
         _refuse_several_saves(path)
+    # verl saves nested tensors, which torch 2.16 no longer loads unless it is told to.
+    allowed = torch.serialization.get_safe_globals()
+    nested: list[Any] = [one for one in (NestedTensor, _rebuild_njt) if one not in allowed]
     try:
-        yield "", torch.load(path, map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals(nested):
+            saved = torch.load(path, map_location="cpu", weights_only=True)
+        yield "", saved
     except pickle.UnpicklingError:
         raise CannotCheck(
             "it is damaged, or holds more than tensors, numbers, lists and dicts. Other objects "
@@ -127,9 +135,8 @@ def _pt(path: Path) -> Records:
 
 def _refuse_several_saves(path: Path) -> None:
     """A loop that saves each step to one open file leaves several, and only one would be read."""
-    with zipfile.ZipFile(path) as archive:
-        if min((member.header_offset for member in archive.infolist()), default=0):
-            raise CannotCheck("it holds several saves, one after another; give each its own file")
+    if count_archives(path) > 1:
+        raise CannotCheck("it holds several saves, one after another; give each its own file")
 
 
 _READERS: Mapping[str, Callable[[Path], Records]] = {

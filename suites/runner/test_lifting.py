@@ -178,6 +178,7 @@ def test_other_files_of_the_package_are_lifted_too(target, tmp_path, monkeypatch
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+@pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="this torch has no TorchScript")
 def test_torchscript_finds_its_helpers(tmp_path):
     source = """
         import torch

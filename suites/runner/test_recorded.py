@@ -42,6 +42,10 @@ def test_saves_that_follow_each_other_are_all_read(name, tmp_path):
     with path.open("wb") as file:
         for step in STEPS:
             APPENDERS[name](file, step)
+    if name == "legacy.pt" and torch.__version__ >= "2.16":
+        with pytest.raises(CannotCheck, match="legacy format"):
+            rows_of(path)
+        return
     assert rows_of(path) == ROWS
     assert "read 12 tensors as one" in open_logits(path, None).note
     whole = path.read_bytes()

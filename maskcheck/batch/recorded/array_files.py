@@ -25,6 +25,7 @@ from maskcheck.errors import CannotCheck
 _MAX_HEADER_BYTES = 100_000_000
 """The limit that safetensors itself sets."""
 _ZIP_END_RECORD_BYTES = 22
+_ZIP64_LOCATOR_BYTES, _ZIP64_END_RECORD_BYTES = 20, 56
 _MAX_DEPTH = 32
 _MAX_CONTAINERS = 1_000_000
 
@@ -102,12 +103,31 @@ def _contents(path: Path) -> NDArray[np.uint8]:
     return np.memmap(path, np.uint8, "r")
 
 
+def count_archives(path: Path) -> int:
+    """How many saves a .npz file holds, or a .pt file that is not in torch's legacy format."""
+    return len(_archives(_contents(path)))
+
+
+def _zip64_start(contents: NDArray[np.uint8]) -> int:
+    """Where the last archive starts if it is a zip64 one, as torch's are. Otherwise 0.
+
+    Its locator counts from there. Recent patch releases of Python first count from the start of
+    the file, and so take the end of an earlier save of the same size for this one's.
+    """
+    locator_at = len(contents) - _ZIP_END_RECORD_BYTES - _ZIP64_LOCATOR_BYTES
+    locator = contents[max(0, locator_at) :].tobytes()
+    if not locator.startswith(b"PK\x06\x07"):
+        return 0
+    return max(0, locator_at - _ZIP64_END_RECORD_BYTES - int.from_bytes(locator[8:16], "little"))
+
+
 def _archives(contents: NDArray[np.uint8]) -> list[tuple[int, zipfile.ZipFile]]:
     """Each zip archive, with its start. An archive is found from its end, so the last is first."""
     found, end = [], len(contents)
     while end:
-        archive = zipfile.ZipFile(_Span(contents[:end]))
-        start = min((member.header_offset for member in archive.infolist()), default=0)
+        earliest = _zip64_start(contents[:end])
+        archive = zipfile.ZipFile(_Span(contents[earliest:end]))
+        start = earliest + min((member.header_offset for member in archive.infolist()), default=0)
         # zipfile would pass over a last save that was cut short, and read the one before it.
         end_record = end - _ZIP_END_RECORD_BYTES - len(archive.comment)
         if not 0 <= start < end or contents[end_record:][:4].tobytes() != b"PK\x05\x06":
@@ -171,8 +191,9 @@ def _pt(path: Path) -> Iterator[Named]:
 
     load = functools.partial(torch.load, map_location="cpu", weights_only=True)
     contents = _contents(path)
+    is_legacy = contents[:2].tobytes() != b"PK"
     try:
-        if contents[:2].tobytes() != b"PK":  # torch's legacy format
+        if is_legacy:
             with path.open("rb") as file:
                 while file.peek(1):
                     yield list(_tensors_in(load(file)))
@@ -183,6 +204,11 @@ def _pt(path: Path) -> Iterator[Named]:
             saved = load(path, mmap=True) if alone else load(io.BytesIO(contents[start:end].data))
             yield list(_tensors_in(saved))
     except pickle.UnpicklingError:
+        if is_legacy and torch.__version__ >= "2.16":
+            raise CannotCheck(
+                f"{path}: it is damaged, or is in torch's legacy format, which torch "
+                f"{torch.__version__} cannot load safely; save it again in the default format"
+            ) from None
         raise CannotCheck(
             f"{path}: it holds more than tensors, or is damaged; it is loaded as weights only. "
             "Of generate()'s output, save just `.scores` or `.logits`"
