@@ -70,6 +70,8 @@ TRITON: dict[str, Any] = {
     "effort": 0.05,
     "nightly_only": "each call runs several kernels in Triton's interpreter, which is slow",
 }
+# In the interpreter, the draws of the pinned power would outlast any time-out.
+_TIMED: dict[str, Any] = TRITON | {"cpu_domain": {"power": "auto"}}
 
 ADAPTERS = (
     Adapter("fast", "sample", lambda: _sample(seeded=True), _MASK, _ROWS),
@@ -82,7 +84,7 @@ ADAPTERS = (
         nightly_only=_SAME_CODE,
     ),
     Adapter("fast-torch", "sample", lambda: _on_torch("sample_tokens"), _MASK, _ROWS, **_TORCH),
-    Adapter("fast-triton", "sample", lambda: on_triton("sample_tokens"), _MASK, _ROWS, **TRITON),
+    Adapter("fast-triton", "sample", lambda: on_triton("sample_tokens"), _MASK, _ROWS, **_TIMED),
     Adapter("fast", "speculative", lambda: _verify(with_uniforms=True), _RULE, _DRAFTS),
     Adapter(
         "fast-seeded",
@@ -96,6 +98,6 @@ ADAPTERS = (
         "fast-torch", "speculative", lambda: _on_torch("verify_drafts"), _RULE, _DRAFTS, **_TORCH
     ),
     Adapter(
-        "fast-triton", "speculative", lambda: on_triton("verify_drafts"), _RULE, _DRAFTS, **TRITON
+        "fast-triton", "speculative", lambda: on_triton("verify_drafts"), _RULE, _DRAFTS, **_TIMED
     ),
 )
