@@ -241,7 +241,10 @@ def _try_known_cases(examiner: Examiner) -> dict[str, bool]:
 
 def _confirm(examiner: Examiner, search: Search) -> Iterator[tuple[FaultId, Finding]]:
     """Try each fault as a replay would, so that the printed command can be trusted."""
-    restart_first = not examiner.options.search.stop_at_first
+    # A bundled engine builds a new matcher for each case of the user's own input. Importing it
+    # again would take a quarter of the whole check.
+    starts_afresh = examiner.target.bundled and examiner.contract.cases.own_input
+    restart_first = not (examiner.options.search.stop_at_first or starts_afresh)
 
     def last_case_shows(fault_id: FaultId, *cases: Any) -> bool:
         if restart_first:
