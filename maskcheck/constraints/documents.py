@@ -1,6 +1,7 @@
 """A JSON, JSON Lines or YAML file as plain data, with exact numbers. Nothing in it is run."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,10 @@ def parse_json(text: str) -> dict[int, Any]:
         object_pairs_hook=_unique,
     )
     documents: dict[int, Any] = {}
-    text = text.rstrip(_JSON_SPACE)
+    # No string of JSON holds a raw line end, so this changes no value.
+    text = re.sub(r"\r\n?", "\n", text).rstrip(_JSON_SPACE)
+    if not text:
+        raise ValueError("it is empty")
     line, start, end = 1, 0, 0
     try:
         while end < len(text) or not documents:
@@ -53,12 +57,22 @@ def parse_json(text: str) -> dict[int, Any]:
             check_depth(documents[line])
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise ValueError(f"it is not valid JSON: {error.msg} ({place})") from None
+        raise ValueError(f"it is not valid JSON: {_cause(error)} ({place})") from None
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except json_text.Undecided as error:
         raise ValueError(str(error)) from None
     return documents
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    # Python blames the comma from 3.13 on, and the bracket before that.
+    if re.match(r",\s*[]}]", after) or (before.endswith(",") and after.startswith(("]", "}"))):
+        return "a comma after the last item"
+    if after.startswith(("//", "/*", "#")):
+        return "a comment"
+    return "a Markdown fence" if after.startswith("```") else error.msg
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

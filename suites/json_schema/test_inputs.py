@@ -52,7 +52,10 @@ def test_a_schema_is_found_in_its_wrapping(data, encoding, tmp_path):
 
 
 REFUSALS = {
-    "it is not valid JSON: Expecting value": "",
+    "it is empty": "",
+    "a comma after the last item": '{"type": "null",\n}',
+    "a comment": '// Mine\n{"type": "null"}',
+    "a Markdown fence": '```json\n{"type": "null"}\n```',
     "line 1, column 2": "{'type': 'string'}",
     "at #/type, 'str' is not": '{"type": "str"}',
     "at #/properties/a/required": '{"properties": {"a": {"required": true}}}',

@@ -51,7 +51,7 @@ def test_a_body_may_hold_another_kind_of_constraint(body, kind, value):
     assert [(one.kind, one.value) for one in read_constraints(json.dumps(body))] == [(kind, value)]
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_each_way_to_save_a_file_gives_the_same_schemas(tmp_path, encoding, ending):
     as_yaml = f"# A list{ending}type: array{ending}maxItems: 2{ending}"
