@@ -13,10 +13,14 @@ EMPTY = "".join(f"## {heading}\n\nProse on {heading}.\n\n" for heading in tables
 @pytest.mark.parametrize("name", [one.name for one in registry.contracts()])
 def test_the_tables_are_current(name):
     page = (tables.FOLDER / f"{name}.md").read_text(encoding="utf-8")
-    if tables.START in page:
-        assert tables.headings_of(page) == tables.HEADINGS
-        current = tables.with_tables(page, registry.contract(name))
-        assert page == current, f"run: python -m manual.tables {name}"
+    assert tables.headings_of(page) == tables.HEADINGS
+    current = tables.with_tables(page, registry.contract(name))
+    assert page == current, f"run: python -m manual.tables {name}"
+
+
+def test_the_list_of_contracts_links_to_each():
+    page = (tables.FOLDER / "index.md").read_text(encoding="utf-8")
+    assert [one.name for one in registry.contracts() if f"]({one.name}.md)" not in page] == []
 
 
 def test_a_table_is_replaced_and_the_prose_is_kept():
