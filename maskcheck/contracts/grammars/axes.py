@@ -13,7 +13,11 @@ from maskcheck.notations import Notation
 class Notations(Axis):
     key = "notations"
     values = (
-        ("any", "or name those that the target reads; without the keyword `notation`, any is GBNF"),
+        (
+            "any",
+            "the target reads every notation, unless you name some. One that takes no keyword "
+            "`notation` gets only GBNF",
+        ),
         *((notation, "") for notation in get_args(Notation)),
     )
     many = True

@@ -16,7 +16,11 @@ LIBERTIES = (
 class Unsupported(Axis):
     key = "unsupported"
     values = (
-        ("none", "or name what the target is documented not to enforce"),
+        (
+            "none",
+            "the target must enforce every keyword, unless you name those that it is "
+            "documented not to enforce",
+        ),
         *((feature, "") for feature in json_schema.FEATURES),
     )
     many = True
@@ -33,7 +37,11 @@ class Unsupported(Axis):
 class Owed(Axis):
     key = "owed"
     values = (
-        ("usual", "or name more ways to write a valid value, which the target must allow"),
+        (
+            "usual",
+            "the target must allow only the usual way to write a valid value, and you can "
+            "name more ways, with commas",
+        ),
         *((liberty, "") for liberty in LIBERTIES),
     )
     many = widens = True

@@ -10,22 +10,35 @@ from maskcheck.kit import Option
 from maskcheck.probe.design import PLAIN
 
 OPTIONS = {
-    "temperature": Option(("first", "last"), "the temperature comes before the filters, or after"),
+    "temperature": Option(
+        ("first", "last"),
+        "first: the logits are divided by the temperature before the filters; last: they "
+        "are divided after the filters",
+    ),
     "order": Option(
         ("sequential", "min-p-first", "joint"),
-        "top-k, then top-p, then min-p; min-p before the others; or each on the whole row",
+        "sequential: top-k comes first, then top-p on what is left, and then min-p; "
+        "min-p-first: min-p comes before the other two; joint: each filter sees the whole "
+        "row",
     ),
     "prompt": Option(
-        ("repetition", "every-penalty", "ignored"), "the penalties that count the prompt's tokens"
+        ("repetition", "every-penalty", "ignored"),
+        "repetition: only the repetition penalty counts the prompt's tokens; "
+        "every-penalty: all three penalties count them; ignored: none counts them",
     ),
-    "repetition": Option(("first", "last"), "before frequency and presence, or after"),
+    "repetition": Option(
+        ("first", "last"),
+        "first: the repetition penalty comes before the frequency and presence penalties; "
+        "last: it comes after them",
+    ),
     "bias": Option(
         ("first", "last"),
         "first: the logit bias is added before the repetition penalty; last: it is added after it",
     ),
     "log-probs": Option(
         ("raw", "scaled", "processed"),
-        "of the model's logits; after the penalties and the temperature; or after the filters too",
+        "raw: log-probs are those of the model's logits; scaled: they are taken after the "
+        "penalties and the temperature; processed: they are taken after the filters too",
     ),
 }
 
