@@ -18,8 +18,11 @@ _LONGEST_WIDE = 2000
 _DIGITS = 1000
 """Enough for exact sums of any two numbers that a schema may hold."""
 _CHARACTERS = ("é", "😀", "\n", '"', "\\", " ")
-# Control characters, bad escapes, a surrogate, half a character, and two valid escapes.
-_RAW_CHARACTERS = (b"\t", b"\x03", b"\\x", b"\\", b"\xed\xa0\x80", b"\xc3", b"\\u0061", b"\\/")
+# Control characters, bad escapes, a surrogate, an overlong form, half a character, valid escapes.
+_RAW_CHARACTERS = (
+    *(b"\t", b"\x03", b"\\x", b"\\", b"\xed\xa0\x80", b"\xe0\x80\x80", b"\xc3"),
+    *(b"\\u0061", b"\\/"),
+)
 HALF = plain_number(Decimal("0.5"))
 ODD_NUMBERS = tuple(map(Raw, (b"01", b"1.", b"-", b"+1", b"NaN", b"-0", b"1e+2", b"1e-2", b"1.0")))
 

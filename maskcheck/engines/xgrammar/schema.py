@@ -15,6 +15,8 @@ _UNSUPPORTED = (
     *("uniqueItems", "contains", "minContains", "maxContains"),
     *("multipleOf", "length-beside-pattern"),
 )
+_SURROGATE = rb"\xed[\xa0-\xbf][\x80-\xbf]"
+_OVERLONG = rb"(\xe0[\x80-\x9f]|\xf0[\x80-\x8f][\x80-\xbf])[\x80-\xbf]"
 
 
 def _load() -> Target:
@@ -57,11 +59,20 @@ def _constrains_raw_text(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     )
 
 
-def _writes_a_surrogate(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+def _is_utf_8_but_for(sequences: bytes, outcome: Any, fault: Fault) -> bool:
     if fault.kind != "utf-8":
         return False
-    others = re.sub(rb"\xed[\xa0-\xbf][\x80-\xbf]", b"", _text(outcome, fault))
+    others = re.sub(sequences, b"", _text(outcome, fault))
     return others.decode(errors="ignore").encode() == others
+
+
+def _writes_a_surrogate(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    return _is_utf_8_but_for(_SURROGATE, outcome, fault)
+
+
+def _writes_an_overlong_form(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    has_pattern = bool(case.parts_with("pattern") or case.parts_with("patternProperties"))
+    return has_pattern and _is_utf_8_but_for(_SURROGATE + b"|" + _OVERLONG, outcome, fault)
 
 
 def _takes_a_key_for_another(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
@@ -119,6 +130,7 @@ def _stops_at_six_decimals(case: SchemaCase, outcome: Any, fault: Fault) -> bool
 
 
 SYMPTOMS: dict[str, Symptom] = {
+    "xgrammar-schema-overlong": _writes_an_overlong_form,
     "xgrammar-schema-six-decimals": _stops_at_six_decimals,
     "xgrammar-schema-beside-enum": _schema_symptoms.ignores_what_is_beside_a_list,
     "xgrammar-schema-beside-any-of": _ignores_what_is_beside_a_union,
@@ -133,6 +145,7 @@ SYMPTOMS: dict[str, Symptom] = {
     "xgrammar-schema-recursive-root": _stops_at_an_inner_root,
 }
 WAYS_ROUND = {
+    "xgrammar-schema-overlong": 'Decode the output with errors="replace".',
     "xgrammar-schema-six-decimals": "Use a smaller unit, or leave the bounds out.",
     "xgrammar-schema-beside-enum": "List only the values that are allowed.",
     "xgrammar-schema-beside-any-of": "Move those keywords into each branch.",
