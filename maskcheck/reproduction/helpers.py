@@ -3,9 +3,10 @@
 import __future__
 
 import ast
+import builtins
 import collections
 import contextlib
-import functools  # noqa: F401
+import functools
 import gzip
 import hashlib
 import importlib.util
@@ -125,25 +126,41 @@ def lift(target: str, replacing: Any = None) -> Any:
     path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
     if name and stem.is_dir() and (stem / f"{name}.py").exists():
         return lift(f"{place}.{name}:")
-    module = sys.modules[f"lifted {place}"] = ModuleType(f"lifted {place}")
-    module.__file__ = str(path)
-    module.__package__ = place if stem.is_dir() else place.rpartition(".")[0]
+    parts = filter(None, name.split("."))
+    if not replacing and f"lifted {target}" in sys.modules:
+        return functools.reduce(getattr, parts, sys.modules[f"lifted {target}"])
+    module = sys.modules[f"lifted {target}"] = ModuleType(f"lifted {target}")
+    importer = functools.partial(
+        import_or_lift, place if stem.is_dir() else place.rpartition(".")[0]
+    )
+    vars(module).update(__file__=str(path), __builtins__={**vars(builtins), "__import__": importer})
     statements = ast.parse(path.read_bytes()).body
     for node in needed_for(name.partition(".")[0], statements, replacing or {}):
         code = compile(ast.Module([node], []), path, "exec", __future__.annotations.compiler_flag)
-        try:
+        with contextlib.suppress(Exception):
             exec(code, vars(module))
-        except Exception:
-            if isinstance(node, ast.ImportFrom):
-                written = "." * node.level + (node.module or "")
-                source = importlib.util.resolve_name(written, module.__package__)
-                for alias in node.names if source.partition(".")[0] == top else ():
-                    with contextlib.suppress(Exception):
-                        setattr(module, alias.asname or alias.name, lift(f"{source}:{alias.name}"))
         vars(module).update(replacing or {})
-    found: Any = module
-    for part in filter(None, name.split(".")):
-        found = getattr(found, part)
+    return functools.reduce(getattr, parts, module)
+
+
+def import_or_lift(
+    package: str,
+    name: str,
+    globals: Any = None,
+    locals: Any = None,
+    fromlist: Any = (),
+    level: int = 0,
+) -> Any:
+    """The import of a lifted file. What it takes from its own package is lifted too."""
+    source = importlib.util.resolve_name("." * level + name, package)
+    if not fromlist or source.partition(".")[0] != package.partition(".")[0]:
+        return __import__(source, fromlist=fromlist)
+    if "*" in fromlist:
+        return lift(f"{source}:")
+    found = ModuleType(source)
+    for one in fromlist:
+        with contextlib.suppress(Exception):
+            setattr(found, one, lift(f"{source}:{one}"))
     return found
 
 
@@ -154,9 +171,13 @@ def needed_for(name: str, statements: list[Any], given: Any) -> list[Any]:
     while True:
         found = [one for one in statements if not name or defined_by(one) & wanted - set(given)]
         if found == needed:
-            return needed
+            break
         needed = found
         wanted |= {node.id for one in found for node in ast.walk(one) if isinstance(node, ast.Name)}
+    for one in needed if name else ():
+        if isinstance(one, ast.ImportFrom):  # Its other names may not be there to be had.
+            one.names = [alias for alias in one.names if defined_by(alias) & wanted - set(given)]
+    return needed
 
 
 def defined_by(node: Any) -> set[str]:

@@ -234,16 +234,19 @@ class _Writer:
         )
 
     def _record(self, folder: Path, faithful: bool) -> list[list[steps.Step]]:
-        """The steps of each rank, from a run in fresh workers that was judged to have the fault."""
+        """The steps of each rank, from a run that was judged to have the fault."""
         examiner, host = self.examiner, self.examiner.host
         assert isinstance(host, Isolated), "a target that is named by a string runs in workers"
+        # Probes may have left state in a user's target. An engine has had none, and loads slowly.
+        if not examiner.target.bundled:
+            host.restart()
         # Other properties may need more calls, which would only lengthen the program.
         alone = frozenset({RUNS.name, self.fault.property})
         narrow = dataclasses.replace(examiner.scope, properties=alone, for_a_report=True)
         for attempt, scope in enumerate((narrow, examiner.scope)):
             recording = dataclasses.replace(examiner, scope=scope, known=())
             paths = [folder / f"{attempt}-{rank}.steps" for rank in range(host.world_size)]
-            host.restart_recording(paths, faithful)
+            host.record(paths, faithful)
             for earlier in filter(None, map(recording.fit, self.stored.after)):
                 recording.examine(earlier)
             found = recording.examine(self.case).faults.values()

@@ -98,10 +98,10 @@ class Isolated:
 
     close = restart
 
-    def restart_recording(self, paths: Sequence[Path], faithful: bool) -> None:
-        """Until the next restart, fresh workers write their calls down, each in its own file."""
-        self.restart()
-        self._start()
+    def record(self, paths: Sequence[Path], faithful: bool) -> None:
+        """Until the next restart, the workers write their calls down, each in its own file."""
+        if self._group is None:
+            self._start()
         self._prepare("record", paths, faithful)
 
     def _start(self) -> calling.Loaded:
