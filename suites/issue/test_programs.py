@@ -1,10 +1,12 @@
 """The program of a report shows its fault in a process that cannot import maskcheck."""
 
 import signal
+from dataclasses import replace
 
 import pytest
 
 from maskcheck import registry
+from maskcheck.batch.manner import KEPT_ARGUMENTS, LATER_CALL
 from maskcheck.corpus import files, known
 from maskcheck.runner import shrinking
 from maskcheck.runner.check import run_check
@@ -47,8 +49,6 @@ def test_each_form_of_a_users_target(cli, tmp_path, name, words):
 @pytest.mark.parametrize(
     ("contract", "name", "broken", "in_the_program"),
     [
-        ("keep-mask", "reuses_its_answer", "top-k", "show(earlier_answer)"),
-        ("keep-mask", "remembers_its_top_k", "top-k", "overwrite(top_k, "),
         ("penalties", "no_penalty", "presence", "presence_penalty="),
         ("determinism-config", "no_merge", "defaults", "target(compilation_config)"),
         ("sample", "draws_evenly", "distribution", "seed_everything("),
@@ -70,6 +70,22 @@ def test_a_fault_that_a_check_found(
     found = run_check(contract, getattr(wrong, name), options).findings
     (case,) = [one.path for one in found if one.property == f"{contract}/{broken}"]
     report = report_on(cli, case, "--target", f"{WRONG}:{name}")
+    assert in_the_program in report
+    assert_it_prints_what_it_says(report, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "manner", "in_the_program"),
+    [
+        ("reuses_its_answer", LATER_CALL, "show(earlier_answer)"),
+        ("remembers_its_top_k", KEPT_ARGUMENTS, "overwrite(top_k, "),
+    ],
+)
+def test_a_fault_that_takes_two_calls(cli, tmp_path, name, manner, in_the_program):
+    stored = files.read(TWO_TOKENS)
+    case = stored.case.with_rows([0, 0]).but(top_p=None, top_k=(1, 2), manner=manner)
+    path = files.write(replace(stored, case=case, domain={}), tmp_path)
+    report = report_on(cli, path, "--target", f"{WRONG}:{name}")
     assert in_the_program in report
     assert_it_prints_what_it_says(report, tmp_path)
 
@@ -124,18 +140,17 @@ def test_a_fault_that_no_answer_shows_gets_no_program(cli, tmp_path):
     assert "does not show in what the target answers" in run.out
 
 
-KNOWN = [
-    pytest.param(
-        one,
-        target,
-        id=f"{one.id}-{one.case.contract}",
-        marks=[pytest.mark.ci] * (one.id == "llguidance-schema-short-decimal"),
-    )
-    for one in {
-        (k.id, k.case.contract): k for k in known.read_all(registry.known_files())[::-1]
-    }.values()
+IN_CI = ("json-schema", "llguidance")
+# One known finding for each bundled target that has any.
+_BY_TARGET = {
+    (one.case.contract, target): one
+    for one in known.read_all(registry.known_files())
     for target in one.targets[:1]
     if not registry.contract(one.case.contract).connect
+}
+KNOWN = [
+    pytest.param(one, key[1], id="-".join(key), marks=[pytest.mark.ci] * (key == IN_CI))
+    for key, one in _BY_TARGET.items()
 ]
 
 
