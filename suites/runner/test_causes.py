@@ -61,7 +61,7 @@ def test_the_budget_holds_while_a_sampler_is_timed_and_its_conventions_inferred(
         shapes.add(logits.shape)
         return multinomial(logits, temperature=temperature, top_k=top_k, top_p=top_p, min_p=min_p)
 
-    result = run_check("sample", compiling, Options(budget=6))
+    result = run_check("sample", compiling, Options(budget=6, examples=50))
     assert not result.findings
     assert (8192, 4) not in shapes  # The largest batch that is timed.
     assert len(shapes) < 20  # The budget, and then one case of each stage.

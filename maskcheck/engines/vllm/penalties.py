@@ -81,7 +81,7 @@ def _torch() -> Target:
     from vllm import _custom_ops as ops
     from vllm.model_executor.layers.utils import apply_penalties
 
-    if not torch.backends.cuda.is_built():
+    if torch.version.cuda is None and torch.version.hip is None:
         # Whatever device a tensor claims, vLLM's compiled extension cannot load beside this torch.
         ops.apply_repetition_penalties_cuda = ops.apply_repetition_penalties_torch
 

@@ -22,7 +22,7 @@ ADAPTERS = (
         "structural-tag",
         _load,
         conventions={"separators": "compact"},
-        needs={"llguidance": ">=1.9"},
+        needs={"llguidance": ">=1.7.6"},
         devices=("cpu",),
     ),
 )

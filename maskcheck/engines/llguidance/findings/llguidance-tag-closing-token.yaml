@@ -1,5 +1,5 @@
 title: A structural tag cannot end with the model's own closing token
-versions: 1.9.1
+versions: 1.7.6, 1.9.1
 severity: default
 default_path: true
 reached_by: >-

@@ -1,5 +1,5 @@
 title: A trigger in angle brackets is not seen when other tokens spell it
-versions: 1.9.1
+versions: 1.7.6, 1.9.1
 severity: corner
 default_path: true
 reached_by: >-
