@@ -70,8 +70,8 @@ TRITON: dict[str, Any] = {
     "effort": 0.05,
     "nightly_only": "each call runs several kernels in Triton's interpreter, which is slow",
 }
-# In the interpreter, the draws of the pinned power would outlast any time-out.
-_TIMED: dict[str, Any] = TRITON | {"cpu_domain": {"power": "auto"}}
+# The interpreter has time only for the fewest draws. More would outlast the time-out.
+_FEW_DRAWS: dict[str, Any] = TRITON | {"cpu_domain": {"power": "0.32"}}
 
 ADAPTERS = (
     Adapter("fast", "sample", lambda: _sample(seeded=True), _MASK, _ROWS),
@@ -84,7 +84,9 @@ ADAPTERS = (
         nightly_only=_SAME_CODE,
     ),
     Adapter("fast-torch", "sample", lambda: _on_torch("sample_tokens"), _MASK, _ROWS, **_TORCH),
-    Adapter("fast-triton", "sample", lambda: on_triton("sample_tokens"), _MASK, _ROWS, **_TIMED),
+    Adapter(
+        "fast-triton", "sample", lambda: on_triton("sample_tokens"), _MASK, _ROWS, **_FEW_DRAWS
+    ),
     Adapter("fast", "speculative", lambda: _verify(with_uniforms=True), _RULE, _DRAFTS),
     Adapter(
         "fast-seeded",
@@ -98,6 +100,11 @@ ADAPTERS = (
         "fast-torch", "speculative", lambda: _on_torch("verify_drafts"), _RULE, _DRAFTS, **_TORCH
     ),
     Adapter(
-        "fast-triton", "speculative", lambda: on_triton("verify_drafts"), _RULE, _DRAFTS, **_TIMED
+        "fast-triton",
+        "speculative",
+        lambda: on_triton("verify_drafts"),
+        _RULE,
+        _DRAFTS,
+        **_FEW_DRAWS,
     ),
 )
