@@ -1,5 +1,5 @@
 title: With the guidance back end, a structural tag's schemas are not enforced
-versions: 0.29.0 and 0.35.0, with llguidance 1.9.1
+versions: 0.29.0 and 0.35.0 with llguidance 1.9.1; 0.24.0 and 0.36.0 with 1.7.6
 severity: option
 default_path: false
 reached_by: >-
