@@ -58,11 +58,26 @@ def judge(
     case: TagCase, outcome: Outcome, scope: Scope, conventions: Mapping[str, str]
 ) -> Judgement:
     rows = sorted(range(len(outcome.followed)), key=lambda row: len(case.texts[row]))
+    # Both conventions fit a target that takes both spellings, and a loss of a compact text would
+    # then be excused as one of a target that wants spaces.
+    is_compact = conventions[SEPARATORS] == COMPACT or _finishes_a_compact_text(case, outcome)
+    separators = COMPACT if is_compact else SPACED
     for row in rows:
         tokens, followed = case.texts[row], outcome.followed[row]
         yield from _judge_stops(case.tag, tokens, followed, row)
-        yield from _judge_losses(case.tag, tokens, followed, row, conventions[SEPARATORS])
+        yield from _judge_losses(case.tag, tokens, followed, row, separators)
         yield from _judge_state(tokens, followed, row)
+
+
+def _finishes_a_compact_text(case: TagCase, outcome: Outcome) -> bool:
+    """One that would have had a space in the other spelling."""
+    for tokens, followed in zip(case.texts, outcome.followed, strict=False):
+        if len(tokens) in followed.may_stop:
+            text = b"".join(tokens)
+            compact, spaced = (owed_prefixes(case.tag, text, way) for way in (COMPACT, SPACED))
+            if len(text) in compact - spaced:
+                return True
+    return False
 
 
 def wrong_stops(tag: str, tokens: Tokens, followed: Followed) -> list[int]:
