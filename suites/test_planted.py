@@ -3,7 +3,7 @@
 import pytest
 
 from maskcheck import registry
-from maskcheck.corpus import files
+from maskcheck.corpus import files, known
 from maskcheck.runner import shrinking
 from maskcheck.runner.check import run_check
 from maskcheck.runner.options import Options
@@ -13,6 +13,7 @@ from suites import planted
 NAMES = [contract.name for contract in registry.contracts()]
 EVERYTHING = planted.everything()
 SHIPPED, UNREADABLE = files.read_all(files.shipped(registry.contracts()))
+KNOWN = known.read_all(registry.known_files())
 STORED_FOR = {f"{stored.contract}:{stored.catches}" for stored in SHIPPED.values()}
 
 
@@ -141,6 +142,9 @@ def test_a_shipped_case_fails_on_what_it_stands_for(path):
         pytest.skip(f"`make engines` replays it on {bundled.engine.package}")
     if bundled or stored.contract in ("grammar-matcher", "guided-decoder"):
         pytest.importorskip(bundled.engine.package.replace("-", "_") if bundled else "xgrammar")
+    own = [one for one in KNOWN if one.case.id == stored.id]
+    if bundled and own and not any(one.applies(stored.contract, stored.catches) for one in own):
+        pytest.skip(f"the installed {bundled.engine.package} does not have this fault")
     faults = {entry.target.__name__: entry for entry in planted.of(stored.contract)}
     target = stored.catches if bundled else faults[stored.catches].target
     options = Options(isolate=not bundled and faults[stored.catches].isolate)

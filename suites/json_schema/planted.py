@@ -32,6 +32,8 @@ def _matcher(schema, tokens, stop_tokens, size, edit=lambda node: None, **option
         raise ValueError("llguidance loses some numbers under a bound with a fraction")
     if any(2**53 < node.get("maximum", 0) < 2**62 for _, node in nodes(root)):
         raise ValueError("llguidance rounds such a bound, unless it is the largest of 64 bits")
+    if any(node.get("minProperties", 0) > 1 for _, node in nodes(root)):
+        raise ValueError("llguidance counts a key that is written twice as two properties")
     text = json.dumps({**root, "x-guidance": _OPTIONS | options})
     tokenizer = _tokenizer(tuple(tokens), tuple(stop_tokens), size)
     lark = matchers.unforced_lark(text, "json-schema")
