@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from types import SimpleNamespace
@@ -125,17 +126,18 @@ def _seeded() -> Target:
     return sample
 
 
+def _load_if_old(load: Callable[[], Target]) -> Target:
+    lift(_ATTACH_LOG_PROBS)  # A checkout has no version to go by, but 1.0 lacks this method.
+    return load()
+
+
 def _like_the_current(contract: str, load: Callable[[], Target], **changes: Any) -> Adapter:
     """Its conventions and its domain are those of the target `sglang`."""
     current = (*masks.ADAPTERS, *log_probs.ADAPTERS, *draws.ADAPTERS)
     (adapter,) = (one for one in current if (one.contract, one.name) == (contract, "sglang"))
-
-    def load_if_old() -> Target:
-        lift(_ATTACH_LOG_PROBS)  # A checkout has no version to go by, but 1.0 lacks this method.
-        return load()
-
+    guarded = functools.partial(_load_if_old, load)
     needs = {"sglang": "==0.5.12.*"}
-    return replace(adapter, name="sglang-0.5", load=load_if_old, needs=needs, **changes)
+    return replace(adapter, name="sglang-0.5", load=guarded, needs=needs, **changes)
 
 
 ADAPTERS = (
