@@ -76,7 +76,7 @@ def _distributions(scope: Scope) -> Iterator[SpeculativeCase]:
     if not POWER.is_none(scope):
         most = POWER.most_draws(scope)
         yield SpeculativeCase(target, draft, chain(2), Sampled((2,), *in_batches(most)))
-        shallow = in_batches(most // SHALLOW)
+        shallow = in_batches(most // SHALLOW, smallest=2)  # A request for each number of drafts.
         yield SpeculativeCase(target, draft, chain(4), Sampled((4, 3), *shallow))
         yield SpeculativeCase(target, draft, chain(3), sweep((3,), scope))
         # Most drafts are accepted, so the last ones are reached often enough to be judged.

@@ -16,9 +16,9 @@ _LARGEST_BATCH = 16_000
 """Past any real batch, and still within the 65,535 that a CUDA grid allows on every axis."""
 
 
-def in_batches(draws: int, largest: int = _LARGEST_BATCH) -> tuple[int, int]:
+def in_batches(draws: int, largest: int = _LARGEST_BATCH, smallest: int = 1) -> tuple[int, int]:
     """A batch size, and an even number of calls, that make up to that many draws."""
-    size = max(1, min(largest, draws // 4))
+    size = max(smallest, min(largest, draws // 4))
     return size, max(2, draws // size // 2 * 2)
 
 
