@@ -20,6 +20,8 @@ _Run = tuple[Expr, int]
 """The shortest text of an expression, some number of times."""
 _MOST_DRAWN_PARTS = 60
 _DEEPEST_DRAWN = 150
+_MOST_RUNS = 2000
+"""Of one sentence. A rule with more items in a row has as many sentences, each as slow to spell."""
 
 
 class _Place(NamedTuple):
@@ -77,6 +79,8 @@ class Sentences:
     def _spelled(self, place: _Place | None, *filling: _Run) -> Parts | None:
         runs = collections.deque(filling)
         while place:
+            if len(runs) + len(place.runs) > _MOST_RUNS:
+                return None
             runs.extendleft(reversed(place.runs[: place.gap]))
             runs.extend(place.runs[place.gap + 1 :])
             place = place.outer

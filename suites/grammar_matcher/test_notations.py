@@ -208,6 +208,11 @@ def test_covering_sentences_take_each_alternative_and_each_bound():
     assert found == {"aa", "aaaa", "bba", "aa,c", "aa,c,c", "aa,dc"}
 
 
+def test_a_rule_of_thousands_of_items_is_not_spelled_thousands_of_times():
+    covering = list(Sentences(read("root ::= " + '"a"? ' * 2500, "gbnf")).covering())
+    assert covering == [("",), *[None] * 2500]
+
+
 @pytest.mark.parametrize(("text", "notation"), [(LISTS, "lark"), (r"\w{2,}[^a]?|.*", "regex")])
 def test_drawn_sentences_are_sentences(text, notation):
     grammar, choose = read(text, notation), random.Random(0).choice

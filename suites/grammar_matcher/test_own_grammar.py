@@ -6,6 +6,7 @@ import pytest
 
 import maskcheck
 from maskcheck.constraints.grammar_file import read_grammars
+from maskcheck.contracts.grammars.strategy.walks import Walks
 from maskcheck.corpus import files
 from maskcheck.errors import CannotCheck
 from maskcheck.runner import shrinking
@@ -142,6 +143,10 @@ def test_what_is_too_long_to_walk_is_named():
     assert "too long to judge: 1 of its strings" in result.conclusion[0]
 
 
+def test_a_bound_of_thousands_is_not_too_long():
+    assert all(Walks(".{0,3000}", "regex").covering())
+
+
 def engine(name):
     pytest.importorskip(name.replace("-", "_"))
     return name
@@ -165,3 +170,10 @@ def test_a_greedy_lexer_is_named_with_the_string_that_it_loses():
     result = in_full(engine("llguidance"), grammar=grammar)
     assert not result.findings
     assert result.conclusion == ("--grammar: its greedy lexer refuses the valid string 'as'",)
+
+
+@pytest.mark.slow
+def test_a_limit_that_llguidance_meets_at_the_first_token_is_shown_in_its_words():
+    choices = json.dumps([f"{number}." for number in range(2500)])
+    [finding] = check(engine("llguidance"), choices=choices, stop_at_first=True).findings
+    assert "max is 2000" in finding.sentence

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from typing import Any
 
 from maskcheck.kit import Adapter, Target, as_target
 
@@ -22,6 +23,23 @@ def _load() -> Target:
 
     from maskcheck.fast import matchers
 
+    class Matcher(matchers.LlguidanceMatcher):
+        """Past one of its limits, llguidance allows only the stop token, and keeps the reason."""
+
+        def _raise_if_failed(self) -> None:
+            is_failed = self._matcher.is_error()
+            if is_failed and not self._matcher.get_error().startswith("NoExtension"):
+                raise RuntimeError(self._matcher.get_error())
+
+        def accept(self, token: int) -> bool:
+            accepted = super().accept(token)
+            self._raise_if_failed()
+            return accepted
+
+        def fill(self, bitmask: Any, row: int) -> None:
+            super().fill(bitmask, row)
+            self._raise_if_failed()
+
     tokenizer_of = functools.lru_cache(maxsize=2)(matchers.llguidance_tokenizer)
 
     @functools.lru_cache(maxsize=1)
@@ -38,7 +56,7 @@ def _load() -> Target:
         built = llguidance.LLMatcher(tokenizer, converted(grammar, notation), log_level=0)
         if built.is_error():
             raise ValueError(built.get_error())
-        return matchers.LlguidanceMatcher(built, stop_tokens)
+        return Matcher(built, stop_tokens)
 
     return as_target(matcher)
 

@@ -87,7 +87,7 @@ def _differences(
     if not grammar.owed.starts(text):
         return
     owed, stops = allowed(grammar.owed, text, words), frozenset(words.stop_tokens)
-    if row == stops and not grammar.permitted.contains(text):
+    if row == stops and owed and not allowed(grammar.greedy, text, words):
         yield Seen.LEXER_IS_STUCK, text
     disputed = (
         allowed(grammar.permitted, text, words) - owed if grammar.has_dialects else frozenset()

@@ -24,6 +24,7 @@ _SPELLED_OUT = 24
 _CHUNK = 200
 _MOST_DRAWN_TOKENS = 24
 _MOST_WORK = 100_000
+_MOST_WORK_PER_BYTE = 80
 """The oracle's steps for one sentence. A long one of an ambiguous grammar can take far more."""
 
 
@@ -106,7 +107,7 @@ def _read_cheaply(grammar: Grammar, sentence: bytes) -> bytes:
     language = grammar.permitted
     state, limit = language.after(b""), language.work + _MOST_WORK
     for length in range(len(sentence)):
-        if language.work > limit:
+        if language.work > limit + _MOST_WORK_PER_BYTE * length:
             return sentence[:length]
         state = language.after(sentence[length : length + 1], state)
     return sentence
