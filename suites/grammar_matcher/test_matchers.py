@@ -188,6 +188,7 @@ def test_only_a_crash_on_a_counted_cycle_is_excused(grammar, kind, expected):
     [
         ("xgrammar", r"[\^a]", "[^a]", True),
         ("xgrammar", r"[\^a]", "[^b]", False),
+        ("xgrammar", r"[\^]", r"[\s\S]", True),
         ("xgrammar", r"\x41b", r"\u041b", True),
         ("xgrammar", r"\x41b", "c", False),
         ("outlines-core", "a|ab", "a", True),

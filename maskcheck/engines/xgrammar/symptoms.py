@@ -111,6 +111,7 @@ def _misreads(construct: re.Pattern[str]) -> Symptom:
         if case.notation != "regex" or fault.row is None or not construct.search(case.grammar):
             return False
         misread = _LONG_ESCAPE.sub(r"\\u{\1}", _ESCAPED_CARET.sub("[^", case.grammar))
+        misread = misread.replace("[^]", "(?s:.)")  # To xgrammar, that class is any character.
         try:
             grammar = dataclasses.replace(case, grammar=misread).reading
         except ValueError:

@@ -86,7 +86,8 @@ class Walks:
         """A sentence in the longest tokens of a real vocabulary, as a tokenizer might write it."""
         ids = {text: token for token, text in enumerate(words.tokens)}
         longest = max(map(len, ids))
-        rest, tokens = self._drawn(choose), []
+        rest = self._drawn(choose)
+        tokens: list[int] = []
         while rest and len(tokens) < min(_MOST_DRAWN_TOKENS, _most_steps(words)):
             starts = (rest[:length] for length in range(min(longest, len(rest)), 0, -1))
             if (piece := next(filter(ids.__contains__, starts), None)) is None:
