@@ -121,19 +121,19 @@ def check_range(name: str, values: Array) -> None:
         raise ValueError(f"{name} must be {wanted}, got {values[~good][0]}")
 
 
+def are_scalars(*values: object) -> bool:
+    for value in values:  # noqa: SIM110 (a generator takes longer than the test)
+        if type(value) not in _SCALARS:
+            return False
+    return True
+
+
 def read_filters(
     given: dict[str, Parameter | None], rows: int, vocab: int, active: Array | None = None
 ) -> Filters:
     """The filters of the active rows. The values of other rows may be anything."""
-    temperature, top_k, top_p, min_p = given.values()
-    if (
-        active is None
-        and type(temperature) in _SCALARS
-        and type(top_k) in _SCALARS
-        and type(top_p) in _SCALARS
-        and type(min_p) in _SCALARS
-    ):
-        return _scalar_filters(rows, vocab, temperature, top_k, top_p, min_p)
+    if active is None and are_scalars(*given.values()):
+        return _scalar_filters(rows, vocab, *given.values())
     return _filters(given, rows, vocab, active)
 
 

@@ -22,7 +22,7 @@ def is_plain_memory(data: torch.Tensor) -> bool:
 
     A lazily negated tensor holds them negated, and a subclass that dispatches may hold none.
     """
-    return data.is_cpu and not data.is_neg() and not is_traced(data)
+    return not is_traced(data) and data.is_cpu and not data.is_neg()
 
 
 def choose_backend(backend: str | None, data: torch.Tensor) -> str:

@@ -1,10 +1,29 @@
 """The tokens that temperature, top-k, top-p and min-p leave to sample from."""
 
+import functools
+from collections.abc import Callable
+from typing import cast
+
 import torch
 
-from maskcheck.fast import _passes
-from maskcheck.fast._arguments import Filters, Parameter, check_logits, check_vocab, read_filters
-from maskcheck.fast._backends import Backend, check_backend, choose_backend, kernels
+from maskcheck.fast import _cpu, _passes
+from maskcheck.fast._arguments import (
+    DTYPES,
+    LARGEST_VOCAB,
+    Filters,
+    Parameter,
+    are_scalars,
+    check_logits,
+    check_vocab,
+    read_filters,
+)
+from maskcheck.fast._backends import (
+    Backend,
+    check_backend,
+    choose_backend,
+    is_plain_memory,
+    kernels,
+)
 from maskcheck.fast._chunk import keep_chunk
 from maskcheck.fast._operators import as_operands, by_name, is_traced, register
 from maskcheck.fast._ranks import Ranks
@@ -30,6 +49,13 @@ def sampling_keep_mask(
     A greedy row (temperature below 1e-5) keeps every finite token, and no row keeps any other.
     A row's mask does not depend on the rest of the batch.
     """
+    is_usual = backend is None and type(logits) is torch.Tensor and is_plain_memory(logits)
+    if is_usual and are_scalars(temperature, top_k, top_p, min_p):
+        masker = _numba_masker(
+            logits.shape, logits.stride(), logits.dtype, temperature, top_k, top_p, min_p
+        )
+        if masker is not None:
+            return masker(logits)
     check_logits("logits", logits)
     check_vocab(logits.shape[1])
     check_backend(backend)
@@ -41,6 +67,25 @@ def sampling_keep_mask(
     operator = operators.triton_keep_mask if backend == "triton" else operators.sampling_keep_mask
     mask: torch.Tensor = operator(logits, as_operands(given, logits), backend)
     return mask
+
+
+@functools.lru_cache(maxsize=64)
+def _numba_masker(
+    shape: torch.Size, strides: tuple[int, ...], dtype: torch.dtype, *filters: float | None
+) -> Callable[[torch.Tensor], torch.Tensor] | None:
+    """A decoding loop repeats one call, so all that follows from these arguments is kept.
+
+    After a model's forward pass the caches are cold, and Python then costs more than the kernel.
+    None leaves the call to the general path, which also names a bad shape or dtype.
+    """
+    is_valid = len(shape) == 2 and dtype in DTYPES and 0 not in shape and shape[1] <= LARGEST_VOCAB
+    if not (is_valid and _cpu.available()):
+        return None
+    given = dict(zip(("temperature", "top_k", "top_p", "min_p"), filters, strict=True))
+    masker: Callable[[torch.Tensor], torch.Tensor] = kernels("_numba.keep_mask").masker(
+        shape, strides, dtype, read_filters(given, shape[0], shape[1])
+    )
+    return masker
 
 
 def _keep_mask(
@@ -56,9 +101,10 @@ def _keep_mask(
         return new_mask(logits)
     if backend == "torch":
         return torch_keep_mask(logits, filters)
-    mask = new_mask(logits)
-    kernels("_numba.keep_mask").write_keep_mask(logits, filters, mask)
-    return mask
+    masker = kernels("_numba.keep_mask").masker(
+        logits.shape, logits.stride(), logits.dtype, filters
+    )
+    return cast(torch.Tensor, masker(logits))
 
 
 def torch_keep_mask(logits: torch.Tensor, filters: Filters) -> torch.Tensor:

@@ -1,5 +1,6 @@
 """The keep mask, a row at a time."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -22,6 +23,7 @@ from maskcheck.fast._numba.memory import (
 )
 from maskcheck.fast._numba.room import new_room
 from maskcheck.fast._numba.vectors import BLOCK
+from maskcheck.fast._spare import new_mask
 
 
 @helper
@@ -71,10 +73,18 @@ def _keep_rows(job: Pointer) -> None:
     memory[0] = 0
 
 
-def write_keep_mask(logits: torch.Tensor, filters: Filters, mask: torch.Tensor) -> None:
-    """`mask` is contiguous."""
-    rows, width = logits.shape
-    source = logits.data_ptr(), FORMATS[logits.dtype], *logits.stride(), width
-    table = filters.table  # Held here, since another thread may replace the cached one.
-    settings = table.data_ptr(), int(_mass.rounder(width))
-    _cpu.run_task(_keep_rows.ctypes, rows, 4 * width, *source, *settings, mask.data_ptr())
+def masker(
+    shape: torch.Size, strides: tuple[int, ...], dtype: torch.dtype, filters: Filters
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    """A function from logits of this kind to their mask."""
+    (rows, width), task = shape, _keep_rows.ctypes
+    table = filters.table
+    settings = FORMATS[dtype], *strides, width, table.data_ptr(), int(_mass.rounder(width))
+
+    # The default keeps the table alive for as long as the kernel may read it.
+    def mask_of(logits: torch.Tensor, _: torch.Tensor = table) -> torch.Tensor:
+        mask = new_mask(logits)
+        _cpu.run_task(task, rows, 4 * width, logits.data_ptr(), *settings, mask.data_ptr())
+        return mask
+
+    return mask_of
