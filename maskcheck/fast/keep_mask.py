@@ -81,7 +81,8 @@ def _numba_masker(
     is_valid = len(shape) == 2 and dtype in DTYPES and 0 not in shape and shape[1] <= LARGEST_VOCAB
     if not (is_valid and _cpu.available()):
         return None
-    given = dict(zip(("temperature", "top_k", "top_p", "min_p"), filters, strict=True))
+    names = ("temperature", "top_k", "top_p", "min_p")
+    given: dict[str, Parameter | None] = dict(zip(names, filters, strict=True))
     masker: Callable[[torch.Tensor], torch.Tensor] = kernels("_numba.keep_mask").masker(
         shape, strides, dtype, read_filters(given, shape[0], shape[1])
     )
