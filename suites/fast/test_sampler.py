@@ -3,6 +3,7 @@
 import copy
 import math
 import random
+from multiprocessing.reduction import ForkingPickler
 
 import pytest
 import torch
@@ -121,6 +122,21 @@ def test_a_copy_of_a_sampler_has_a_state_of_its_own(backend):
         for each in (copy.deepcopy(sampler), sampler)
     )
     assert one == other
+
+
+def test_sending_a_sampler_to_a_process_leaves_its_state_where_the_kernel_reads_it():
+    sampler = Sampler(300, 1, 0)
+    address = sampler._state.numbers.data_ptr()
+    sent = ForkingPickler.loads(ForkingPickler.dumps(sampler))
+    assert sampler._state.numbers.data_ptr() == address
+    for each, token in ((sampler, 7), (sent, 8)):
+        each.admit("a", [1], logit_bias={token: 100})
+    assert [int(one.step(["a"], torch.zeros(1, 300)).tokens) for one in (sampler, sent)] == [7, 8]
+
+
+def test_a_bias_past_the_largest_float_is_a_bad_argument():
+    with pytest.raises(ValueError, match="logit_bias"):
+        Sampler(300, 1, 0).admit("a", [1], logit_bias={1: 10**400})
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -78,7 +78,10 @@ def _bias_entries(logit_bias: Mapping[int, float], vocab: int) -> tuple[Array, A
     tokens = token_ids("the keys of logit_bias", list(logit_bias), vocab)
     if not all(isinstance(amount, numbers.Real) for amount in logit_bias.values()):
         raise ValueError("logit_bias must map each token id to a number")
-    amounts = np.array(list(logit_bias.values()), np.float64)
+    try:
+        amounts = np.array(list(logit_bias.values()), np.float64)
+    except OverflowError:
+        raise ValueError("logit_bias has a number that is too large for a float") from None
     if (bad := amounts[~(amounts < math.inf)]).size:
         raise ValueError(f"logit_bias must be finite or -inf, got {bad[0]}")
     # A finite bias stays finite in float32.

@@ -101,6 +101,15 @@ class State:
             self.allowed = table(-(-vocab // 32), torch.int32)
         self.device = self.numbers.device
 
+    def __getstate__(self) -> dict[str, object]:
+        """`multiprocessing` moves the tensors that it sends into shared memory. A kernel holds the
+        addresses of these, so it is given copies."""
+        with torch.inference_mode(False):
+            return {
+                name: held.clone() if isinstance(held, torch.Tensor) else held
+                for name, held in vars(self).items()
+            }
+
     def write(self, slot: int, request: Request) -> None:
         for name, values in vars(request).items():
             if len(values):
