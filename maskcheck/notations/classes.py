@@ -28,6 +28,9 @@ class Class:
 
     @classmethod
     def union(cls, parts: list[Class]) -> Class:
+        # As in [\s\S], where a dialect puts each disputed character on one side or the other.
+        if any(SHORTHANDS[one] in parts and SHORTHANDS[one.upper()] in parts for one in "dws"):
+            return ANYTHING
         sure = tuple(pair for part in parts for pair in part.sure)
         return cls(sure, tuple(pair for part in parts for pair in part.possible))
 

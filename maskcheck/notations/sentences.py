@@ -20,6 +20,8 @@ _Run = tuple[Expr, int]
 """The shortest text of an expression, some number of times."""
 _MOST_DRAWN_PARTS = 60
 _DEEPEST_DRAWN = 150
+_MOST_DRAWN_STEPS = 5000
+"""Parts that match only the empty text take no pick, and a short grammar can have billions."""
 _MOST_RUNS = 2000
 """Of one sentence. A rule with more items in a row has as many sentences, each as slow to spell."""
 
@@ -90,15 +92,16 @@ class Sentences:
 
     def drawn(self, choose: Callable[[Sequence[Any]], Any]) -> str:
         """A sentence, by the picks of `choose`. The shortest one must not be too long."""
-        picks_left = _MOST_DRAWN_PARTS
+        picks_left, steps_left = _MOST_DRAWN_PARTS, _MOST_DRAWN_STEPS
 
         def fits(expr: Expr) -> bool:
             length = self.least_length(expr)
             return length is not None and length <= LONGEST // _MOST_DRAWN_PARTS
 
         def text(expr: Expr, depth: int) -> str:
-            nonlocal picks_left
-            if picks_left <= 0 or depth > _DEEPEST_DRAWN:
+            nonlocal picks_left, steps_left
+            steps_left -= 1
+            if picks_left <= 0 or steps_left < 0 or depth > _DEEPEST_DRAWN:
                 return self._shortest(expr)
             match expr:
                 case Text(literal):
@@ -117,7 +120,9 @@ class Sentences:
                 case Repeat(item, least, most) if fits(item):
                     count = least + choose((0, 1, 1, 2, 3))
                     count = count if most is None else min(count, most)
-                    return "".join([text(item, depth + 1) for _ in range(count)])
+                    varied = min(count, _MOST_DRAWN_PARTS)
+                    start = "".join([text(item, depth + 1) for _ in range(varied)])
+                    return start + self._shortest(item) * (count - varied)
             return self._shortest(expr)
 
         return text(Ref("root"), 0)

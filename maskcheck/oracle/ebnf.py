@@ -139,6 +139,15 @@ def parse(grammar: str, dot: Chars = ANY) -> Rules:
     return rules
 
 
+def _words(grammar: str) -> Iterator[re.Match[str]]:
+    for word in _WORD.finditer(grammar):
+        if not word["blank"]:
+            yield word
+        # It is never closed. Each further one would take another search to the end of the text.
+        if word["mark"] in ('"', "["):
+            return
+
+
 class _Reader:
     """A rule runs on to the next `name ::=`.
 
@@ -147,7 +156,7 @@ class _Reader:
     """
 
     def __init__(self, grammar: str, dot: Chars) -> None:
-        self._words = [word for word in _WORD.finditer(grammar) if not word["blank"]][::-1]
+        self._words = list(_words(grammar))[::-1]
         self._dot = dot
         self.offset = 0
         """Where the word starts that an error is about."""

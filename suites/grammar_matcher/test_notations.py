@@ -219,3 +219,20 @@ def test_drawn_sentences_are_sentences(text, notation):
     drawn = {Sentences(grammar).drawn(choose) for _ in range(50)}
     assert len(drawn) > 20
     assert all(grammar.owed.contains(one.encode()) for one in drawn)
+
+
+@pytest.mark.parametrize("pattern", [r"[\s\S]", r"[\w\W]", r"[\Da\d]"])
+def test_a_shorthand_with_its_opposite_is_anything_in_every_dialect(pattern):
+    assert read(pattern, "regex").narrow == read("(?s).", "regex").narrow
+
+
+def test_a_grammar_with_millions_of_empty_parts_is_drawn_from():
+    twice = "".join(f"r{n} ::= r{n + 1} r{n + 1}\n" for n in range(60))
+    for text in (f'root ::= r0 "a"\n{twice}r60 ::= ""', 'root ::= (""{100000}){100000} "a"'):
+        assert Sentences(read(text, "gbnf")).drawn(random.Random(0).choice) == "a"
+
+
+@pytest.mark.parametrize("opening", ["[", '"\\'])
+def test_gbnf_is_read_no_further_than_an_opening_that_is_never_closed(opening):
+    with pytest.raises(Unreadable, match="line 1: there is an unexpected"):
+        read("root ::= " + opening * 90_000, "gbnf")
