@@ -72,6 +72,8 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "a comma after the last item"
     if after.startswith(("//", "/*", "#")):
         return "a comment"
+    if after.startswith("\ufeff"):
+        return "a byte-order mark"
     return "a Markdown fence" if after.startswith("```") else error.msg
 
 

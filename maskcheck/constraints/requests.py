@@ -32,11 +32,12 @@ class Constraint:
     """Its tool's name, or else the line on which it starts in a file of several documents."""
 
 
+_SCHEMA_FIELDS = ("json_schema", "schema", "parameters", "input_schema", "inputSchema")
 _ENVELOPES = (
     *("body", "params", "extra_body", "sampling_params", "result"),  # Batch lines, and MCP.
     *("requests", "response_format", "text", "output_config", "output_format"),
     *("tools", "functions", "function", "custom", "format"),
-    *("json_schema", "schema", "parameters", "input_schema", "inputSchema"),
+    *_SCHEMA_FIELDS,
 )
 """The fields that hold a schema, or something that holds one."""
 _ENVELOPE_TYPES = ("json_schema", "json_object", "function", "custom", "text", "grammar")
@@ -113,6 +114,10 @@ def constraints_in(data: Any, name: str = "") -> Iterator[Constraint]:
 def _is_schema(data: dict[str, Any]) -> bool:
     # Ollama's requests have a `format` too.
     keywords = data.keys() & set(json_schema.KEYWORDS) - {"format"}
+    # A keyword such as `required` is often put one level too high, where servers pass over it.
+    holds_a_schema = any(isinstance(data.get(key), dict) for key in _SCHEMA_FIELDS)
+    if holds_a_schema and keywords.isdisjoint(("type", "properties", "$ref")):
+        return False
     return bool(keywords) and data.get("type") not in _ENVELOPE_TYPES
 
 
@@ -125,8 +130,11 @@ def _inside(data: dict[str, Any], name: str) -> Iterator[Constraint]:
     if "definition" in data and "syntax" in data:  # A custom tool of OpenAI's.
         kind = Kind.REGEX if data["syntax"] == "regex" else Kind.GRAMMAR
         fields.append(("definition", kind, data["definition"]))
-    if isinstance(data.get("json_schema"), str):  # SGLang takes it as text.
-        fields.append(("json_schema", Kind.SCHEMA, data["json_schema"]))
+    for key in _SCHEMA_FIELDS:
+        held = data.get(key)
+        # SGLang takes a schema as text, and tools are often stored that way.
+        if isinstance(held, str) and (key == "json_schema" or held.lstrip().startswith("{")):
+            fields.append((key, Kind.SCHEMA, held))
     for key, kind, held in fields:
         if key == "grammar" and isinstance(held, dict):  # The same tool, in Chat Completions.
             yield from _inside(held, name)

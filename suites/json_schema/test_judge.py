@@ -152,6 +152,11 @@ A_AND_B = {"properties": {"a": {"type": "number"}, "b": {"type": "string"}}}
         ({"pattern": "a"}, '"ba"', {"substrings"}),
         ({"format": "date"}, '"a"', {"format"}),
         ({"anyOf": [{"format": "date"}, {"type": "string"}]}, '"a"', set()),
+        (DRAFT_7 | BESIDE, "1", set()),
+        (DRAFT_7 | BESIDE, "2", {"other-draft"}),
+        (DRAFT_7 | {"type": "array", "items": {}, "prefixItems": [{}]}, "[1]", {"other-draft"}),
+        (DRAFT_7 | {"type": "null", "prefixItems": [{}]}, "null", set()),
+        (LATEST | {"type": "object", "dependencies": {"a": ["b"]}}, '{"a":1}', {"other-draft"}),
     ],
 )
 def test_what_sets_a_text_apart_from_the_usual(schema, text, expected):

@@ -173,3 +173,26 @@ def test_a_count_may_have_a_fraction_of_zero():
     assert list(read_schemas('{"maxItems": 2.0}')) == ['{"maxItems":2.0}']
     with pytest.raises(CannotCheck, match="at #/maxItems"):
         read_schemas('{"maxItems": 2.5}')
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"tools": [{"function": {"name": "f", "parameters": SCHEMA, "required": ["a"]}}]},
+        {"response_format": {"json_schema": {"schema": SCHEMA, "additionalProperties": False}}},
+        {"name": "f", "input_schema": SCHEMA, "required": ["a"]},
+        {"name": "f", "parameters": TEXT},
+    ],
+)
+def test_a_wrapper_is_not_taken_for_its_schema(body):
+    assert list(read_schemas(json.dumps(body))) == [TEXT]
+
+
+def test_a_schema_may_have_a_field_of_its_own_with_a_wrappers_name():
+    schema = {"type": "object", "parameters": SCHEMA}
+    assert list(map(json.loads, read_schemas(json.dumps(schema)))) == [schema]
+
+
+def test_files_that_were_joined_with_their_byte_order_marks_are_named_as_that(tmp_path):
+    with pytest.raises(CannotCheck, match=r"a byte-order mark \(line 2"):
+        read(tmp_path, "a.jsonl", f"\ufeff{TEXT}\n" * 2)

@@ -214,6 +214,17 @@ class Validator:
             and keyword not in (*self.in_force(node), *self.own(node))
         ]
 
+    def of_other_drafts(self, node: Node) -> list[str]:
+        """The part's keywords that this draft does not have."""
+        known = set(self._draft.VALIDATORS)
+        if self._draft is jsonschema.Draft4Validator:
+            known |= set(json_schema.BOUNDS)
+        if "if" in known:
+            known |= {"then", "else"}
+        if self._draft not in _BEFORE_2019:
+            known |= {"minContains", "maxContains"}
+        return [word for word in node if word in json_schema.KEYWORDS and word not in known]
+
     def own(self, node: Node) -> Node:
         """The part with only its keywords in force, and without its branches and reference."""
         if id(node) not in self._own:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 SPELLING, FORMAT = "spelling", "format"
 """These two are never owed: a needless escape or zero, and a string that may not fit its format."""
+OTHER_DRAFT = "other-draft"
+"""Nor is a value that may break a keyword which only the schema's draft passes over. Engines
+enforce what is written, whichever draft is named."""
 
 _STRING = rb'("(?:\\.|[^"\\])*")'
 _WHITESPACE = re.compile(_STRING + rb"|\s")
@@ -52,6 +55,8 @@ def _of_value(validator: Validator, parts: Sequence[Schema], value: Any) -> set[
 
 
 def _under(validator: Validator, reading: Sequence[Node], value: Any) -> Iterator[str]:
+    if any(_may_break_unread(validator, node, value) for node in reading):
+        yield OTHER_DRAFT
     if is_number(value) and spell(value) != spell(plain_number(value)):
         yield SPELLING
     if listed := json_schema.listed_values(reading):
@@ -82,6 +87,17 @@ def _under(validator: Validator, reading: Sequence[Node], value: Any) -> Iterato
         for name, item in value.items():
             parts = validator.for_property(reading, name) or _if_shapeless(reading, "object")
             yield from _of_value(validator, parts, item) if parts else ["unlisted"]
+
+
+def _may_break_unread(validator: Validator, node: Node, value: Any) -> bool:
+    kind = _JSON_TYPES.get(type(value), "number")
+    for keyword in validator.of_other_drafts(node):
+        # The metaschema has not checked what it holds, so it cannot be run.
+        if json_schema.implied_types([{keyword: None}]) in ([], [kind]):
+            return True
+    if validator.in_force(node) != ["$ref"] or node.keys() & json_schema.KEYWORDS == {"$ref"}:
+        return False
+    return not validator.satisfies(value, [{key: node[key] for key in node if key != "$ref"}])
 
 
 def _if_shapeless(reading: Sequence[Node], kind: str) -> list[Schema]:
