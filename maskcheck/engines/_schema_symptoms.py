@@ -4,7 +4,7 @@ from typing import Any
 
 from maskcheck.kit import Fault
 from maskcheck.oracle.json_schema import KEYWORDS
-from maskcheck.oracle.json_text import spell
+from maskcheck.oracle.json_text import repeats_a_key, spell
 from maskcheck.strategies import SchemaCase
 
 
@@ -31,3 +31,10 @@ def requires_only_what_is_declared(case: SchemaCase, outcome: Any, fault: Fault)
         return bool(undeclared)
     # The validator's reason is all that names the property.
     return any(f"{name!r} is a required" in fault.details[0] for name in undeclared)
+
+
+def counts_a_key_twice(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """The text has enough members for `minProperties` only because one key is repeated."""
+    if fault.kind not in ("minProperties", "anyOf") or not case.parts_with("minProperties"):
+        return False
+    return repeats_a_key(outcome.attempts[fault.row].text)

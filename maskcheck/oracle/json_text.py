@@ -89,6 +89,17 @@ def repeated_keys(text: bytes) -> set[str]:
     return {name for name, count in counts.items() if count > 1}
 
 
+def repeats_a_key(text: bytes) -> bool:
+    """Whether one object of JSON `text` has a key twice, in any spelling."""
+    repeats: list[bool] = []
+    json.loads(
+        text,
+        parse_int=str,
+        object_pairs_hook=lambda pairs: repeats.append(len(dict(pairs)) < len(pairs)),
+    )
+    return any(repeats)
+
+
 def keys_in(text: bytes) -> list[bytes]:
     """As they are written, with their quotes. `text` need not be whole."""
     found = _STRING_OR_SEPARATOR.findall(text)

@@ -130,3 +130,19 @@ BOTH = {"properties": {"a": INTEGER, "b": STRING}}
 def test_the_rewrites_that_are_proposed(schema, rewritten):
     proposed = rewrites.around(json.dumps(schema), Place("type", "#"))
     assert rewritten in [part for _, _, part in proposed]
+
+
+@pytest.mark.parametrize("engine", ["xgrammar", "llguidance"])
+def test_a_key_that_is_counted_twice_is_a_known_fault(on, engine):
+    result = on(engine, {"type": "object", "additionalProperties": INTEGER, "minProperties": 2})
+    assert exit_status([result]) == 0
+    assert f"KNOWN {engine}-schema-repeated-key" in text.full(result)
+    assert any(line.startswith("enforced: minProperties") for line in result.conclusion)
+
+
+def test_an_engine_may_enforce_what_an_old_draft_passes_over(on):
+    schema = closed(a={"$ref": "#/definitions/x", "maxItems": 1}) | {
+        "$schema": "http://json-schema.org/draft-04/schema#",
+        "definitions": {"x": {"type": "array", "items": {"type": "null"}}},
+    }
+    assert exit_status([on("llguidance", schema)]) == 0

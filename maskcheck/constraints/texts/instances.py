@@ -143,6 +143,10 @@ class _Maker(Values):
                 yield {**rest, scalars.escaped(name): value}
                 yield {**frame, scalars.escaped(name): value}
                 yield {**frame, Raw(spell(name)): value}
+        if len(frame) > 1 and every(reading, "minProperties"):
+            # A grammar counts members, but a key that is written twice is one property.
+            *kept, _ = frame.items()
+            yield dict(kept) | {Raw(spell(kept[-1][0])): kept[-1][1]}
         yield dict(reversed(frames[1].items()))
         yield Raw(spell(frames[1])[:-1] + b",}")
 

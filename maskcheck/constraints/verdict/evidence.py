@@ -83,7 +83,11 @@ def _let_through(finished: Sequence[Reading]) -> tuple[dict[Place, bytes], set[P
     tested: set[Place] = set()
     # The clearest example breaks nothing else, and is written as a model would write it.
     for one in sorted(finished, key=lambda one: (not one.is_plainly_spelled, len(one.breaches))):
-        own = [breach for breach in one.breaches if not one.is_under_an_escaped_key(breach)]
+        own = [
+            breach
+            for breach in one.breaches
+            if not (one.is_under_an_escaped_key(breach) or one.is_from_a_repeated_key(breach))
+        ]
         for breach in own:
             passed.setdefault(Place(breach.keyword, breach.pointer), one.attempt.text)
         if len(own) == len(one.breaches):

@@ -37,6 +37,9 @@ class Reading:
     def is_plainly_spelled(self) -> bool:
         return self.malformed is None and usual.is_plainly_spelled(self.attempt.text, self.value)
 
+    def is_from_a_repeated_key(self, breach: Breach) -> bool:
+        return breach.keyword == "minProperties" and json_text.repeats_a_key(self.attempt.text)
+
     def is_under_an_escaped_key(self, breach: Breach) -> bool:
         """Of a declared property. An additional one is held to one schema however it is spelled."""
         escaped = json_text.oddly_spelled_keys(self.attempt.text)

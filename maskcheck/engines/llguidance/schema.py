@@ -4,6 +4,7 @@ import functools
 import re
 from typing import Any
 
+from maskcheck.engines import _schema_symptoms
 from maskcheck.kit import Adapter, Fault, Symptom, Target, as_target
 from maskcheck.oracle.json_schema import BOUNDS, every
 from maskcheck.strategies import SchemaCase
@@ -78,6 +79,7 @@ SYMPTOMS: dict[str, Symptom] = {
     "llguidance-schema-minus-zero": _takes_minus_zero_for_negative,
     "llguidance-schema-short-decimal": _loses_the_start_of_a_bound,
     "llguidance-schema-escaped-key": _takes_a_key_for_another,
+    "llguidance-schema-repeated-key": _schema_symptoms.counts_a_key_twice,
 }
 WAYS_ROUND = {
     "llguidance-schema-negative-multiple": "Use llguidance 1.8 or later, or an enum.",
@@ -85,4 +87,5 @@ WAYS_ROUND = {
     "llguidance-schema-minus-zero": "Use an inclusive maximum just below 0.",
     "llguidance-schema-short-decimal": "Use bounds with at most one decimal.",
     "llguidance-schema-escaped-key": 'Set "additionalProperties": false beside "properties".',
+    "llguidance-schema-repeated-key": "Count the keys after the output is generated.",
 }

@@ -102,6 +102,16 @@ def _ignores_what_is_beside_a_union(case: SchemaCase, outcome: Any, fault: Fault
     )
 
 
+def _ignores_a_part_without_a_type(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
+    """It infers a type only from the keywords that describe members."""
+    shapes = ("items", "prefixItems", "properties", "patternProperties", "additionalProperties")
+    telling = ("type", "enum", "const", "$ref", "anyOf", *shapes)
+    untyped = (node for node in case.parts_with() if node.keys().isdisjoint(telling))
+    ignored = {keyword for node in untyped for keyword in node.keys() & KEYWORDS}
+    # In a union, the fault may be laid at the door of the union.
+    return fault.kind in ignored or (fault.kind == "anyOf" and bool(ignored))
+
+
 def _leaves_a_bare_container_empty(case: SchemaCase, outcome: Any, fault: Fault) -> bool:
     attempt = outcome.attempts[fault.row]
     kind = {b"[": "array", b"{": "object"}.get(attempt.text[: attempt.reached][-1:])
@@ -143,6 +153,8 @@ SYMPTOMS: dict[str, Symptom] = {
     "xgrammar-schema-escaped-key": _takes_a_key_for_another,
     "xgrammar-schema-beside-ref": _ignores_what_is_beside_a_reference,
     "xgrammar-schema-recursive-root": _stops_at_an_inner_root,
+    "xgrammar-schema-repeated-key": _schema_symptoms.counts_a_key_twice,
+    "xgrammar-schema-untyped": _ignores_a_part_without_a_type,
 }
 WAYS_ROUND = {
     "xgrammar-schema-overlong": 'Decode the output with errors="replace".',
@@ -161,4 +173,6 @@ WAYS_ROUND = {
     "xgrammar-schema-escaped-key": 'Set "additionalProperties": false beside "properties".',
     "xgrammar-schema-beside-ref": "Move those keywords into the definition.",
     "xgrammar-schema-recursive-root": "Move the root into $defs, and refer to it there.",
+    "xgrammar-schema-repeated-key": "Count the keys after the output is generated.",
+    "xgrammar-schema-untyped": "Name the type beside each bound.",
 }

@@ -122,6 +122,8 @@ AT_THE_ROOT: tuple[Node, ...] = (
     {"$ref": "#/$defs/a~1b", "$defs": {"a/b": _NULL}},
     {"$ref": "#x", "$defs": {"y": {"$anchor": "x", **_NULL}}},
     closed({"a": _NULL, "b": {"$ref": "#/properties/a"}}),
+    {"maximum": -5},
+    {**_MAP, "minProperties": 2},
 )
 
 
