@@ -11,5 +11,5 @@ reproduction:
   needs: xgrammar==0.2.9
   setup: [allows]
   code: |
-    print(allows({"maximum": -5}, b'0'))  # -> True
+    print(allows({"maximum": -5}, b"0"))  # -> True
     print(allows({"maxLength": 1}, b'"ab"'))  # -> True
