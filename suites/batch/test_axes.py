@@ -94,6 +94,8 @@ def entropy_of_one_row_in_bits(logits):
     return torch.special.entr(logits.float().softmax(0)).sum() / math.log(2)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_wrong_code_for_one_row_is_told_its_form_and_then_its_fault(cli):
     target = f"{__name__}:entropy_of_one_row_in_bits"
     run = cli("check", "entropy", target, "--examples", 5, "--no-corpus")

@@ -100,6 +100,8 @@ def test_the_last_line_of_a_failure_works_when_pasted(cli, tmp_path):
     assert cli(*words[:-1], "mine:by_words").status == 0
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_replay_line_carries_what_overrode_a_bundled_targets_pins(cli):
     failure = cli("check", "bitmask-apply", "fast", "--convention=uncovered=masked", "--examples=4")
     assert cli(*shlex.split(failure.out.splitlines()[-1])[1:]).status == failure.status == 1

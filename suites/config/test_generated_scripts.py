@@ -153,6 +153,8 @@ def test_corners_of_bash_get_no_wrong_verdict(report, root, text):
     assert ("WILL NOT START" if call.starts else "WILL START") not in report(text)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_the_printed_line_gives_the_verdict_of_the_real_launch(report, judge, root, monkeypatch):
     tried = 0
     for seed in range(1, 100, 2):

@@ -53,6 +53,8 @@ def test_two_nccl_ranks_on_one_card_are_opt_in(monkeypatch, cards, setting, nccl
     assert found["fast-sharded-keep-mask-gloo-3"].environment == {parts.SHARE_A_CARD: "0"}
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_part_fails_by_its_status_or_is_stopped_at_its_limit(tmp_path):
     (tmp_path / "waits.py").write_text("import time; time.sleep(600)")
     (tmp_path / "fails.py").write_text("print('why'); raise SystemExit(3)")

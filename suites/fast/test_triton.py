@@ -116,7 +116,8 @@ def pass_counts():
 @pytest.mark.parametrize(
     "call",
     [
-        "awkward_calls(6, seed=0); draws(5, seed=0)",
+        "awkward_calls(6, seed=0)",
+        pytest.param("draws(5, seed=0)", marks=IN_CI),
         pytest.param("draws_on_a_gpus_tiles()", marks=pytest.mark.slow),
         pytest.param("draws(60, seed=1)", marks=pytest.mark.slow),
         pytest.param("edges()", marks=IN_CI),

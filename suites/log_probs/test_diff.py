@@ -60,6 +60,8 @@ def test_nats_ratio_and_lost_tokens_are_those_of_the_sampled_tokens(recorded):
     assert "0.8187 to 1" in diff_text(result)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_the_cause_is_named_whether_or_not_half_precision_is_declared(recorded):
     logits = recorded(torch.tensor([[23.125, 22.875, 21.375]]).bfloat16())
     pair = (planted.divides_in_half_precision, planted.log_softmax)
@@ -70,6 +72,8 @@ def test_the_cause_is_named_whether_or_not_half_precision_is_declared(recorded):
         assert bool(as_result(result, exact=False).findings) == (kind == "fault")
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_filter_gives_both_targets_its_mask_and_samples_under_it(recorded):
     logits = recorded(torch.tensor([[0.5, 0.3, 0.2]]).log())
     pair = (planted.masks_after_the_softmax, planted.log_softmax)

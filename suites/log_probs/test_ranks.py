@@ -3,6 +3,7 @@
 import datetime
 import inspect
 
+import pytest
 import torch.distributed as dist
 
 from maskcheck import registry
@@ -41,6 +42,8 @@ def on_each_rank(rank, store):
     dist.destroy_process_group()
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_each_sharded_fault_is_caught_on_every_seed(spawn, tmp_path):
     code = f"from {__name__} import on_each_rank; on_each_rank(%d, {str(tmp_path / 'store')!r})"
     for process in [spawn("-c", code % rank) for rank in range(RANKS)]:

@@ -52,6 +52,8 @@ def test_links_lead_somewhere(page):
         assert (page.parent / link).exists()
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_the_wrappers_pass_on_stand_ins(cli, tmp_path):
     (tmp_path / "engine").mkdir()
     wrappers = {code.split()[1]: code for code in blocks("docs/how-to/wrappers.md", "python")}

@@ -88,6 +88,8 @@ def takes_a_float(logits, tokens, temperature=1.0):
     return token_log_probs(logits, tokens, temperature=float(temperature), backend="torch")
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_diff_hints_at_the_domain_of_the_target_at_fault():
     found = diff("log-probs", takes_a_float, token_log_probs, examples=20)
     assert found.hints.domain == {"params": "scalar"}

@@ -10,6 +10,7 @@ import torch
 
 import maskcheck
 from maskcheck import registry
+from maskcheck.contracts.grammars.call.matcher import Outcome
 from maskcheck.fast import sampling_keep_mask
 from maskcheck.kit import Fault
 from maskcheck.report.diffs import diff_text
@@ -131,7 +132,7 @@ def test_a_property_that_no_case_exercised_is_never_shown_as_passed(contract):
     passed = {name for name, status in result.items() if status == "pass"}
     assert passed <= said_tested
     # No contract's smallest case can exercise all that it claims, unless it holds many texts.
-    if contract.name != "json-schema":
+    if contract.name not in ("json-schema", "structural-tag"):
         assert passed < {claim.name for claim in contract.properties if not claim.strict}
     with pytest.raises(maskcheck.CannotCheck, match="nothing was judged"):
         check(lambda *arguments: ())
@@ -140,7 +141,7 @@ def test_a_property_that_no_case_exercised_is_never_shown_as_passed(contract):
 def test_a_matcher_that_refuses_what_it_may_passes_nothing_by_it():
     contract = registry.contract("grammar-matcher")
     case = contract.conventions.probes[0]
-    assert list(contract.judge(case, (), None, {"dead-end": "empty"})) == []
+    assert list(contract.judge(case, Outcome(looks=()), None, {"dead-end": "empty"})) == []
 
 
 def top_k_only(logits, top_k=None):

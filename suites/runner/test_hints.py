@@ -60,6 +60,8 @@ def one_top_k_and_a_fault_in_per_row_top_p(logits, top_k, top_p):
     return sampling_keep_mask(logits, top_k=top_k, top_p=top_p)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_the_last_line_has_every_hint_and_passes_when_pasted(cli):
     failure = cli("check", "keep-mask", f"{__name__}:from_a_tutorial", "--examples", 120)
     program, *words = shlex.split(failure.out.splitlines()[-1])

@@ -60,6 +60,8 @@ def test_a_form_is_recognised_and_its_draws_are_judged(target, key, value):
 
 
 @pytest.mark.parametrize(("target", "shape"), [(one_row, "row"), (one_sequence, "one-sequence")])
+@pytest.mark.slow
+@pytest.mark.ci
 def test_code_for_one_request_fails_once_and_is_told_its_shape(target, shape):
     result = check(target)
     assert len(result.findings) == 1

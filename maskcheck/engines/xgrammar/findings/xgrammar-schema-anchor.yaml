@@ -13,4 +13,4 @@ reproduction:
   setup: [allows]
   code: |
     schema = {"$ref": "#x", "$defs": {"y": {"$anchor": "x", "type": "null"}}}
-    print(allows(schema, b'1'))  # -> True
+    print(allows(schema, b"1"))  # -> True

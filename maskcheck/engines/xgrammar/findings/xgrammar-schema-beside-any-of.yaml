@@ -14,4 +14,4 @@ reproduction:
   setup: [allows]
   code: |
     schema = {"type": "integer", "anyOf": [{"minimum": 5}, {"maximum": -5}]}
-    print(allows(schema, b'{}'))  # -> True
+    print(allows(schema, b"{}"))  # -> True

@@ -16,4 +16,4 @@ reproduction:
   setup: [allows]
   code: |
     schema = {"type": "string", "enum": ["a", None]}
-    print(allows(schema, b'null'))  # -> True
+    print(allows(schema, b"null"))  # -> True

@@ -14,6 +14,6 @@ reproduction:
   setup: [allows]
   code: |
     schema = {"type": "array", "maxItems": 2}
-    print(allows(schema, b'[1]'))  # -> False
+    print(allows(schema, b"[1]"))  # -> False
     schema = {"$ref": "#/$defs/x", "$defs": {"x": {"type": "object"}}}
     print(allows(schema, b'{"a":1}'))  # -> False

@@ -13,4 +13,4 @@ reproduction:
   setup: [allows]
   code: |
     schema = {"type": "object", "required": ["a"]}
-    print(allows(schema, b'{}'))  # -> True
+    print(allows(schema, b"{}"))  # -> True
