@@ -128,8 +128,8 @@ def _pt(path: Path) -> Records:
         yield "", saved
     except pickle.UnpicklingError:
         raise CannotCheck(
-            "it is damaged, or holds more than tensors, numbers, lists and dicts. Other objects "
-            f"are not loaded, since that would run code. {_HOW_TO_SAVE}"
+            "it is damaged, or holds more than tensors, numbers, lists and dicts. Other objects, "
+            f"even NumPy arrays, are not loaded, since that would run code. {_HOW_TO_SAVE}"
         ) from None
 
 

@@ -154,3 +154,26 @@ def test_a_tiny_clean_dump_is_rounding_and_says_that_it_is_small(length):
         gap = explain_gap(rollout=ROLLOUT[rows, :length], trainer=TRAINER[rows, :length])
         assert gap.cause == "rounding"
         assert "so few tokens" in gap.evidence[-1] or "identical" in gap.evidence[0]
+
+
+def temperature_named(gap):
+    return float(re.search(r"log-odds are (\S+) times", gap.evidence[0])[1])
+
+
+@pytest.mark.parametrize("rows", [[0, 1, 2, 3, 4, 5, 6], [0, 1, 2, 4, 5, 6, 7]], ids=str)
+@pytest.mark.parametrize("name", ["no-temperature", "temperature-x1.15"])
+def test_a_temperature_in_some_rows_is_measured_in_those_rows(name, rows):
+    everywhere = explain_gap(rollout=ROLLOUT, trainer=view(name), mask=MASK)
+    in_some = explain_gap(rollout=ROLLOUT, trainer=changed(rows, view(name)[rows]), mask=MASK)
+    assert in_some.cause == "temperature"
+    assert temperature_named(in_some) == pytest.approx(temperature_named(everywhere), abs=0.03)
+    assert f"{len(rows)} of the 8 rows ({', '.join(map(str, rows[:5]))}" in in_some.evidence[-1]
+
+
+@pytest.mark.parametrize("length", [6, 24, 96])
+@pytest.mark.parametrize("name", ["no-temperature", "temperature-x1.15"])
+def test_a_temperature_in_every_row_singles_out_none(name, length):
+    rollout, trainer, mask = (array.reshape(-1, length) for array in (ROLLOUT, view(name), MASK))
+    gap = explain_gap(rollout=rollout, trainer=trainer, mask=mask)
+    assert gap.cause == "temperature"
+    assert not any("rows" in sentence for sentence in gap.evidence)

@@ -64,7 +64,7 @@ _CASES = Cases(
     cost=lambda case: case.cost,
     conclude=conclude,
 )
-_NEEDS_AN_INPUT = "they are for --schema, --grammar and --regex"
+_NEEDS_AN_INPUT = "they are for --schema, --grammar, --regex and --choices"
 
 SERVER: Contract[ServerCase, Outcome] = Contract(
     name="server",

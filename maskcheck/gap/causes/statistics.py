@@ -42,6 +42,7 @@ class Odds:
     weights: Floats
     """The rollout sampled these tokens, so it favours those that its own noise raised. Weights of
     the square root of the importance ratio take that tilt out."""
+    row: Ints
 
     @staticmethod
     def of(batch: Batch, index: Ints) -> "Odds":
@@ -53,7 +54,8 @@ class Odds:
             keep &= level < log_odds(np.array(-2 * step_from_zero(batch.side(side)[index])))
         left, right = left[keep], right[keep]
         weights = np.exp(np.clip(right - left, -2, 2) / 2)
-        return Odds(level[keep], log_odds(right) - log_odds(left), right - left, weights)
+        change = log_odds(right) - log_odds(left)
+        return Odds(level[keep], change, right - left, weights, batch.row[index][keep])
 
 
 def step_from_zero(log_probs: Floats) -> float:

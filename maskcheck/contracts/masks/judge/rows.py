@@ -219,6 +219,6 @@ def side_by_side(name: str, mask: Mask, other_name: str, other: Mask) -> str:
         if max(own.sum(), rest.sum()) <= 12:
             return str(np.flatnonzero(own).tolist())
         alone = np.flatnonzero(own & ~rest).tolist()
-        return f"{own.sum()} tokens" + (f", alone keeping {excerpt(alone, 6)}" if alone else "")
+        return f"{own.sum()} tokens" + (f" (only here: {excerpt(alone, 6)})" if alone else "")
 
     return f"{name} {tokens(mask, other)}   {other_name} {tokens(other, mask)}"
