@@ -64,7 +64,7 @@ class _Process:
         return Lost(
             died="" if status is None else _ending(status),
             at=f"{Path(path).name}:{line} in {function}" if frames else "",
-            waiting=path.endswith("maskcheck/ranks/collectives.py"),
+            waiting=path.endswith(("maskcheck/ranks/collectives.py", "maskcheck/ranks/gloo.py")),
             building=toolchain.is_building(frame[0] for frame in stack),
             said=(before.strip().splitlines() or [""])[-1][:200],
         )
