@@ -26,6 +26,18 @@ _MOST_RUNS = 2000
 """Of one sentence. A rule with more items in a row has as many sentences, each as slow to spell."""
 
 
+_STRETCH_COUNT, _STRETCH_LENGTH = 40, 400
+"""A repetition with no upper bound goes this many items further, within this many characters."""
+
+
+class Stretch(str):
+    """A part of a sentence that is only there for its length. Nothing changes inside it."""
+
+
+class _Stretched(tuple[Expr, int]):
+    """A run whose text is a `Stretch`."""
+
+
 class _Place(NamedTuple):
     """A gap in a sentence. It takes the place of one of `runs`, which fill the gap `outer`."""
 
@@ -73,10 +85,22 @@ class Sentences:
                             yield self._spelled(place, (item, 1))
                             todo.append((item, place))
                 case Repeat(item, least, most) if most != 0 and self.least_length(item) is not None:
-                    fewest, longest = max(least, 1), least + 2 if most is None else most
-                    for count in sorted({fewest, longest}):
+                    fewest = max(least, 1)
+                    for count in sorted({fewest, most or fewest}):
                         yield self._spelled(place, (item, count - 1), (item, 1))
+                    if most is None:
+                        yield self._spelled(place, (item, fewest), self._stretch(item), (item, 1))
                     todo.append((item, _Place(((item, 1), (item, fewest - 1)), 0, place)))
+
+    def _stretch(self, item: Expr) -> _Run:
+        """An engine may stop a repetition at some count of its own."""
+        length = self.least_length(item) or 1
+        return _Stretched((item, min(_STRETCH_COUNT, _STRETCH_LENGTH // length)))
+
+    def _text(self, run: _Run) -> str:
+        expr, count = run
+        text = self._shortest(expr) * count
+        return Stretch(text) if isinstance(run, _Stretched) else text
 
     def _spelled(self, place: _Place | None, *filling: _Run) -> Parts | None:
         runs = collections.deque(filling)
@@ -88,7 +112,7 @@ class Sentences:
             place = place.outer
         if sum((self.least_length(expr) or 0) * count for expr, count in runs) > LONGEST:
             return None
-        return tuple(self._shortest(expr) * count for expr, count in runs if count)
+        return tuple(self._text(run) for run in runs if run[1])
 
     def drawn(self, choose: Callable[[Sequence[Any]], Any]) -> str:
         """A sentence, by the picks of `choose`. The shortest one must not be too long."""

@@ -205,7 +205,7 @@ def test_a_completion_is_a_shortest_sentence():
 def test_covering_sentences_take_each_alternative_and_each_bound():
     grammar = read('root ::= x{2,4} ("," y)*\nx ::= "a" | "bb"\ny ::= "c" | "d" y | y', "gbnf")
     found = {"".join(parts) for parts in Sentences(grammar).covering()}
-    assert found == {"aa", "aaaa", "bba", "aa,c", "aa,c,c", "aa,dc"}
+    assert found == {"aa", "aaaa", "bba", "aa,c", "aa" + ",c" * 42, "aa,dc"}
 
 
 def test_a_rule_of_thousands_of_items_is_not_spelled_thousands_of_times():

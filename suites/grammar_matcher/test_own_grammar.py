@@ -177,3 +177,13 @@ def test_a_limit_that_llguidance_meets_at_the_first_token_is_shown_in_its_words(
     choices = json.dumps([f"{number}." for number in range(2500)])
     [finding] = check(engine("llguidance"), choices=choices, stop_at_first=True).findings
     assert "max is 2000" in finding.sentence
+
+
+@pytest.mark.parametrize("cap", [3, 8, 32])
+def test_a_matcher_that_caps_an_open_repetition_fails(cap):
+    def capping(grammar, tokens, stop_tokens, vocab_size):
+        return planted.Stacks(grammar.replace("+", f"{{1,{cap}}}"), tokens, stop_tokens, vocab_size)
+
+    request = json.dumps({"grammar": 'root ::= "id " [0-9]+ ";"'})
+    assert in_full(capping, grammar=request).findings
+    assert not check(planted.Stacks, grammar=request).findings

@@ -1,6 +1,5 @@
 """Walks along the sentences of one grammar, in any notation."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from maskcheck.batch.choices import Chooser, one_in
@@ -14,7 +13,7 @@ from maskcheck.contracts.grammars.case.matcher import (
 )
 from maskcheck.contracts.grammars.strategy.vocabularies import NOT_UTF8
 from maskcheck.notations import Grammar, Notation, read
-from maskcheck.notations.sentences import Parts, Sentences, edge_characters
+from maskcheck.notations.sentences import Parts, Sentences, Stretch, edge_characters
 
 _STOP = b"</s>"
 # A letter, a digit, a sign and a space of other scripts, an ideograph, an emoji and a line break.
@@ -116,11 +115,16 @@ def _read_cheaply(grammar: Grammar, sentence: bytes) -> bytes:
 
 def _pieces(part: str) -> list[str]:
     """Single characters, but chunks for the middle of a long part."""
+    if isinstance(part, Stretch):
+        return _chunks(part)
     if len(part) <= 3 * _SPELLED_OUT:
         return list(part)
     middle = part[_SPELLED_OUT:-_SPELLED_OUT]
-    chunks = (middle[start : start + _CHUNK] for start in range(0, len(middle), _CHUNK))
-    return list(itertools.chain(part[:_SPELLED_OUT], chunks, part[-_SPELLED_OUT:]))
+    return [*part[:_SPELLED_OUT], *_chunks(middle), *part[-_SPELLED_OUT:]]
+
+
+def _chunks(text: str) -> list[str]:
+    return [text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK)]
 
 
 def _vocabulary(spellings: Sequence[bytes]) -> Vocabulary:
