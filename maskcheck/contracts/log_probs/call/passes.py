@@ -16,21 +16,23 @@ from maskcheck.kit import Scope, Target
 from maskcheck.ranks.shards import Sharding
 
 
-class _WithAGradient:
-    """The last target whose plainest case had a gradient. Asking again for every case would take
-    a third of a check's calls. All ranks make the same calls, so they remember the same."""
+class _Plainest:
+    """Whether the last target had a gradient in its plainest case. Asking again for every case
+    would take a third of a check's calls, and would come between two cases that are aimed to follow
+    each other. All ranks make the same calls, so they remember the same."""
 
     _target: Target | None = None
-    _plainest: SoftmaxCase | None = None
+    _case: SoftmaxCase | None = None
+    has_gradient = False
 
-    def holds(self, target: Target, plain: SoftmaxCase) -> bool:
-        return target is self._target and plain == self._plainest
+    def is_known(self, target: Target, plain: SoftmaxCase) -> bool:
+        return target is self._target and plain == self._case
 
-    def keep(self, target: Target, plain: SoftmaxCase) -> None:
-        self._target, self._plainest = target, plain
+    def keep(self, target: Target, plain: SoftmaxCase, has_gradient: bool) -> None:
+        self._target, self._case, self.has_gradient = target, plain, has_gradient
 
 
-_WITH_A_GRADIENT = _WithAGradient()
+_PLAINEST = _Plainest()
 
 
 @on_batches
@@ -78,11 +80,10 @@ def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer
 
     # A target that has a gradient in only some cases differs from the plainest in one of them.
     plain = plainest(case.kind, scope)
-    has_gradient: bool | None = _WITH_A_GRADIENT.holds(target, plain)
-    if not has_gradient:
+    if not _PLAINEST.is_known(target, plain):
         tried = run(plain, plain.upstream)
-        if has_gradient := on_any_rank(tried and tried.gradient is not None):
-            _WITH_A_GRADIENT.keep(target, plain)
+        _PLAINEST.keep(target, plain, on_any_rank(tried and tried.gradient is not None))
+    has_gradient: bool | None = _PLAINEST.has_gradient
     if not has_gradient and on_any_rank(training and training.gradient is not None):
         tried = run(plain)  # It may fail on that case for another reason.
         has_gradient = None if on_any_rank(tried and tried.values is None) else False
