@@ -6,14 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from maskcheck.batch.axes import CALLS, ROWS, Parameters, Precision, Shape
+from maskcheck.batch.axes import ROWS, Parameters, Precision, Shape
+from maskcheck.batch.axes.calls import Calls
 from maskcheck.batch.axes.dtype import RoundingDtypes
 from maskcheck.batch.axes.labels import IGNORED_LABELS
 from maskcheck.batch.axes.layout import RowGaps
 from maskcheck.batch.axes.shape import SequenceShapes
 from maskcheck.batch.axis import Axis, Hint
 from maskcheck.batch.listing import Axes
-from maskcheck.batch.logits import MAX_CELLS
+from maskcheck.batch.logits import MAX_CELLS, Logits
 from maskcheck.batch.manner import VIEWS
 from maskcheck.contracts.heads.case import MAX_VALUE, HeadCase
 from maskcheck.contracts.heads.properties import (
@@ -26,6 +27,12 @@ from maskcheck.kit import Allowance, Form, Scope
 from maskcheck.ranks.shards import Sharding, group_without_padding
 
 _TILE = 128
+
+
+class HeadCalls(Calls):
+    def aimed(self, scope: Scope) -> Iterator[Logits]:
+        """A head that gives any logits has a square weight, which is too large for a wide row."""
+        return iter(())
 
 
 class HeadLayout(RowGaps):
@@ -147,7 +154,7 @@ GRADIENTS, REDUCTION = Gradients(), Reduction()
 _LISTED = (
     RoundingDtypes(),
     HeadLayout(),
-    CALLS,
+    HeadCalls(),
     ROWS.widening_from("non-empty"),
     Parameters(HeadCase),
     Precision(lambda fault: fault.property in NUMBERS),
