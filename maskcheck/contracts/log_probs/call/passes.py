@@ -22,14 +22,15 @@ class _Plainest:
     each other. All ranks make the same calls, so they remember the same."""
 
     _target: Target | None = None
-    _case: SoftmaxCase | None = None
+    _scope: Scope | None = None
+    """It decides the plainest case, and the form in which the target is given it."""
     has_gradient = False
 
-    def is_known(self, target: Target, plain: SoftmaxCase) -> bool:
-        return target is self._target and plain == self._case
+    def is_known(self, target: Target, scope: Scope) -> bool:
+        return target is self._target and scope == self._scope
 
-    def keep(self, target: Target, plain: SoftmaxCase, has_gradient: bool) -> None:
-        self._target, self._case, self.has_gradient = target, plain, has_gradient
+    def keep(self, target: Target, scope: Scope, has_gradient: bool) -> None:
+        self._target, self._scope, self.has_gradient = target, scope, has_gradient
 
 
 _PLAINEST = _Plainest()
@@ -80,9 +81,9 @@ def call(target: Target, case: SoftmaxCase, scope: Scope, device: str) -> Answer
 
     # A target that has a gradient in only some cases differs from the plainest in one of them.
     plain = plainest(case.kind, scope)
-    if not _PLAINEST.is_known(target, plain):
+    if not _PLAINEST.is_known(target, scope):
         tried = run(plain, plain.upstream)
-        _PLAINEST.keep(target, plain, on_any_rank(tried and tried.gradient is not None))
+        _PLAINEST.keep(target, scope, on_any_rank(tried and tried.gradient is not None))
     has_gradient: bool | None = _PLAINEST.has_gradient
     if not has_gradient and on_any_rank(training and training.gradient is not None):
         tried = run(plain)  # It may fail on that case for another reason.
