@@ -16,16 +16,12 @@ LONGEST = 20_000
 Parts = tuple[str, ...]
 """A sentence in pieces. Where one ends, something changes: a repetition may stop, or has to."""
 
-_Run = tuple[Expr, int]
-"""The shortest text of an expression, some number of times."""
 _MOST_DRAWN_PARTS = 60
 _DEEPEST_DRAWN = 150
 _MOST_DRAWN_STEPS = 5000
 """Parts that match only the empty text take no pick, and a short grammar can have billions."""
 _MOST_RUNS = 2000
 """Of one sentence. A rule with more items in a row has as many sentences, each as slow to spell."""
-
-
 _STRETCH_COUNT, _STRETCH_LENGTH = 40, 400
 """A repetition with no upper bound goes this many items further, within this many characters."""
 
@@ -34,8 +30,12 @@ class Stretch(str):
     """A part of a sentence that is only there for its length. Nothing changes inside it."""
 
 
-class _Stretched(tuple[Expr, int]):
-    """A run whose text is a `Stretch`."""
+class _Run(NamedTuple):
+    """The shortest text of an expression, some number of times."""
+
+    expr: Expr
+    times: int = 1
+    is_stretch: bool = False
 
 
 class _Place(NamedTuple):
@@ -67,7 +67,7 @@ class Sentences:
         root = Ref("root")
         if self.least_length(root) is None:
             return
-        yield self._spelled(None, (root, 1))
+        yield self._spelled(None, _Run(root))
         entered = set()
         todo: collections.deque[tuple[Expr, _Place | None]] = collections.deque([(root, None)])
         while todo:
@@ -77,30 +77,31 @@ class Sentences:
                     entered.add(name)
                     todo.append((self._rules[name], place))
                 case Seq(items):
-                    runs = tuple((item, 1) for item in items)
+                    runs = tuple(_Run(item) for item in items)
                     todo += [(item, _Place(runs, gap, place)) for gap, item in enumerate(items)]
                 case Alt(items):
                     for item in items:
                         if self.least_length(item) is not None:
-                            yield self._spelled(place, (item, 1))
+                            yield self._spelled(place, _Run(item))
                             todo.append((item, place))
                 case Repeat(item, least, most) if most != 0 and self.least_length(item) is not None:
                     fewest = max(least, 1)
                     for count in sorted({fewest, most or fewest}):
-                        yield self._spelled(place, (item, count - 1), (item, 1))
+                        yield self._spelled(place, _Run(item, count - 1), _Run(item))
                     if most is None:
-                        yield self._spelled(place, (item, fewest), self._stretch(item), (item, 1))
-                    todo.append((item, _Place(((item, 1), (item, fewest - 1)), 0, place)))
+                        yield self._spelled(
+                            place, _Run(item, fewest), self._stretch(item), _Run(item)
+                        )
+                    todo.append((item, _Place((_Run(item), _Run(item, fewest - 1)), 0, place)))
 
     def _stretch(self, item: Expr) -> _Run:
         """An engine may stop a repetition at some count of its own."""
         length = self.least_length(item) or 1
-        return _Stretched((item, min(_STRETCH_COUNT, _STRETCH_LENGTH // length)))
+        return _Run(item, min(_STRETCH_COUNT, _STRETCH_LENGTH // length), is_stretch=True)
 
     def _text(self, run: _Run) -> str:
-        expr, count = run
-        text = self._shortest(expr) * count
-        return Stretch(text) if isinstance(run, _Stretched) else text
+        text = self._shortest(run.expr) * run.times
+        return Stretch(text) if run.is_stretch else text
 
     def _spelled(self, place: _Place | None, *filling: _Run) -> Parts | None:
         runs = collections.deque(filling)
@@ -110,9 +111,9 @@ class Sentences:
             runs.extendleft(reversed(place.runs[: place.gap]))
             runs.extend(place.runs[place.gap + 1 :])
             place = place.outer
-        if sum((self.least_length(expr) or 0) * count for expr, count in runs) > LONGEST:
+        if sum((self.least_length(run.expr) or 0) * run.times for run in runs) > LONGEST:
             return None
-        return tuple(self._text(run) for run in runs if run[1])
+        return tuple(self._text(run) for run in runs if run.times)
 
     def drawn(self, choose: Callable[[Sequence[Any]], Any]) -> str:
         """A sentence, by the picks of `choose`. The shortest one must not be too long."""
