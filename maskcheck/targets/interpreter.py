@@ -1,7 +1,8 @@
-"""Patches that make Triton's interpreter act as its compiler does."""
+"""Patches that make Triton's interpreter act as its compiler does, and waste less time."""
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import os
 from typing import Any
@@ -75,6 +76,48 @@ def patch_grids() -> None:
         return launch(executor, *arguments, **keywords)
 
     interpreter.GridExecutor.__call__ = launch_on_a_tuple
+
+
+@functools.cache
+def skip_idle_work() -> None:
+    """Spares the interpreter two chores that change no result, and take about half of its time.
+
+    The runner does this for every target that runs in the interpreter.
+    """
+    import triton
+    from triton.runtime import interpreter
+
+    if Version(triton.__version__).release < _OLDEST_INTERPRETER:
+        return
+
+    # It repeats integer arithmetic in 64 bits, for an assertion that it makes only when debugging.
+    builder = interpreter.interpreter_builder
+    if not builder.options.debug:
+        builder.options = dataclasses.replace(builder.options, sanitize_overflow=False)
+
+    # Each time a kernel calls a helper, it patches all of the language modules that the helper can
+    # see. They stay patched until the launch ends, so once in each launch is enough.
+    launch, patch_language = interpreter.GridExecutor.__call__, interpreter._patch_lang
+    language = (triton.language, triton.language.core)
+    launches: list[set[frozenset[int]]] = []
+
+    def launch_and_remember(executor: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        launches.append(set())
+        try:
+            return launch(executor, *arguments, **keywords)
+        finally:
+            launches.pop()
+
+    def patch_language_once(function: Any) -> Any:
+        patched = launches[-1] if launches else set()
+        visible = frozenset(map(id, language)).intersection(map(id, function.__globals__.values()))
+        if visible in patched:
+            return None  # Only the first call of a launch uses what is returned.
+        patched.add(visible)
+        return patch_language(function)
+
+    interpreter.GridExecutor.__call__ = launch_and_remember
+    interpreter._patch_lang = patch_language_once
 
 
 @functools.cache

@@ -17,6 +17,7 @@ from maskcheck.fast import (
     sampling_keep_mask,
     vocab_parallel_sampling_keep_mask,
 )
+from maskcheck.targets.interpreter import skip_idle_work  # noqa: F401  # For the test's program.
 from suites.fast import triton_draws, triton_steps
 from suites.fast.inputs import (
     around_a_cut,
@@ -129,8 +130,9 @@ def pass_counts():
 )
 def test_in_the_interpreter(call):
     """Runs in a process of its own, because Triton chooses its interpreter on import."""
+    program = f"from {__name__} import *; skip_idle_work(); {call}"
     run = subprocess.run(
-        [sys.executable, "-c", f"from {__name__} import *; {call}"],
+        [sys.executable, "-c", program],
         env={**os.environ, "TRITON_INTERPRET": "1"},
         cwd=Path(__file__).parents[2],
         capture_output=True,

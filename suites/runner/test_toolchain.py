@@ -34,6 +34,31 @@ def valid(row, vocab_size):
     count[(1,)](torch.zeros(1, dtype=torch.int32), 2)
     return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))
 """
+HELPERS = """
+import torch, triton, triton.language as tl
+from triton.runtime import interpreter
+from maskcheck.targets.interpreter import skip_idle_work
+
+@triton.jit
+def double(x):
+    return x + x
+
+@triton.jit
+def kernel(out):
+    tl.store(out, tl.max(double(double(double(tl.arange(0, 4) + 2**28)))))
+
+def launch():
+    out, before = torch.zeros(1, dtype=torch.int32), len(patches)
+    kernel[(3,)](out)
+    print(int(out), len(patches) - before, tl.core.is_builtin(tl.store))
+
+patches, patch = [], interpreter._patch_lang
+interpreter._patch_lang = lambda function: patches.append(function) or patch(function)
+launch()
+skip_idle_work()
+launch()
+launch()
+"""
 
 
 def check(target, contract="bitmask-valid", **options):
@@ -126,6 +151,21 @@ def test_a_users_kernel_can_loop_and_compare_scalars_in_the_interpreter(tmp_path
     monkeypatch.setenv("TRITON_INTERPRET", "1")
     result = check(f"{tmp_path}/loops.py:valid")
     assert (result.status, result.where) == ("pass", "triton-interpreter")
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_the_interpreter_skips_idle_work_and_gives_the_same_results(tmp_path, monkeypatch):
+    pytest.importorskip("triton", minversion="3.6")
+    (tmp_path / "helpers.py").write_text(HELPERS)
+    monkeypatch.setenv("TRITON_INTERPRET", "1")
+    printed = subprocess.check_output([sys.executable, tmp_path / "helpers.py"], text=True)
+    results, patches, restored = zip(*map(str.split, printed.splitlines()), strict=True)
+    # The largest value is 2**31 + 24, which wraps around in 32 bits.
+    assert set(results) == {str(-(2**31) + 24)}
+    assert int(patches[0]) > 9
+    assert patches[1:] == ("2", "2")  # Once for the kernel's module, and once for Triton's own.
+    assert set(restored) == {"True"}
 
 
 @pytest.mark.slow
