@@ -80,13 +80,28 @@ def read_constraints(source: str) -> list[Constraint]:
     with naming(source):
         documents = parse_json(source) if is_json_text(source) else read_documents(Path(source))
         for line, document in documents.items():
-            for found in constraints_in(document):
+            for found in _in_a_document(document):
                 is_named = found.name or len(documents) == 1
                 named = found if is_named else replace(found, name=f"line {line}")
                 distinct.setdefault((found.kind, json_text.spell(found.value)), named)
                 if len(distinct) > MAX_CONSTRAINTS:
                     raise ValueError(f"it has more than {MAX_CONSTRAINTS} schemas or grammars")
     return list(distinct.values())
+
+
+def _in_a_document(document: Any) -> Iterator[Constraint]:
+    """A list at the top may hold bare schemas, which a list inside a request cannot."""
+    if not isinstance(document, list):
+        yield from constraints_in(document)
+        return
+    for number, member in enumerate(document, 1):
+        # The `type` of a tool that the server provides is a name such as web_search.
+        kind = member.get("type") if isinstance(member, dict) else None
+        is_a_tool = isinstance(kind, str) and kind not in json_schema.TYPES
+        if isinstance(member, dict) and not is_a_tool and _is_schema(member):
+            yield Constraint(Kind.SCHEMA, member, f"item {number}" if document[1:] else "")
+        else:
+            yield from constraints_in([member])
 
 
 def refuse_structural_tags(source: str, found: list[Constraint]) -> None:

@@ -102,6 +102,30 @@ def test_a_tested_length_hides_no_other(schema):
     assert witnessed(ignoring("maxLength", 2100), schema)[0] == {"maxLength"}
 
 
+def buried(part):
+    """Behind three optional properties, where a random walk seldom gets."""
+    for name in "cba":
+        part = closed([], **{f"{name}{n}": SHORT for n in range(6)}, **{name: part})
+    return part
+
+
+@pytest.mark.parametrize(
+    ("part", "added", "kind"),
+    [
+        ({"enum": ["x", "y"]}, {"enum": ["x", "y", "other"]}, "enum"),
+        ({"enum": ["red", "green"]}, {"enum": ["red", "green", "greenish"]}, "enum"),
+        ({"enum": [1, 2]}, {"enum": [1, 2, 70]}, "enum"),
+        (closed(k=INTEGER), closed(["k"], k=INTEGER, debug=INTEGER), "additionalProperties"),
+    ],
+)
+def test_a_choice_that_the_matcher_adds_deep_inside_is_found(part, added, kind):
+    def adding(schema, *vocabulary):
+        return planted.careful(json.dumps(buried(added)), *vocabulary)
+
+    assert witnessed(planted.careful, buried(part)) == (set(), ())
+    assert witnessed(adding, buried(part))[0] == {kind}
+
+
 def test_the_else_of_a_condition_is_reached():
     schema = closed(["k"], k={"enum": ["a", "b"]}, v=INTEGER)
     schema["if"] = {"properties": {"k": {"const": "a"}}}

@@ -188,6 +188,12 @@ def test_a_wrapper_is_not_taken_for_its_schema(body):
     assert list(read_schemas(json.dumps(body))) == [TEXT]
 
 
+def test_a_list_may_hold_bare_schemas_beside_tools():
+    tools = [{"type": "web_search"}, {"name": "f", "input_schema": {"type": "null"}}]
+    assert read_schemas(json.dumps([*tools, SCHEMA])) == {'{"type":"null"}': "f", TEXT: "item 3"}
+    assert read_schemas(json.dumps([SCHEMA])) == {TEXT: ""}
+
+
 def test_a_schema_may_have_a_field_of_its_own_with_a_wrappers_name():
     schema = {"type": "object", "parameters": SCHEMA}
     assert list(map(json.loads, read_schemas(json.dumps(schema)))) == [schema]

@@ -12,11 +12,13 @@ import referencing
 from jsonschema import ValidationError
 
 from maskcheck.constraints import formats
+from maskcheck.constraints.validator.drafts import draft_of
+from maskcheck.constraints.validator.errors import by_branch, causes, says_the_same
 from maskcheck.constraints.validator.patterns import Patterns
 from maskcheck.oracle import json_schema
 from maskcheck.oracle.json_references import pointer_of
 from maskcheck.oracle.json_schema import FALSE, Breach, Node, Place, Schema
-from maskcheck.oracle.json_text import Undecided, is_number, plain_number
+from maskcheck.oracle.json_text import Undecided, is_number
 
 _MOST_REFERENCES = 2000
 """For one value. Definitions that each name the next one twice would otherwise take for ever."""
@@ -39,31 +41,6 @@ _NOTHING = object()
 
 def _is_integer(checker: Any, value: Any) -> bool:
     return is_number(value) and value == int(value)
-
-
-def _draft(root: Node) -> Any:
-    named = root.get("$schema")
-    known = {"$schema": named} if isinstance(named, str) else {}
-    draft = jsonschema.validators.validator_for(known, default=_unnamed_draft(root))
-    if draft is jsonschema.Draft3Validator:
-        raise ValueError("draft 3 of JSON Schema cannot be judged")
-    return draft
-
-
-def _unnamed_draft(root: Node) -> Any:
-    """For a schema without `$schema`. A list under `items` is a tuple as it was before 2020-12."""
-    parts = json_schema.parts_with(root)
-    has_old_tuple = any(isinstance(held, list) for held in json_schema.every(parts, "items"))
-    if has_old_tuple and not json_schema.every(parts, "prefixItems"):
-        return _with_dependencies(jsonschema.Draft201909Validator)
-    return _with_dependencies(jsonschema.Draft202012Validator)
-
-
-@functools.cache
-def _with_dependencies(draft: Any) -> Any:
-    """Whoever writes draft 7's `dependencies` and names no draft means it to hold."""
-    extend: Any = jsonschema.validators.extend
-    return extend(draft, {"dependencies": jsonschema.Draft7Validator.VALIDATORS["dependencies"]})
 
 
 @functools.cache
@@ -105,34 +82,11 @@ def _give_false_a_place(root: Node) -> None:
                 holder[keys[-1]] = {FALSE: _NOTHING}
 
 
-def check_against_metaschema(root: Node) -> None:
-    """Raises ValueError if the schema's draft does not allow it."""
-    draft = _draft(root)
-    references = {pointer_of(node["$ref"]) for _, node in json_schema.nodes(root) if "$ref" in node}
-    # The metaschema does not look under unknown keys, such as OpenAPI's "components".
-    elsewhere = [one for one in references if not one.startswith(("#/$defs/", "#/definitions/"))]
-    for pointer in sorted({"#", *elsewhere}):
-        part = _with_plain_numbers(json_schema.resolve(root, pointer))
-        errors = draft(draft.META_SCHEMA).iter_errors(part)
-        if error := jsonschema.exceptions.best_match(errors):
-            place = "/".join([pointer, *map(str, error.absolute_path)])
-            raise ValueError(f"it is not a valid schema: at {place}, {error.message:.200}")
-
-
-def _with_plain_numbers(value: Any) -> Any:
-    """2.0 is an integer, which the package does not see in a Decimal."""
-    if isinstance(value, dict):
-        return {key: _with_plain_numbers(held) for key, held in value.items()}
-    if isinstance(value, list):
-        return list(map(_with_plain_numbers, value))
-    return plain_number(value) if is_number(value) else value
-
-
 class Validator:
     """Its methods raise `Undecided` for a value on which no verdict can be given."""
 
     def __init__(self, root: Node) -> None:
-        self._draft = draft = _draft(root)
+        self._draft = draft = draft_of(root)
         self.root = copy.deepcopy(root)
         _give_false_a_place(self.root)
         self._own: dict[int, Node] = {}
@@ -171,7 +125,7 @@ class Validator:
                 is_in_a_union=error is not outer,
             )
             for outer in errors
-            for error in _causes(outer)
+            for error in causes(outer)
         ]
         return breaches, decisive
 
@@ -254,13 +208,13 @@ class Validator:
         # A member that breaks its own schema is unevaluated too, which is no second cause.
         errors = [error for error in errors if error.validator not in _UNEVALUATED] or errors
         first = errors[0]
-        if not first.context and all(_says_the_same(first, other) for other in errors):
+        if not first.context and all(says_the_same(first, other) for other in errors):
             return set(map(self._place, errors))
         return set.intersection(*(self._cures(error) for error in errors))
 
     def _cures(self, error: ValidationError) -> set[Place]:
         """One branch of a union is enough to satisfy it."""
-        return {self._place(error)}.union(*map(self._decisive, _by_branch(error)))
+        return {self._place(error)}.union(*map(self._decisive, by_branch(error)))
 
     def satisfies(self, value: Any, parts: Sequence[Schema]) -> bool:
         return not any(self._errors(value, part) for part in parts)
@@ -315,40 +269,3 @@ class Validator:
                 yield ValidationError(f"the property {name!r} is not allowed")
             else:
                 yield from package.descend(value[name], part, path=name)
-
-
-def _causes(error: ValidationError) -> list[ValidationError]:
-    """Of a union with one branch of the value's type and tag, what that branch objects to.
-
-    So a bound on an optional number is reported as that bound, and not as `anyOf`.
-    """
-    if "propertyNames" in list(error.relative_schema_path)[-2:-1]:
-        error.validator = "propertyNames"
-    near = [errors for errors in _by_branch(error) if not any(map(_is_another_type, errors))]
-    if len(near) > 1:
-        near = [errors for errors in near if not any(map(_is_another_tag, errors))]
-    if len(near) != 1:
-        return [error]
-    return [cause for inner in near[0] for cause in _causes(inner)]
-
-
-def _by_branch(error: ValidationError) -> list[list[ValidationError]]:
-    branches: dict[Any, list[ValidationError]] = {}
-    for inner in error.context or ():
-        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
-    return list(branches.values())
-
-
-def _says_the_same(one: ValidationError, other: ValidationError) -> bool:
-    """A constraint may be stated twice, as a type is beside a `$ref` that has it too."""
-    is_same_rule = (one.validator, one.validator_value) == (other.validator, other.validator_value)
-    return is_same_rule and one.absolute_path == other.absolute_path
-
-
-def _is_another_type(error: ValidationError) -> bool:
-    return error.validator in ("type", FALSE) and not error.relative_path
-
-
-def _is_another_tag(error: ValidationError) -> bool:
-    """A union of objects tells its branches apart by a property with a constant value."""
-    return error.validator in ("const", "enum") and len(error.relative_path) == 1

@@ -32,7 +32,7 @@ def validator_for(text: str) -> "Validator":
 def check_schema(text: str) -> None:
     """Raises ValueError unless `text` is a schema that can be judged."""
     require_packages()
-    from maskcheck.constraints.validator.exact import check_against_metaschema
+    from maskcheck.constraints.validator.drafts import check_against_metaschema
 
     check_against_metaschema(parse_schema(text))
     validator_for(text)

@@ -28,6 +28,8 @@ class SchemaCase:
     """It comes from the user's schema, so it is judged whatever the target's domain."""
     name: str = ""
     """Of its tool, if it came from a list of several."""
+    detours: bool = False
+    """Afterwards, the turns that the masks offered and that nothing took are tried too."""
 
     def __post_init__(self) -> None:
         parse_schema(self.schema)

@@ -1,7 +1,8 @@
-"""Takes a matcher along a text, or on a random walk, under its own masks."""
+"""Takes a matcher along a text, on a random walk or on a detour, under its own masks."""
 
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from maskcheck.constraints.verdict.outcome import Attempt
@@ -9,6 +10,18 @@ from maskcheck.contracts.schemas.call.vocabulary import Index
 
 _LONGEST_WALK = 400
 _CLOSERS = (b'"', b"}", b"]", b",", b":")
+_NARROW = 32
+"""A mask that allows at most this many single bytes spells out a few choices, such as an enum's."""
+_FEWEST_DETOUR_STEPS = 3000
+
+
+@dataclass
+class _Fork:
+    """A narrow mask."""
+
+    way_there: tuple[int, ...]
+    untaken: int
+    """The single bytes that it allows, and that no text or walk has gone on with."""
 
 
 class Driver:
@@ -27,6 +40,9 @@ class Driver:
         self._history: list[int] = []
         self._rows = [self._look()]
         """The allowed tokens at the start, and after each token of the history."""
+        self._steps = 0
+        self._forks: dict[int, _Fork] = {}
+        """By the tokens that are allowed there."""
 
     def offer(self, text: bytes) -> Iterator[Attempt]:
         """Follows `text` by the longest token that is allowed. The last attempt is its own."""
@@ -58,10 +74,44 @@ class Driver:
             yield Attempt(text, "blocked", place)
 
     def walk(self, seed: int) -> Iterator[Attempt]:
-        chance, text = random.Random(seed), b""
-        # How soon it closes what it has opened.
-        haste = chance.choice((0.2, 0.35, 0.6))
-        for depth in range(_LONGEST_WALK):
+        chance = random.Random(seed)
+        return self._wander(0, chance, haste=chance.choice((0.2, 0.35, 0.6)))
+
+    def detours(self) -> Iterator[Attempt]:
+        """Takes each turn that a narrow mask has offered and nothing took, and then finishes.
+
+        A text only tries what the schema suggests, and a walk seldom gets deep. Neither would find
+        a value or a key that the matcher has added deep inside.
+        """
+        chance = random.Random(0)
+        last_step = self._steps + max(self._steps, _FEWEST_DETOUR_STEPS)
+        while self._steps < last_step:
+            forks = [fork for fork in self._forks.values() if fork.untaken]
+            if not forks:
+                return
+            # One turn at each fork in a round, so that a wide one does not use up the steps.
+            for fork in forks:
+                if fork.untaken and self._steps < last_step:
+                    yield from self._detour(fork, chance)
+
+    def _detour(self, fork: _Fork, chance: random.Random) -> Iterator[Attempt]:
+        turn = fork.untaken.bit_length() - 1
+        fork.untaken &= ~(1 << turn)
+        way = (*fork.way_there, turn)
+        for depth, token in enumerate(way):
+            if not self._step(depth, token):
+                text = self._text(depth)
+                yield Attempt(text, "rejected", len(text), token)
+                return
+        yield from self._wander(len(way), chance, haste=0.9)
+
+    def _text(self, depth: int) -> bytes:
+        return b"".join(self._index.words.tokens[token] for token in self._history[:depth])
+
+    def _wander(self, start: int, chance: random.Random, haste: float) -> Iterator[Attempt]:
+        """Goes on at random after `start` tokens. `haste` is how soon it closes what is open."""
+        text = self._text(start)
+        for depth in range(start, start + _LONGEST_WALK):
             row = self._rows[depth]
             yield from self._seen_at(text, row)
             if not row & self._index.text or (row & self._index.stops and chance.random() < haste):
@@ -112,12 +162,23 @@ class Driver:
         if self._history[depth : depth + 1] == [token]:
             return True
         self._go_back(depth)
+        self._steps += 1
+        self._note_turn(token)
         if not self._matcher.accept(token):
             self._is_spent = True
             return False
         self._history.append(token)
         self._rows.append(self._look())
         return True
+
+    def _note_turn(self, token: int) -> None:
+        row = self._rows[-1]
+        if row not in self._forks:
+            turns = row & self._index.single & ~self._index.whitespace
+            if turns.bit_count() > _NARROW:
+                return
+            self._forks[row] = _Fork(tuple(self._history), turns)
+        self._forks[row].untaken &= ~(1 << token)
 
     def _go_back(self, depth: int) -> None:
         count = len(self._history) - depth

@@ -46,11 +46,19 @@ def call(target: Target, case: SchemaCase, scope: Scope, device: str) -> Outcome
     attempts: dict[Attempt, None] = {}
     is_late = False
     with contextlib.suppress(_NoMoreMatchers):
-        for attempt in itertools.chain(_offers(driver, case.texts), *map(driver.walk, case.walks)):
+        for attempt in _attempts(driver, case):
             attempts[attempt] = None
             if is_late := time.monotonic() > deadline:
                 break
     return Outcome(schema, tuple(attempts), refusal, refused, is_late)
+
+
+def _attempts(driver: Driver, case: SchemaCase) -> Iterator[Attempt]:
+    yield from _offers(driver, case.texts)
+    for seed in case.walks:
+        yield from driver.walk(seed)
+    if case.detours:
+        yield from driver.detours()
 
 
 def _rebuilder(target: Target, schema: str, words: Vocabulary) -> Callable[[], Any]:

@@ -14,6 +14,8 @@ from maskcheck.contracts.schemas.strategy.cases import WALKS
 def simpler(case: SchemaCase) -> Iterator[SchemaCase]:
     if case.vocabulary:
         yield replace(case, vocabulary=None)
+    if case.detours:
+        yield replace(case, detours=False)
     if case.given:
         # A large schema is slow to make texts for, so the one text that fails is found first.
         yield from _with_fewer_texts(case)

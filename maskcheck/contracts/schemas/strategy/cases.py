@@ -25,12 +25,14 @@ def case_for(
 ) -> SchemaCase:
     count = _WALKS_OF_A_GIVEN_SCHEMA if given else WALKS
     walks = tuple(range(seed * count, (seed + 1) * count))
-    return SchemaCase(schema, texts_for(schema), walks, words, given)
+    # A generated schema is small enough for the walks to reach all of it.
+    return SchemaCase(schema, texts_for(schema), walks, words, given, detours=given)
 
 
 def witness_cases(schema: str, words: Vocabulary | None) -> list[SchemaCase]:
     """They have no walks, which is how `simpler` knows them."""
-    return [SchemaCase(schema, texts, (), words, given=True) for texts in plan_for(schema).batches]
+    batches = plan_for(schema).batches
+    return [SchemaCase(schema, texts, (), words, given=True, detours=True) for texts in batches]
 
 
 def stages(scope: Scope, words: Vocabulary | None = None) -> list[Stage[SchemaCase]]:
