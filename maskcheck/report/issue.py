@@ -69,7 +69,8 @@ class _Report:
         yield "## Versions"
         yield self._lines(self._versions())
         yield "## Input"
-        yield self._lines(issue.input)
+        # The report goes out without the case file.
+        yield self._lines(line.replace("the case file", "the reproduction") for line in issue.input)
         yield "## Expected"
         yield self._prose(issue.claim.summary)
         if followed := [f"{k}={v[0]}" for k, v in result.conventions.items() if len(v) == 1]:

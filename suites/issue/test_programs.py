@@ -28,6 +28,7 @@ def report_on(cli, case, *words):
     run = cli("replay", case, "--issue", *words)
     assert run.status == 1, run.err
     assert "No program is given" not in run.out
+    assert "the case file" not in run.out
     return run.out
 
 
