@@ -99,6 +99,16 @@ def test_run_on_one_stand_in_card_runs_the_ranks_too(spawn):
     assert "gloo with CUDA tensors, 3 ranks" in out
 
 
+@in_ci
+def test_a_target_on_the_stand_in_gets_the_generator_of_its_card(spawn):
+    words = ("check", "sample", "fast-unseeded", "--device", "cuda", "--domain", "power=none")
+    run = spawn(
+        "-m", "maskcheck", *words, "--examples", 3, "--no-corpus", env=standin.environment(1)
+    )
+    out, err = run.communicate(timeout=240)
+    assert run.returncode == 0, out + err
+
+
 def in_one_process(spawn, breaker):
     program = f"from suites.runner import device_targets as t; t.in_one_process({breaker!r})"
     out, err = spawn("-c", program, env=standin.environment(2)).communicate(timeout=240)

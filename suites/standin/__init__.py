@@ -26,12 +26,13 @@ def environment(gpus):
 
 def install(gpus):
     """Turns this process's torch into the stand-in, for good."""
-    from suites.standin import cards, nccl, streams, tensors
+    from suites.standin import cards, generators, nccl, streams, tensors
 
     os.environ["TRITON_INTERPRET"] = "1"
     # Inductor would build for real cards, and vLLM would ask the driver about them.
     os.environ.update(TORCHDYNAMO_DISABLE="1", VLLM_TARGET_DEVICE="cpu")
     cards.install(gpus)
+    generators.install(gpus)
     tensors.install()
     streams.install()
     nccl.install()

@@ -7,7 +7,7 @@ The card is noted on a tensor's storage, so views follow their base, and a tenso
 import torch
 from torch.overrides import TorchFunctionMode
 
-from suites.standin import cards, streams
+from suites.standin import cards, generators, streams
 from suites.standin.streams import tensors_in
 
 _real = torch._C.TensorBase
@@ -82,6 +82,8 @@ class _Placement(TorchFunctionMode):
         if name in ("device", "_parse_to"):
             return function(*arguments, **named)
         named.pop("pin_memory", None)
+        if "generator" in named:
+            named["generator"] = generators.for_the_host(named["generator"])
         given = tensors_in((arguments, named))
         card = next((card_of(tensor) for tensor in given if tensor.is_cuda), None)
         if card is not None:
