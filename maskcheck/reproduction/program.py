@@ -17,7 +17,12 @@ from maskcheck.targets.callees import Building
 from maskcheck.targets.importing import root_and_name
 
 _INTERPRETER = "maskcheck.targets.interpreter"
-_INTERPRETER_PATCHES = ("patch_loop_bounds", "patch_scalar_comparisons", "patch_grids")
+_INTERPRETER_PATCHES = (
+    "patch_loop_bounds",
+    "patch_scalar_comparisons",
+    "patch_grids",
+    "patch_nan_handling",
+)
 _LONGEST_COMMENT = 300
 
 

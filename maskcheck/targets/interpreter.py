@@ -79,6 +79,27 @@ def patch_grids() -> None:
 
 
 @functools.cache
+def patch_nan_handling() -> None:
+    """Makes tl.minimum, tl.maximum and tl.clamp pass over a NaN, as they do when compiled.
+
+    Triton 3.7's interpreter gives NaN, whatever `propagate_nan` says. The runner does this for
+    every target that runs in the interpreter.
+    """
+    import numpy as np
+    from triton.runtime import interpreter
+
+    def clamp(builder: Any, x: Any, low: Any, high: Any, propagate_nan: Any) -> Any:
+        if propagate_nan == interpreter.tl.PropagateNan.ALL:
+            return builder.create_minimumf(builder.create_maximumf(x, low), high)
+        return builder.create_minnumf(builder.create_maxnumf(x, low), high)
+
+    methods = interpreter.InterpreterBuilder
+    methods.create_minnumf = lambda builder, x, y: builder.binary_op(x, y, np.fmin)
+    methods.create_maxnumf = lambda builder, x, y: builder.binary_op(x, y, np.fmax)
+    methods.create_clampf = clamp
+
+
+@functools.cache
 def skip_idle_work() -> None:
     """Spares the interpreter two chores that change no result, and take about half of its time.
 

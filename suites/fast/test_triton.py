@@ -17,7 +17,7 @@ from maskcheck.fast import (
     sampling_keep_mask,
     vocab_parallel_sampling_keep_mask,
 )
-from maskcheck.targets.interpreter import skip_idle_work  # noqa: F401  # For the test's program.
+from maskcheck.targets import interpreter
 from suites.fast import triton_draws, triton_steps
 from suites.fast.inputs import (
     around_a_cut,
@@ -34,6 +34,11 @@ pytest.importorskip("triton")
 IN_CI = [pytest.mark.slow, pytest.mark.ci]
 DRAWS = {"Sampler", "sample_tokens", "verify_drafts", "apply_penalties_inplace"}
 OTHERS = WITH_BACK_ENDS.keys() - DRAWS
+
+
+def prepare_the_interpreter():
+    interpreter.patch_nan_handling()
+    interpreter.skip_idle_work()
 
 
 def assert_same_as_torch(x, **given):
@@ -130,7 +135,7 @@ def pass_counts():
 )
 def test_in_the_interpreter(call):
     """Runs in a process of its own, because Triton chooses its interpreter on import."""
-    program = f"from {__name__} import *; skip_idle_work(); {call}"
+    program = f"from {__name__} import *; prepare_the_interpreter(); {call}"
     run = subprocess.run(
         [sys.executable, "-c", program],
         env={**os.environ, "TRITON_INTERPRET": "1"},

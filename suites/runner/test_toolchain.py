@@ -34,6 +34,24 @@ def valid(row, vocab_size):
     count[(1,)](torch.zeros(1, dtype=torch.int32), 2)
     return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))
 """
+MEETS_NAN = """
+import torch, triton, triton.language as tl
+
+@triton.jit
+def bound(x):
+    nan = tl.load(x)
+    tl.store(x, tl.minimum(nan, 1.0))
+    tl.store(x + 1, tl.maximum(nan, 2.0))
+    tl.store(x + 2, tl.clamp(nan, 3.0, 4.0))
+    tl.store(x + 3, tl.minimum(nan, 1.0, tl.PropagateNan.ALL))
+    tl.store(x + 4, tl.clamp(nan, 3.0, 4.0, tl.PropagateNan.ALL))
+
+def valid(row, vocab_size):
+    x = torch.tensor([torch.nan, 0, 0, 0, 0])
+    bound[(1,)](x)
+    assert x.nan_to_num(-1).tolist() == [1, 2, 3, -1, -1]
+    return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))
+"""
 HELPERS = """
 import torch, triton, triton.language as tl
 from triton.runtime import interpreter
@@ -144,12 +162,13 @@ def test_an_interpreter_that_cannot_be_patched_is_not_run(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.ci
-def test_a_users_kernel_can_loop_and_compare_scalars_in_the_interpreter(tmp_path, monkeypatch):
+@pytest.mark.parametrize("source", [LOOPS, MEETS_NAN], ids=["loops", "nan"])
+def test_a_users_kernel_acts_in_the_interpreter_as_when_compiled(source, tmp_path, monkeypatch):
     """The loop matters on Triton 3.6 and earlier. The slow workflow runs it there."""
     pytest.importorskip("triton")
-    (tmp_path / "loops.py").write_text(LOOPS)
+    (tmp_path / "kernel.py").write_text(source)
     monkeypatch.setenv("TRITON_INTERPRET", "1")
-    result = check(f"{tmp_path}/loops.py:valid")
+    result = check(f"{tmp_path}/kernel.py:valid")
     assert (result.status, result.where) == ("pass", "triton-interpreter")
 
 

@@ -77,6 +77,10 @@ def _refuse_mixing(name, tensors):
 class _Placement(TorchFunctionMode):
     """Runs every torch function on the host, and puts its results where CUDA would."""
 
+    def __init__(self, may_mix=False):
+        super().__init__()
+        self._may_mix = may_mix
+
     def __torch_function__(self, function, types, arguments=(), named=None):
         name, named = getattr(function, "__name__", ""), dict(named or {})
         if name in ("device", "_parse_to"):
@@ -90,7 +94,7 @@ class _Placement(TorchFunctionMode):
             cards.synchronize()
             # A slice on the left of an assignment is a copy, which may cross devices.
             copies = name == "__setitem__" and not tensors_in(arguments[1])
-            _refuse_mixing("copy_" if copies else name, given)
+            _refuse_mixing("copy_" if copies or self._may_mix else name, given)
             if any(tensor.dim() and not tensor.is_cuda for tensor in given):
                 streams.copy_between_host_and_card(queued=named.get("non_blocking"))
 
@@ -113,7 +117,19 @@ class _Placement(TorchFunctionMode):
         return result
 
 
+def _placing_in_backward(run_backward):
+    """A mode is off inside the call that it handles, and so would be in all of `backward`."""
+
+    def run(*arguments, **named):
+        # The gradients that torch works out in C++ are on no card, so mixing cannot be refused.
+        with _Placement(may_mix=True):
+            return run_backward(*arguments, **named)
+
+    return run
+
+
 def install():
+    torch.autograd._engine_run_backward = _placing_in_backward(torch.autograd._engine_run_backward)
     tensor = torch.Tensor
     tensor.device = property(_device)
     tensor.is_cuda = property(lambda self: card_of(self) is not None)

@@ -89,6 +89,7 @@ def prepare(
         adapting.patch_loop_bounds()
         adapting.patch_scalar_comparisons()
         adapting.patch_grids()
+        adapting.patch_nan_handling()
         adapting.skip_idle_work()
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())

@@ -27,7 +27,7 @@ from maskcheck.targets.lifting.importer import Importer
 from maskcheck.targets.lifting.imports import unused_imports
 from maskcheck.targets.lifting.missing import Missing, cause_of, missed_in_calls
 from maskcheck.targets.lifting.nodes import is_star_import
-from maskcheck.targets.lifting.statements import Statement, Statements, names_for_decorators
+from maskcheck.targets.lifting.statements import Statement, Statements, names_looked_for
 
 _lift_numbers = itertools.count(1)
 
@@ -207,7 +207,7 @@ class Builtins(dict[str, Any]):
         self._started.add(statement)
         # An annotation may name a type that cannot be had here, so none is evaluated.
         flags = __future__.annotations.compiler_flag
-        looked_for = names_for_decorators(statement.node)
+        looked_for = names_looked_for(statement.node)
         self._under_way.append(statement.position)
         self.package.running += 1
         try:

@@ -9,7 +9,8 @@ from maskcheck.targets.lifting.effects import Effects
 from maskcheck.targets.lifting.imports import Import, imports_among
 from maskcheck.targets.lifting.nodes import DEFINITIONS, at_import, bound, is_star_import
 
-_DATACLASS_MARKS = {"ClassVar", "InitVar", "KW_ONLY", "typing", "dataclasses"}
+_FIELD_MARKS = {"ClassVar", "InitVar", "KW_ONLY", "typing", "dataclasses"}
+"""Dataclasses, msgspec and Pydantic look these up to tell which annotations are fields."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,11 +141,15 @@ def _read(statement: ast.stmt) -> frozenset[str]:
     return frozenset(node.id for node in nodes if isinstance(node, ast.Name))
 
 
-def names_for_decorators(statement: ast.stmt) -> set[str]:
-    """The globals that a decorator may look for in the module, though no code has read them."""
+def names_looked_for(statement: ast.stmt) -> set[str]:
+    """The globals that a decorator or a metaclass may look for, though no code has read them."""
     names: set[str] = set()
-    for decorated in at_import(statement):
-        if isinstance(decorated, DEFINITIONS) and decorated.decorator_list:
-            used = {node.id for node in ast.walk(decorated) if isinstance(node, ast.Name)}
-            names |= used & _DATACLASS_MARKS if isinstance(decorated, ast.ClassDef) else used
+    for definition in at_import(statement):
+        if not isinstance(definition, DEFINITIONS):
+            continue
+        used = {node.id for node in ast.walk(definition) if isinstance(node, ast.Name)}
+        if isinstance(definition, ast.ClassDef):
+            names |= used & _FIELD_MARKS
+        elif definition.decorator_list:
+            names |= used
     return names
