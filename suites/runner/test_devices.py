@@ -109,6 +109,25 @@ def test_a_target_on_the_stand_in_gets_the_generator_of_its_card(spawn):
     assert run.returncode == 0, out + err
 
 
+ALLOCATES_IN_BACKWARD = """
+import torch
+
+class Double(torch.autograd.Function):
+    forward = staticmethod(lambda context, x: 2 * x)
+    backward = staticmethod(lambda context, gradient: gradient * torch.full((1,), 2, device="cuda"))
+
+x = torch.ones(1, device="cuda", requires_grad=True)
+Double.apply(x).sum().backward()
+print(x.grad.item())
+"""
+
+
+@in_ci
+def test_a_backward_pass_on_the_stand_in_can_allocate_on_its_card(spawn):
+    out, err = spawn("-c", ALLOCATES_IN_BACKWARD, env=standin.environment(1)).communicate()
+    assert out == "2.0\n", err
+
+
 def in_one_process(spawn, breaker):
     program = f"from suites.runner import device_targets as t; t.in_one_process({breaker!r})"
     out, err = spawn("-c", program, env=standin.environment(2)).communicate(timeout=240)

@@ -122,6 +122,15 @@ FILES = {
             m: ClassVar[int] = 4
             n: int
         f = F(3)""",
+    "metaclass that looks for ClassVar": """
+        import sys
+        from typing import ClassVar
+        class Meta(type):
+            def __init__(cls, *_):
+                cls.n = 7 * ('ClassVar' in vars(sys.modules[cls.__module__]))
+        class F(metaclass=Meta):
+            m: ClassVar[int]
+        def f(): return F.n""",
     "decorated function in a later table": """
         import functools
         @functools.cache

@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from maskcheck.contracts.draws.strategy import coins
+from maskcheck.oracle import murmur
 from maskcheck.targets.generators import seeded
 from suites.sample.samplers import token_hashes
 
@@ -51,11 +52,17 @@ def test_an_upset_outweighs_twelve_orders_of_magnitude(upset, gumbel_noise, coun
     assert np.exp(noise[upset.handicapped] - noise[upset.favoured]) < 2e-12
 
 
-@pytest.mark.parametrize("hashed", [*coins.HASH_ENDS, 12345])
+@pytest.mark.parametrize("hashed", [*murmur.HASH_ENDS, 12345])
 @pytest.mark.parametrize(("position", "token"), [(0, 0), (7, 3), (1_000_000, 40)])
 def test_the_inverted_seed_hashes_to_what_was_asked(hashed, position, token):
-    seeds = torch.tensor([coins.murmur_seed(position, token, hashed)])
+    seeds = torch.tensor([murmur.murmur_seed(position, token, hashed)])
     assert token_hashes(torch.zeros(1, 41), seeds, torch.tensor([position]))[0, token] == hashed
+
+
+@pytest.mark.parametrize("seed", [0, 12345, 2**40 + 3])
+def test_the_inverted_token_is_the_one_with_that_hash(seed):
+    hashes = token_hashes(torch.zeros(1, 41), torch.tensor([seed]), torch.tensor([9]))[0].tolist()
+    assert [murmur.murmur_token(seed, 9, hashed) for hashed in hashes] == list(range(41))
 
 
 TRITON = """

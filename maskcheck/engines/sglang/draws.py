@@ -5,8 +5,11 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from maskcheck.kit import Adapter, Fault, Target, lift
 from maskcheck.kit.adapting import per_row, top_k_per_row
+from maskcheck.oracle.murmur import HASH_ENDS, murmur_token
 from maskcheck.strategies import SampleCase
 
 if TYPE_CHECKING:
@@ -82,7 +85,17 @@ def _rows_take_different_routes(case: SampleCase, outcome: Any, fault: Fault) ->
     return len(set(map(route, range(case.rows)))) > 1
 
 
-SYMPTOMS = {"sglang-seeded-route": _rows_take_different_routes}
+def _a_token_gets_the_largest_hash(case: SampleCase, outcome: Any, fault: Fault) -> bool:
+    draws = np.arange(case.draws)
+    pairs = zip(case.seeds(draws).tolist(), case.positions(draws).tolist(), strict=True)
+    width = case.filters.logits.width
+    return any(murmur_token(seed, position, max(HASH_ENDS)) < width for seed, position in pairs)
+
+
+SYMPTOMS = {
+    "sglang-seeded-route": _rows_take_different_routes,
+    "sglang-largest-hash": _a_token_gets_the_largest_hash,
+}
 
 ADAPTERS = (
     Adapter(

@@ -6,6 +6,8 @@ meets both many times a day. The tests check every value here against the genera
 
 from typing import NamedTuple
 
+from maskcheck.oracle.murmur import HASH_ENDS, murmur_seed
+
 LAST_COIN = 1 - 2.0**-24
 
 TORCH_ZERO = (5528393, 18179793, 77268776, 30754031)
@@ -34,42 +36,6 @@ TORCH_UPSET = Upset(288402486, favoured=44, handicapped=53)
 """For `exponential_` on a CPU, which `torch.multinomial` uses too. It gives 4e-12 and 4.7."""
 NUMPY_UPSET = Upset(276665239, favoured=49, handicapped=15)
 """For `numpy.random.gumbel`, which gives 25.4 and -1.7."""
-
-_WORD = 2**32
-HASH_ENDS = (0, _WORD - 1)
-_KEY_FACTORS, _ADDEND = (0xCC9E2D51, 0x1B873593), 0xE6546B64
-
-
-def _rotated(word: int, bits: int) -> int:
-    return (word << bits | word >> (32 - bits)) % _WORD
-
-
-def _divided(word: int, factor: int) -> int:
-    return word * pow(factor, -1, _WORD) % _WORD
-
-
-def _before_round(state: int) -> int:
-    """The state before a round of MurmurHash3, still mixed with that round's key."""
-    return _rotated(_divided(state - _ADDEND, 5), 32 - 13)
-
-
-def murmur_seed(position: int, token: int, hashed: int) -> int:
-    """The 32-bit seed under which MurmurHash3 of (seed, position, token) is `hashed`.
-
-    vLLM and SGLang both hash these four words for a token's Gumbel noise: the seed's low and high
-    halves, the position and the token. Each step of the hash can be undone, last first.
-    """
-    state = hashed ^ hashed >> 16
-    state = _divided(state, 0xC2B2AE35)
-    state ^= state >> 13 ^ state >> 26
-    state = _divided(state, 0x85EBCA6B)
-    state ^= state >> 16
-    state ^= 16  # The length of the message, in bytes.
-    first, second = _KEY_FACTORS
-    for word in (token, position % _WORD, 0):
-        state = _before_round(state) ^ _rotated(word * first % _WORD, 15) * second % _WORD
-    # The hash starts from 0, so what is left is the scrambled seed.
-    return _divided(_rotated(_divided(_before_round(state), second), 32 - 15), first)
 
 
 def rare_seeds(token: int) -> list[tuple[int, int]]:
