@@ -81,8 +81,11 @@ class Gradients:
             if digest(gradient) != was:
                 lines.append(Shown((f"upstream[{place}]",), digest(gradient)))
         lines += [shown for changes in self._later for shown in changes()]
-        self._inputs, self._upstream, self._later = {}, {}, []
         return lines
+
+    def forget(self) -> None:
+        """A pass that has ended, even by raising, is no part of the next one."""
+        self._inputs, self._upstream, self._later = {}, {}, []
 
 
 def _tensors_in(variable: str, answer: Any) -> Iterator[tuple[str, Tensor]]:

@@ -84,7 +84,10 @@ class Recorder:
         if self._is_in_a_call or self._has_given_up:
             return act()
         gradients = self._gradients
-        self._step([], ("pass",), act, lambda _: gradients.finish(), (), gradients.attempt)
+        try:
+            self._step([], ("pass",), act, lambda _: gradients.finish(), (), gradients.attempt)
+        finally:
+            gradients.forget()
 
     def _step(
         self,

@@ -88,7 +88,8 @@ def draws_evenly(logits):
 
 
 def accepts_every_draft(target_probs, draft_probs, draft_tokens):
-    last = torch.multinomial(target_probs[:, -1], 1)
+    # The row after an impossible draft may be all zeros, which multinomial refuses.
+    last = torch.multinomial(target_probs[:, -1] + 1e-30, 1)
     return torch.cat([draft_tokens, last], dim=1)
 
 
