@@ -125,7 +125,14 @@ def _children_hold_all_the_mass(case: SpeculativeCase, outcome: Any, fault: Faul
     return sum(case.target_model.after(accepted)[token] for token in children) > 1 - 1e-6
 
 
+def _accepts_past_a_nan_row(case: SpeculativeCase, outcome: Any, fault: Fault) -> bool:
+    if fault.kind != "accepted" or case.dead_rows != "nan":
+        return False
+    return case.has_draft_in_a_dead_row(fault.row or 0)
+
+
 SYMPTOMS = {
+    "sglang-block-nan-row": _accepts_past_a_nan_row,
     "sglang-chain-empty-residual": _nothing_to_resample,
     "sglang-chain-last-coin": _coin_passes_the_sum,
     "sglang-tree-last-coin": _children_hold_all_the_mass,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from maskcheck.engines.vllm.on_cpu import CPU_ENV
 from maskcheck.kit import Adapter, Fault, Target
 from maskcheck.kit.adapting import INTERPRETER_PATCHED, patch_interpreter, per_row
-from maskcheck.strategies import Listed, SpeculativeCase
+from maskcheck.strategies import SpeculativeCase
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -108,13 +108,7 @@ def _falls_to_token_0(case: SpeculativeCase, outcome: Any, fault: Fault) -> bool
 
 
 def _accepts_past_a_dead_row(case: SpeculativeCase, outcome: Any, fault: Fault) -> bool:
-    """A draft that is impossible was accepted, and another draft follows it."""
-    if fault.kind != "accepted" or case.dead_rows == "valid":
-        return False
-    if not isinstance(case.plan, Listed):
-        return max(case.num_drafts) > 1
-    drafts = case.plan.requests[fault.row or 0].drafts
-    return any(not case.target_model.after(drafts[:n])[x] for n, x in enumerate(drafts[:-1]))
+    return fault.kind == "accepted" and case.has_draft_in_a_dead_row(fault.row or 0)
 
 
 SYMPTOMS = {

@@ -254,6 +254,15 @@ class SpeculativeCase:
         """Whether the two models' rows differ there by little more than float32 rounding."""
         return self.with_probs and residual_mass(self.target_model, self.draft_model, prefix) < 1e-6
 
+    def has_draft_in_a_dead_row(self, request: int) -> bool:
+        """Whether another of the request's drafts may follow one that is impossible."""
+        if self.dead_rows == "valid":
+            return False
+        if not isinstance(self.plan, Listed):
+            return max(self.num_drafts) > 1
+        drafts = self.plan.requests[request].drafts
+        return any(not self.target_model.after(drafts[:n])[x] for n, x in enumerate(drafts[:-1]))
+
     def is_rare_and_sure(self, request: Request) -> bool:
         """Whether its only draft is too rare for statistics, and has p / q well above 1."""
         if request.greedy or not self.with_probs or len(request.drafts) != 1:

@@ -20,5 +20,6 @@ setups:
         outputs = tokens, path[None], torch.zeros(1, dtype=torch.int32)
         shape = t([[0, *drafts]]), torch.arange(nodes)[None], *links
         coins = torch.full((1, nodes), coin), t([last_coin])
-        kernel(*outputs, *shape, *coins, p.repeat(1, nodes, 1), q.repeat(1, nodes, 1), 1.0, 1.0, True)
+        p, q = (rows.expand(1, nodes, -1).contiguous() for rows in (p, q))
+        kernel(*outputs, *shape, *coins, p, q, 1.0, 1.0, True)
         return tokens[path[path >= 0]].tolist()
