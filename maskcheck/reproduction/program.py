@@ -15,14 +15,8 @@ from maskcheck.reproduction.script import INDENT, Script
 from maskcheck.reproduction.steps import NoReproduction
 from maskcheck.targets.callees import Building
 from maskcheck.targets.importing import root_and_name
+from maskcheck.targets.interpreter import FOR_EVERY_TARGET
 
-_INTERPRETER = "maskcheck.targets.interpreter"
-_INTERPRETER_PATCHES = (
-    "patch_loop_bounds",
-    "patch_scalar_comparisons",
-    "patch_grids",
-    "patch_nan_handling",
-)
 _LONGEST_COMMENT = 300
 
 
@@ -90,7 +84,7 @@ def assemble(origin: Origin, script: Script, attachment: str, faithful: bool) ->
     setup = _joining(origin)
     setup += [f"target = {_call_of(load, inliner)}"] if load else _importing(origin)
     if origin.interpreted and faithful:  # The worker does this for every target.
-        setup += [f"{inliner.copy(_INTERPRETER, patch)}()" for patch in _INTERPRETER_PATCHES]
+        setup += [f"{_value(patch, inliner)}()" for patch in FOR_EVERY_TARGET]
     if script.attached:
         setup.append(f"data = read_attachment({attachment!r})")
     # A rank that leaves early would break the connections of the others.

@@ -24,7 +24,7 @@ def patch_loop_bounds() -> None:
     """Lets a kernel in the interpreter loop up to a scalar that it was given.
 
     A scalar is held as an array of one element. Before 3.7, Triton calls int() on that, which NumPy
-    refuses from 2.4. The runner does this for every target that runs in the interpreter.
+    refuses from 2.4.
     """
     import triton
     from triton.runtime import interpreter
@@ -45,7 +45,7 @@ def patch_scalar_comparisons() -> None:
     """Lets a kernel in the interpreter use a comparison of two scalars in a mask.
 
     The interpreter broadcasts its result in the type of the operands, and Triton 3.9 refuses such
-    a mask. The runner does this for every target that runs in the interpreter.
+    a mask.
     """
     import numpy as np
     from triton.runtime import interpreter
@@ -62,10 +62,7 @@ def patch_scalar_comparisons() -> None:
 
 @functools.cache
 def patch_grids() -> None:
-    """Lets a kernel in the interpreter be launched on a grid that is a list, as a compiled one can.
-
-    The runner does this for every target that runs in the interpreter.
-    """
+    """Lets a kernel in the interpreter be launched on a list as its grid, as when compiled."""
     from triton.runtime import interpreter
 
     launch = interpreter.GridExecutor.__call__
@@ -82,8 +79,7 @@ def patch_grids() -> None:
 def patch_nan_handling() -> None:
     """Makes tl.minimum, tl.maximum and tl.clamp pass over a NaN, as they do when compiled.
 
-    Triton 3.7's interpreter gives NaN, whatever `propagate_nan` says. The runner does this for
-    every target that runs in the interpreter.
+    Triton 3.7's interpreter gives NaN, whatever `propagate_nan` says.
     """
     import numpy as np
     from triton.runtime import interpreter
@@ -100,11 +96,36 @@ def patch_nan_handling() -> None:
 
 
 @functools.cache
-def skip_idle_work() -> None:
-    """Spares the interpreter two chores that change no result, and take about half of its time.
+def patch_integer_sums() -> None:
+    """Makes a tl.sum of integers wrap round, as it does when compiled.
 
-    The runner does this for every target that runs in the interpreter.
+    Triton 3.7's interpreter adds in 64 bits, and raises if the total does not fit the dtype.
     """
+    import numpy as np
+    from triton.runtime import interpreter
+
+    def wrapping_sum(reduction: Any, block: Any) -> Any:
+        values = block.handle.data
+        dtype = values.dtype if np.issubdtype(values.dtype, np.integer) else None
+        total = values.sum(reduction.axis, dtype, keepdims=reduction.keep_dims)
+        return reduction.to_tensor(total, block.dtype)
+
+    interpreter.ReduceOps.sum = wrapping_sum
+
+
+FOR_EVERY_TARGET = (
+    patch_loop_bounds,
+    patch_scalar_comparisons,
+    patch_grids,
+    patch_nan_handling,
+    patch_integer_sums,
+)
+"""The runner applies these to each target in the interpreter, and a reproduction copies them."""
+
+
+@functools.cache
+def skip_idle_work() -> None:
+    """Spares the interpreter two chores that change no result, and take about half of its time."""
     import triton
     from triton.runtime import interpreter
 

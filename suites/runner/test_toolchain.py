@@ -52,6 +52,19 @@ def valid(row, vocab_size):
     assert x.nan_to_num(-1).tolist() == [1, 2, 3, -1, -1]
     return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))
 """
+WRAPS = """
+import torch, triton, triton.language as tl
+
+@triton.jit
+def add_up(x):
+    tl.store(x, tl.sum(tl.load(x + tl.arange(0, 2))))
+
+def valid(row, vocab_size):
+    x = torch.tensor([2**31 - 1, 1], dtype=torch.int32)
+    add_up[(1,)](x)
+    assert x[0] == -(2**31)
+    return any(int(row[t // 32]) >> t % 32 & 1 for t in range(vocab_size))
+"""
 HELPERS = """
 import torch, triton, triton.language as tl
 from triton.runtime import interpreter
@@ -162,7 +175,7 @@ def test_an_interpreter_that_cannot_be_patched_is_not_run(monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.ci
-@pytest.mark.parametrize("source", [LOOPS, MEETS_NAN], ids=["loops", "nan"])
+@pytest.mark.parametrize("source", [LOOPS, MEETS_NAN, WRAPS], ids=["loops", "nan", "sum"])
 def test_a_users_kernel_acts_in_the_interpreter_as_when_compiled(source, tmp_path, monkeypatch):
     """The loop matters on Triton 3.6 and earlier. The slow workflow runs it there."""
     pytest.importorskip("triton")

@@ -86,10 +86,8 @@ def prepare(
     hardware = processor() if where == "cpu" else devices.name_of(device)
     interpreted = os.environ.get("TRITON_INTERPRET") == "1" and "triton" in sys.modules
     if interpreted:
-        adapting.patch_loop_bounds()
-        adapting.patch_scalar_comparisons()
-        adapting.patch_grids()
-        adapting.patch_nan_handling()
+        for patch in adapting.FOR_EVERY_TARGET:
+            patch()
         adapting.skip_idle_work()
     if contract.ranked and torch.distributed.is_initialized():
         where = str(torch.distributed.get_backend())
