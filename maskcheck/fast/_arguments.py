@@ -19,6 +19,7 @@ DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 LARGEST_VOCAB = 1 << 24
 GREEDY_BELOW = float(np.float32(1e-5))
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+_FLOAT32_TINY = float(np.finfo(np.float32).tiny)
 
 # NaN fails every one of these tests.
 _RANGES = {
@@ -156,6 +157,7 @@ def _filters(
         values[name].astype(np.float32).astype(np.float64)
         for name in ("temperature", "top_p", "min_p")
     )
+    top_p = top_p.clip(min=_FLOAT32_TINY)  # One that rounded to 0 is still valid.
     top_k = values["top_k"]
     greedy = temperature < GREEDY_BELOW
     top_k[greedy | (top_k < 0) | (top_k >= vocab)] = 0

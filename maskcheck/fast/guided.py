@@ -97,14 +97,7 @@ class GuidedDecoder:
         cls, tokenizer: Any, *, stop_tokens: Sequence[int] | None = None, **options: Any
     ) -> GuidedDecoder:
         """A decoder for a Hugging Face tokenizer. Its special tokens never count as text."""
-        xgrammar = matchers.import_backend("xgrammar")
-        stops = None if stop_tokens is None else list(stop_tokens)
-        info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, stop_token_ids=stops)
-        special = {
-            token for token, added in tokenizer.added_tokens_decoder.items() if added.special
-        }
-        tokens = [b"" if t in special else text for t, text in enumerate(info.decoded_vocab)]
-        return cls(tokens, info.stop_token_ids, **options)
+        return cls(*matchers.read_tokenizer(tokenizer, stop_tokens), **options)
 
     def admit(
         self,
@@ -120,7 +113,7 @@ class GuidedDecoder:
             raise ValueError(f"slot must be below {self._slots}, got {slot}")
         if kind not in matchers.KINDS:
             raise ValueError(f"kind must be one of {', '.join(matchers.KINDS)}, got {kind!r}")
-        is_schema = isinstance(grammar, Mapping) or hasattr(grammar, "model_json_schema")
+        is_schema = matchers.is_schema(grammar)
         if not is_schema and not isinstance(grammar, str):
             if grammar is not None and not hasattr(grammar, "fill"):
                 raise ValueError(

@@ -6,7 +6,7 @@ import importlib
 import importlib.metadata
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import torch
@@ -42,11 +42,28 @@ def import_backend(name: str) -> Any:
     try:
         installed = importlib.metadata.version(name)
     except importlib.metadata.PackageNotFoundError:
-        message = f"GuidedDecoder needs {name}{wanted}, which is not installed"
+        message = f"a grammar needs {name}{wanted}, which is not installed"
         raise ModuleNotFoundError(message, name=name) from None
     if not SpecifierSet(wanted).contains(installed, prereleases=True):
-        raise ImportError(f"GuidedDecoder needs {name}{wanted}, and {installed} is installed")
+        raise ImportError(f"a grammar needs {name}{wanted}, and {installed} is installed")
     return importlib.import_module(name)
+
+
+def read_tokenizer(
+    tokenizer: Any, stop_tokens: Sequence[int] | None
+) -> tuple[list[bytes], list[int]]:
+    """The bytes of a Hugging Face tokenizer's tokens, and its stop tokens unless they are given."""
+    xgrammar = import_backend("xgrammar")
+    stops = None if stop_tokens is None else list(stop_tokens)
+    info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, stop_token_ids=stops)
+    special = {token for token, added in tokenizer.added_tokens_decoder.items() if added.special}
+    tokens = [b"" if t in special else text for t, text in enumerate(info.decoded_vocab)]
+    return tokens, info.stop_token_ids
+
+
+def is_schema(grammar: object) -> bool:
+    """Whether it is a dict or a Pydantic model."""
+    return isinstance(grammar, Mapping) or hasattr(grammar, "model_json_schema")
 
 
 def schema_text(schema: Any) -> str:

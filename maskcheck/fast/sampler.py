@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import numbers
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 import torch
@@ -21,6 +21,8 @@ from maskcheck.fast._step.guide import Guide
 from maskcheck.fast._step.log_probs import Asked, log_probs_of
 from maskcheck.fast._step.state import Integer, Number, Request, State
 
+Grammar: TypeAlias = str | Mapping[str, Any] | type | matchers.Matcher
+
 _STEPPERS = {"torch": "_step.eager", "numba": "_numba.step", "triton": "_triton.step"}
 _NOTHING = np.empty(0, np.int64)
 _LONGEST_OUTPUT = 2**62
@@ -33,11 +35,21 @@ class Sampled(NamedTuple):
     """None for a request that did not ask, or that got no token."""
 
 
+def _stop_tokens(eos_token: int | Sequence[int], vocab: int) -> list[int]:
+    given = [eos_token] if isinstance(eos_token, numbers.Integral) else eos_token
+    return list(token_ids("eos_token", given, vocab).tolist())
+
+
+def _by_value(ids: Any) -> Any:
+    """A tensor hashes by its identity, so its values are the ids."""
+    return ids.tolist() if isinstance(ids, torch.Tensor) else ids
+
+
 class Sampler:
     """Bans, bias, penalties, temperature, top-k, top-p, min-p and the draw, in that order.
 
     At most `slots` requests are live at once. `eos_token` is one id, or a list of all that end a
-    request. `tokens` holds the bytes of each token, which only a grammar given as text needs.
+    request. `tokens` holds the bytes of each token, which a grammar or a JSON schema needs.
     Not thread-safe.
     """
 
@@ -55,8 +67,7 @@ class Sampler:
         check_vocab(vocab)
         check_backend(backend)
         slots = whole_number("slots", slots, least=1)
-        given = [eos_token] if isinstance(eos_token, numbers.Integral) else eos_token
-        self._stop_tokens: list[int] = token_ids("eos_token", given, vocab).tolist()
+        self._stop_tokens = _stop_tokens(eos_token, vocab)
         if tokens is not None and (
             len(tokens) > vocab or not all(isinstance(text, bytes) for text in tokens)
         ):
@@ -70,6 +81,20 @@ class Sampler:
         # The few requests that need the host at each step, by slot.
         self._guides: dict[int, Guide] = {}
         self._asked: dict[int, Asked] = {}
+
+    @classmethod
+    def from_tokenizer(
+        cls,
+        tokenizer: Any,
+        vocab_size: int,
+        slots: int,
+        eos_token: int | Sequence[int] | None = None,
+        **options: Any,
+    ) -> Sampler:
+        """A sampler that can follow grammars in a Hugging Face tokenizer's tokens."""
+        given = None if eos_token is None else _stop_tokens(eos_token, vocab_size)
+        tokens, stop_tokens = matchers.read_tokenizer(tokenizer, given)
+        return cls(vocab_size, slots, stop_tokens, tokens=tokens, **options)
 
     def admit(
         self,
@@ -91,12 +116,13 @@ class Sampler:
         min_tokens: int = 0,
         logprobs: int | None = None,
         logprob_token_ids: Tokens | None = None,
-        grammar: str | matchers.Matcher | None = None,
+        grammar: Grammar | None = None,
     ) -> int:
         """Makes a request live, and returns its slot. To resume one, give its output so far.
 
         A bad argument raises ValueError, and leaves the sampler as it was.
         """
+        request = _by_value(request)
         if request in self._slot_of:
             raise ValueError(f"request {request!r} is already live; release it first")
         if not self._free:
@@ -117,11 +143,13 @@ class Sampler:
         words = admission.words(bad_words, output, vocab)
         allowed = self._read_allowed(allowed_token_ids)
         asked = self._read_asked(logprobs, logprob_token_ids)
-        guide = None if grammar is None else self._new_guide(grammar, allowed, output)
         min_tokens = whole_number("min_tokens", min_tokens, least=0)
+        seed = admission.read_seed(seed)
+        # This comes last, since it advances a matcher that the caller may try again with.
+        guide = None if grammar is None else self._new_guide(grammar, allowed, output)
 
         integers = np.empty(len(Integer), np.int64)
-        integers[Integer.SEED] = admission.read_seed(seed)
+        integers[Integer.SEED] = seed
         integers[Integer.POSITION] = len(output)
         integers[Integer.MIN_TOKENS] = min(min_tokens, _LONGEST_OUTPUT)
         integers[Integer.LISTED] = len(listed[0])
@@ -139,7 +167,7 @@ class Sampler:
 
     def release(self, request: Hashable) -> None:
         """Frees the request's slot, if it is live."""
-        if (slot := self._slot_of.pop(request, None)) is not None:
+        if (slot := self._slot_of.pop(_by_value(request), None)) is not None:
             self._guides.pop(slot, None)
             self._asked.pop(slot, None)
             self._free.append(slot)
@@ -151,7 +179,7 @@ class Sampler:
         The logits are left alone.
         """
         try:
-            slots = [self._slot_of[request] for request in requests]
+            slots = [self._slot_of[request] for request in _by_value(requests)]
         except KeyError as error:
             raise ValueError(f"request {error} is not live; admit it first") from None
         rows = len(slots)
@@ -180,7 +208,16 @@ class Sampler:
         if self._guides:
             raise ValueError("a live request has a grammar, which only step can follow")
         self._check_logits(logits, len(slots))
+        if device.type == "cpu":  # Elsewhere, reading them would make the host wait.
+            self._check_slots(slots.tolist())
         return self._stepper.step(slots.contiguous(), logits) if len(slots) else slots.clone()
+
+    def _check_slots(self, slots: list[int]) -> None:
+        named = [slot for slot in slots if 0 <= slot < self._state.slots]
+        if len(set(named)) < len(named):
+            raise ValueError("slots must name each slot once")
+        if free := set(named).intersection(self._free):
+            raise ValueError(f"slot {min(free)} holds no request; padding is -1")
 
     def _check_logits(self, logits: torch.Tensor, rows: int) -> None:
         state = self._state
@@ -200,7 +237,7 @@ class Sampler:
         room = logits.new_empty(self._state.vocab, dtype=torch.float32)
         for row, (slot, token) in enumerate(zip(slots, tokens.tolist(), strict=True)):
             if token != NO_TOKEN and slot in self._guides:
-                self._guides[slot].accept(token)
+                self._guides[slot].follow(token)
             if token != NO_TOKEN and slot in self._asked:
                 log_probs[row] = log_probs_of(logits[row], token, self._asked[slot], room)
         return Sampled(tokens, log_probs)
@@ -225,19 +262,29 @@ class Sampler:
     def _compile(self) -> matchers.Compiler:
         """xgrammar is imported by the first request that needs it."""
         if self._spellings is None or not self._stop_tokens:
-            raise ValueError("a grammar needs a Sampler that has tokens and an eos_token")
+            raise ValueError(
+                "a grammar needs a Sampler that has tokens and an eos_token; see from_tokenizer"
+            )
         return matchers.xgrammar_compiler(self._spellings, self._stop_tokens, self._state.vocab)
 
-    def _new_guide(self, grammar: str | matchers.Matcher, allowed: Array, output: Array) -> Guide:
-        if isinstance(grammar, str):
+    def _matcher_of(self, grammar: Any) -> matchers.Matcher:
+        if isinstance(grammar, str) or matchers.is_schema(grammar):
             compile_grammar = self._compile
             try:
-                grammar = compile_grammar(grammar, "ebnf")
-            except RuntimeError as error:
+                if isinstance(grammar, str):
+                    return compile_grammar(grammar, "ebnf")
+                return compile_grammar(matchers.schema_text(grammar), "json-schema")
+            except (RuntimeError, TypeError) as error:
                 raise ValueError(f"the grammar does not compile: {error}".strip()) from None
-        elif not hasattr(grammar, "fill"):
-            raise ValueError(f"grammar must be EBNF text or a matcher, got {describe(grammar)}")
-        guide = Guide(grammar, allowed, frozenset(self._stop_tokens))
+        if not (hasattr(grammar, "fill") and hasattr(grammar, "accept")):
+            raise ValueError(
+                "grammar must be EBNF text, a JSON schema or an object with the methods fill and "
+                f"accept, got {describe(grammar)}"
+            )
+        return cast(matchers.Matcher, grammar)
+
+    def _new_guide(self, grammar: Grammar, allowed: Array, output: Array) -> Guide:
+        guide = Guide(self._matcher_of(grammar), allowed, frozenset(self._stop_tokens))
         for position, token in enumerate(output.tolist()):
             if not guide.accept(token):
                 raise ValueError(

@@ -27,13 +27,14 @@ def model():
     return model
 
 
-def generated(model, prompts, requests):
+def generated(model, prompts, requests, **options):
     names = {}
     exec(blocks("docs/how-to/generate.md", "python")[0], names)
     width = max(map(len, prompts))
     ids = torch.tensor([[PAD] * (width - len(prompt)) + prompt for prompt in prompts])
     inputs = {"input_ids": ids, "attention_mask": (ids != PAD).long()}
-    rows = names["generate"](model, inputs, requests, max_new_tokens=STEPS)[:, width:].tolist()
+    whole = names["generate"](model, inputs, requests, max_new_tokens=STEPS, **options)
+    rows = whole[:, width:].tolist()
     return [row[: row.index(EOS) + 1] if EOS in row else row for row in rows]
 
 
@@ -64,6 +65,11 @@ def test_a_greedy_request_gets_what_transformers_itself_gives(model):
     theirs = model.generate(torch.tensor(PROMPTS[:1]), repetition_penalty=1.7, **settings)
     ours = generated(model, PROMPTS[:1], [{"temperature": 0, "repetition_penalty": 1.7}])
     assert ours == theirs[:, len(PROMPTS[0]) :].tolist()
+
+
+def test_an_eos_token_id_among_the_options_is_the_one_that_min_tokens_holds_back(model):
+    request = {"min_tokens": 3, "logit_bias": {5: 100, 6: 50}}
+    assert generated(model, PROMPTS[:1], [request], eos_token_id=5) == [[6, 6, 6, 5]]
 
 
 def test_a_request_with_no_token_left_ends(model):

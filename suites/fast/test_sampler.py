@@ -169,6 +169,85 @@ def test_a_grammar_meets_the_allowed_ids_and_may_be_stepped_past_its_end():
         sampler.admit("bad", [0], grammar="root ::= (")
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_top_p_that_rounds_to_zero_keeps_the_top_token(backend):
+    sampler = Sampler(4, 1, 0, backend=backend)
+    sampler.admit("a", [1], top_p=1e-50)
+    assert sampler.step(["a"], torch.arange(4.0)[None] / 100).tokens.tolist() == [3]
+
+
+class AllowsAll:
+    def __init__(self):
+        self.accepted = []
+
+    def accept(self, token):
+        self.accepted.append(token)
+        return True
+
+    def fill(self, bitmask, row):
+        bitmask[row] = -1
+
+
+def raises(*arguments):
+    raise KeyError("a slip")
+
+
+@pytest.mark.parametrize(
+    ("method", "broken", "first"),
+    [("accept", raises, 0), ("accept", lambda token: False, 0), ("fill", raises, -1)],
+)
+def test_a_matcher_that_fails_ends_only_its_own_request(method, broken, first, caplog):
+    sampler, matcher = Sampler(4, 2, 3), AllowsAll()
+    setattr(matcher, method, broken)
+    sampler.admit("bad", [1], temperature=0, grammar=matcher)
+    sampler.admit("good", [1], temperature=0, presence_penalty=1)
+    steps = [sampler.step(["bad", "good"], torch.zeros(2, 4)).tokens.tolist() for _ in range(3)]
+    assert steps == [[first, 0], [-1, 1], [-1, 2]]
+    assert [record.exc_info is not None for record in caplog.records] == [True]
+
+
+@pytest.mark.parametrize("bad", [{"seed": 1.5}, {"min_tokens": -1}])
+def test_a_bad_argument_leaves_the_matcher_where_it_was(bad):
+    matcher = AllowsAll()
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        Sampler(4, 1, 3).admit("a", [0], [1], grammar=matcher, **bad)
+    assert matcher.accepted == []
+
+
+@pytest.mark.slow
+@pytest.mark.ci
+def test_a_json_schema_is_followed_in_a_real_tokenizers_tokens():
+    pytest.importorskip("xgrammar")
+    tokenizers, transformers = map(pytest.importorskip, ("tokenizers", "transformers"))
+    trained = tokenizers.ByteLevelBPETokenizer()
+    trained.train_from_iterator(['"thé" "café"'] * 2, special_tokens=["<end>"], show_progress=False)
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=tokenizers.Tokenizer.from_str(trained.to_str()), eos_token="<end>"
+    )
+    width, output = len(tokenizer) + 7, []
+    sampler = Sampler.from_tokenizer(tokenizer, width, 1)
+    sampler.admit("a", [1], seed=1, grammar={"enum": ["thé", "café"]})
+    while len(output) < 20 and tokenizer.eos_token_id not in output:
+        output += sampler.step(["a"], torch.zeros(1, width)).tokens.tolist()
+    assert tokenizer.decode(output) in ('"thé"<end>', '"café"<end>')
+
+
+def test_ids_may_come_in_tensors():
+    sampler = Sampler(4, 1, 0)
+    sampler.admit(torch.tensor(5), [1], temperature=0)
+    assert sampler.step(torch.tensor([5]), torch.arange(4.0)[None]).tokens.tolist() == [3]
+    sampler.release(torch.tensor(5))
+    assert sampler.admit(6, [1]) == 0
+
+
+@pytest.mark.parametrize(("slots", "words"), [([0, 0], "each slot once"), ([0, 1], "slot 1 holds")])
+def test_a_cpu_step_refuses_a_slot_that_is_repeated_or_free(slots, words):
+    sampler = Sampler(4, 2, 0)
+    sampler.admit("a", [1])
+    with pytest.raises(ValueError, match=words):
+        sampler.step_slots(torch.tensor(slots), torch.zeros(2, 4))
+
+
 def test_it_is_made_and_used_in_and_out_of_inference_mode():
     with torch.inference_mode():
         sampler = Sampler(4, 1, 0, backend="torch")
@@ -197,7 +276,7 @@ def test_it_is_made_and_used_in_and_out_of_inference_mode():
         ({"min_tokens": -1}, "min_tokens must be an integer"),
         ({"logprobs": True}, "logprobs must be an integer"),
         ({"grammar": 'root ::= "a"'}, "needs a Sampler that has tokens"),
-        ({"grammar": {"type": "object"}}, "EBNF text or a matcher"),
+        ({"grammar": object()}, "the methods fill and accept"),
     ],
 )
 def test_a_bad_request_is_named_and_takes_no_slot(keywords, words):
