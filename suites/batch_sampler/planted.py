@@ -152,6 +152,30 @@ class UnseededAreSeededByTheirRow(MovingRows):
         return super().generator(request, 100 + len(self.requests) if seed is None else seed)
 
 
+class ReseededAtEveryStep(MovingRows):
+    def own(self, row):
+        own = super().own(row)
+        return own if own["seed"] is None else own | {"rng": random.Random(own["seed"])}
+
+
+class PositionAddedToTheSeed(MovingRows):
+    def own(self, row):
+        own = super().own(row)
+        if own["seed"] is not None:
+            own["rng"] = random.Random(own["seed"] + len(own["output"]))
+        return own
+
+
+class EverySeedIsTheSame(MovingRows):
+    def generator(self, request, seed):
+        return super().generator(request, None if seed is None else 42)
+
+
+class SeedsInSixteenBits(MovingRows):
+    def generator(self, request, seed):
+        return super().generator(request, None if seed is None else seed % 2**16)
+
+
 class OneCoinForTheBatchBesideASeed(MovingRows):
     def step(self, requests, logits):
         self.coin = random.random()
@@ -276,6 +300,51 @@ class CountedIdsInSixteenBits(MovingRows):
         super().commit(row, token % 65_536)
 
 
+class _CutToATable(MovingRows):
+    def write(self, row, values):
+        super().write(row, values | {self.cut: self.fitted(values[self.cut])})
+
+    def fitted(self, entries):
+        return dict(list(entries.items())[:512]) if isinstance(entries, dict) else entries[-64:]
+
+
+class BiasTableIsFull(_CutToATable):
+    cut = "logit_bias"
+
+
+class AllowedIdsTableIsFull(_CutToATable):
+    cut = "allowed_token_ids"
+
+
+class BadWordsTableIsFull(_CutToATable):
+    cut = "bad_words"
+
+
+class AskedIdsTableIsFull(_CutToATable):
+    cut = "logprob_token_ids"
+
+
+class CountsTableIsFull(_CutToATable):
+    cut = "counts"
+
+    def fitted(self, entries):
+        return Counter(super().fitted(entries))
+
+
+class LongBadWordsLoseTheirStart(_CutToATable):
+    cut = "bad_words"
+
+    def fitted(self, entries):
+        return [word[-32:] for word in entries]
+
+
+class AtMostSixteenLogProbs(_CutToATable):
+    cut = "logprobs"
+
+    def fitted(self, entries):
+        return entries and min(entries, 16)
+
+
 def _fault(target, fails, **details):
     return Planted("batch-sampler", target, fails, **details)
 
@@ -332,6 +401,10 @@ PLANTED = [
     _fault(SeedMixedWithTheId, "seeded"),
     _aimed(UnseededShareADefaultSeed, "independent"),
     _aimed(UnseededAreSeededByTheirRow, "independent"),
+    _aimed(ReseededAtEveryStep, "independent"),
+    _aimed(PositionAddedToTheSeed, "independent"),
+    _aimed(EverySeedIsTheSame, "independent"),
+    _aimed(SeedsInSixteenBits, "independent"),
     _aimed(OneCoinForTheBatchBesideASeed, "independent"),
     _fault(GeneratorsAdvanceWhileSittingOut, "seeded"),
     _aimed(TemperatureOfTheFirstRow, "frequencies"),
@@ -351,4 +424,11 @@ PLANTED = [
     _aimed(LargeBatchesDropTheBias, "greedy"),
     _aimed(BiasPoolIsNeverFreed, "greedy"),
     _aimed(CountedIdsInSixteenBits, "greedy"),
+    _aimed(BiasTableIsFull, "greedy"),
+    _aimed(AllowedIdsTableIsFull, "greedy"),
+    _aimed(BadWordsTableIsFull, "bad-words"),
+    _aimed(AskedIdsTableIsFull, "logprobs"),
+    _aimed(CountsTableIsFull, "greedy"),
+    _aimed(LongBadWordsLoseTheirStart, "greedy"),
+    _aimed(AtMostSixteenLogProbs, "logprobs"),
 ]

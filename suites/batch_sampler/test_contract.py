@@ -10,6 +10,7 @@ import torch
 
 from maskcheck import registry
 from maskcheck.contracts.samplers.case import KEYWORDS, Admit, BatchSamplerCase, Request, Step
+from maskcheck.contracts.samplers.long_lists import long_lists
 from maskcheck.kit import CannotCheck
 from maskcheck.report import files, text
 from maskcheck.runner.check import run_check
@@ -91,6 +92,24 @@ def test_an_answer_that_cannot_be_read_is_shown_the_protocol(answer, problem):
 
 def test_a_tuple_of_two_tokens_is_not_taken_for_tokens_and_log_probs():
     assert check(but(step=lambda *arguments: tuple(Plain.step(*arguments))), 8).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("limit", "error", "status"),
+    [(64, ValueError, "pass"), (64, IndexError, "fail"), (0, ValueError, "fail")],
+)
+def test_only_a_long_list_may_be_refused_and_only_with_value_error(limit, error, status):
+    class Limited(MovingRows):
+        def admit(self, request, prompt_tokens, output_tokens, **keywords):
+            if len(keywords.get("logit_bias", ())) > limit:
+                raise error("too many")
+            super().admit(request, prompt_tokens, output_tokens, **keywords)
+
+    cases = dataclasses.replace(CONTRACT.cases, aimed=lambda _: long_lists())
+    options = Options(device="cpu", examples=3, stop_at_first=True)
+    result = run_check(dataclasses.replace(CONTRACT, cases=cases), Limited, options)
+    assert result.status == status
+    assert ("raise ValueError in admit" in text.full(result)) == (error is IndexError)
 
 
 def test_a_keyword_of_admit_under_another_name_is_asked_about_and_then_tested():

@@ -14,6 +14,7 @@ from maskcheck.contracts.samplers.case import (
     Request,
     Step,
 )
+from maskcheck.contracts.samplers.long_lists import long_lists
 from maskcheck.contracts.samplers.strategy import VOCAB_SIZE, draw_request, some_of
 from maskcheck.kit import Scope
 
@@ -31,6 +32,9 @@ def aimed_cases(scope: Scope) -> Iterator[BatchSamplerCase]:
             yield from (case.without(*lacking) for case in _changes(user, plain))
     for case in (*_by_chance(), *_at_size(scope.is_nightly)):
         yield case.without(*lacking)
+    if "seed" not in lacking:
+        yield _with_seeds()
+    yield from (case for case in long_lists() if case.used.isdisjoint(lacking))
 
 
 def _case(slots: int, requests: Sequence[Request], *operations: Operation) -> BatchSamplerCase:
@@ -98,6 +102,13 @@ def _by_chance() -> Iterator[BatchSamplerCase]:
     steep = Request(((2.0, 0.0, -0.125, -0.25, -0.375, -0.5, -0.625, -20.0),), temperature=2.0)
     requests = (steep.but(temperature=0.25), steep, narrow.without("seed"), free)
     yield _case(4, requests, *map(Admit, range(4)), Step((0, 1, 2, 3), 40))
+
+
+def _with_seeds() -> BatchSamplerCase:
+    """A seed's coins must change from step to step, and differ from those of the next seed."""
+    # The last seed differs from the one before it only past 16 bits.
+    requests = [Request(_FLAT, seed=seed) for seed in (1, 2, 2 + 2**16)]
+    return _case(3, requests, *map(Admit, range(3)), Step((0, 1, 2), 20))
 
 
 def _at_size(nightly: bool) -> Iterator[BatchSamplerCase]:

@@ -18,7 +18,8 @@ from maskcheck.oracle import bans, grammar
 MAX_SLOTS = 2048
 MAX_LENGTH = 4096
 """No request's prompt and output grow longer than this together."""
-MAX_COLUMNS = 16
+MAX_COLUMNS = 32
+_SHORT_LIST = 8
 _MAX_OPERATIONS = 20_000
 _MAX_ROWS = 100_000
 _MAX_LOGITS = 2**24
@@ -105,6 +106,12 @@ class Request:
     @property
     def wants_log_probs(self) -> bool:
         return self.logprobs is not None or bool(self.logprob_token_ids)
+
+    @property
+    def has_a_long_list(self) -> bool:
+        """Engines set limits of their own on these, so a sampler may refuse such a request."""
+        lists = (self.logit_bias, self.allowed_token_ids, self.logprob_token_ids, self.bad_words)
+        return max(self.logprobs or 0, *map(len, (*lists, *self.bad_words))) > _SHORT_LIST
 
     def named_tokens(self) -> set[int]:
         return {

@@ -84,7 +84,7 @@ BATCH_SAMPLER: Contract[BatchSamplerCase, Served] = Contract(
             needs=("seed",),
             impact=impact.UNSTABLE,
         ),
-        Property("independent", "Unseeded requests that are alike draw independently."),
+        Property("independent", "Draws are independent across steps, seeds and unseeded requests."),
         Property(
             "logprobs",
             "A request gets the log-probs that it asked for, and they are those of its own row.",

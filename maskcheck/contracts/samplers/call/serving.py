@@ -18,6 +18,10 @@ from maskcheck.contracts.samplers.case import (
 from maskcheck.kit import CannotCheck, Scope, Target, explain, origin, raise_if_unavailable
 
 
+class _Refused(Exception):
+    """`admit` turned down a list that is over the sampler's own limit."""
+
+
 def serve(target: Target, case: BatchSamplerCase, scope: Scope, device: str) -> Served:
     extras = tuple(name for name in ("tokens", "device") if name in scope.keywords)
 
@@ -68,6 +72,8 @@ def _run(target: Target, session: Session) -> Session:
             _Engine(sampler, session).run()
     except protocol.Unreadable as error:
         session.unreadable = str(error)
+    except _Refused:
+        session.calls.pop()  # The schedule ends here, and what came before is judged.
     except CannotCheck:
         raise
     except Exception as error:
@@ -107,7 +113,12 @@ class _Engine:
         asked, output = self.case.requests[request], self.outputs[request]
         self.live.add(request)
         self.session.calls.append(Admitted(request, tuple(output)))
-        self.sampler.admit(request, list(asked.prompt_tokens), list(output), **asked.keywords())
+        try:
+            self.sampler.admit(request, list(asked.prompt_tokens), list(output), **asked.keywords())
+        except ValueError as error:
+            if asked.has_a_long_list:
+                raise _Refused from error
+            raise
 
     def release(self, request: int) -> None:
         if request in self.live:

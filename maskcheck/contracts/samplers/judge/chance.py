@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from maskcheck.contracts.samplers.call.outcome import Draw, Served, Session
@@ -10,6 +10,9 @@ from maskcheck.contracts.samplers.case import Request
 from maskcheck.contracts.samplers.judge.requests import Follower
 from maskcheck.kit import Fault, Tested
 from maskcheck.oracle.evidence import Evidence
+from maskcheck.oracle.next_token import NextToken
+
+_Judged = tuple[Draw, NextToken]
 
 
 class Located(NamedTuple):
@@ -55,18 +58,42 @@ def _length_in_common(first: Sequence[int], second: Sequence[int]) -> int:
 
 
 def judge_chance(batch: Session, followers: Mapping[int, Follower]) -> Iterator[Located | Tested]:
-    unseeded: dict[Request, list[Follower]] = defaultdict(list)
-    for follower in followers.values():
-        if follower.request.temperature and follower.history:
-            yield from _frequency(batch, [follower])
-            if follower.request.seed is None:
-                unseeded[follower.request].append(follower)
-    for alike in unseeded.values():
-        said = [one for pair in itertools.pairwise(alike) for one in _independence(batch, *pair)]
+    drawing = [one for one in followers.values() if one.request.temperature and one.history]
+    for follower in drawing:
+        said = list(_frequency(batch, [follower]))
+        yield from said
+        # A request that keeps to too few tokens repeats itself as well, which is no second fault.
+        if not _has_fault(said):
+            yield from _between_steps(batch, follower)
+    for alike in _alike_but_for_their_coins(drawing):
+        said = [
+            one for pair in itertools.pairwise(alike) for one in _between_requests(batch, *pair)
+        ]
         yield from said
         # Only independent draws can be counted together.
-        if len(alike) > 1 and not any(isinstance(one, Located) for one in said):
+        if len(alike) > 1 and not _has_fault(said):
             yield from _frequency(batch, alike)
+
+
+def _has_fault(said: Iterable[Located | Tested]) -> bool:
+    return any(isinstance(one, Located) for one in said)
+
+
+def _alike_but_for_their_coins(followers: Iterable[Follower]) -> Iterator[list[Follower]]:
+    """In a group, none has a seed, or each has another.
+
+    The two kinds are not mixed, since the global generator may have been given a request's seed.
+    """
+    unseeded: dict[Request, list[Follower]] = defaultdict(list)
+    by_seed: dict[Request, dict[int, Follower]] = defaultdict(dict)
+    for follower in followers:
+        request = follower.request
+        if request.seed is None:
+            unseeded[request].append(follower)
+        else:
+            by_seed[request.without("seed")].setdefault(request.seed, follower)
+    yield from unseeded.values()
+    yield from (list(group.values()) for group in by_seed.values())
 
 
 def _frequency(batch: Session, alike: Sequence[Follower]) -> Iterator[Located | Tested]:
@@ -86,11 +113,34 @@ def _frequency(batch: Session, alike: Sequence[Follower]) -> Iterator[Located | 
         yield Located(Fault("frequencies", sentence), last, (batch,))
 
 
-def _independence(batch: Session, one: Follower, other: Follower) -> Iterator[Located | Tested]:
+def _between_steps(batch: Session, follower: Follower) -> Iterator[Located | Tested]:
+    history = follower.history
+    opening = f"Request {history[0][0].request} repeated its last token"
+    yield from _independence(batch, list(itertools.pairwise(history)), opening)
+
+
+def _between_requests(batch: Session, one: Follower, other: Follower) -> Iterator[Located | Tested]:
+    names = " and ".join(str(each.history[0][0].request) for each in (one, other))
+    is_seeded = one.request.seed is not None
+    alike = f"Requests {names} are alike " + (
+        "but for their seeds" if is_seeded else "and have no seed"
+    )
+    comparisons = [(one.history, other.history, "They gave the same token")]
+    if is_seeded:  # Under `seed + position`, the next seed has the same coins, a step apart.
+        apart = "One step apart, they gave the same token"
+        comparisons += [(one.history[1:], other.history, apart)]
+        comparisons += [(one.history, other.history[1:], apart)]
+    for first, second, words in comparisons:
+        pairs = list(zip(first, second, strict=False))
+        yield from _independence(batch, pairs, f"{alike}. {words}")
+
+
+def _independence(
+    batch: Session, pairs: Sequence[tuple[_Judged, _Judged]], opening: str
+) -> Iterator[Located | Tested]:
     """Whatever the earlier of two draws gave, the later repeats it no more often than it gives its
     own likeliest token."""
     evidence = Evidence()
-    pairs = list(zip(one.history, other.history, strict=False))
     for pair in pairs:
         (earlier, _), (later, right) = sorted(pair, key=lambda entry: entry[0][:2])
         evidence.add(earlier.token == later.token, 0.0, right.chance_of_likeliest[1])
@@ -98,8 +148,7 @@ def _independence(batch: Session, one: Follower, other: Follower) -> Iterator[Lo
         yield Tested("independent")
     if evidence.is_wrong:
         sentence = (
-            f"Requests {earlier.request} and {later.request} are alike and have no seed. They gave "
-            f"the same token {evidence.hits} times in {evidence.draws}, where at most about "
+            f"{opening} {evidence.hits} times in {evidence.draws}, where at most about "
             f"{evidence.expected:.0f} are expected."
         )
         yield Located(Fault("independent", sentence), later, (batch,))

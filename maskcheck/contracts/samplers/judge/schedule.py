@@ -43,7 +43,9 @@ def judge(
 def _cut_short(session: Session) -> Fault | None:
     if session.raised:
         sentence = f"The target raised {session.raised}."
-        return Fault(RUNS.name, sentence, kind=Ending.RAISED, program=program(session))
+        is_long = any(request.has_a_long_list for request in session.case.requests)
+        advice = ("To refuse a list that is too long, raise ValueError in admit.",) * is_long
+        return Fault(RUNS.name, sentence, advice, kind=Ending.RAISED, program=program(session))
     if session.unreadable:
         details = ("The protocol is:", *(f"  {line}" for line in PROTOCOL))
         sentence = f"`step` returned {session.unreadable}."
