@@ -1,5 +1,5 @@
 title: Entropy is NaN on a masked row
-versions: 1.20.0
+versions: 1.20.0, 1.21.0
 severity: corner
 default_path: false
 reached_by: >-

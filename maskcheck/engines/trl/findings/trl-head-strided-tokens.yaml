@@ -1,5 +1,5 @@
 title: The fused head's kernels take the tokens for contiguous
-versions: 1.20.0
+versions: 1.20.0, 1.21.0
 severity: corner
 default_path: true
 reached_by: GRPO, RLOO and DPO call it. It takes a caller whose tokens are a strided view.

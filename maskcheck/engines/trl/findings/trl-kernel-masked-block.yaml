@@ -1,5 +1,5 @@
 title: The kernel's log-prob is NaN when a row starts with masked tokens
-versions: 1.20.0
+versions: 1.20.0, 1.21.0
 severity: corner
 default_path: false
 reached_by: >-

@@ -1,6 +1,6 @@
 title: The fallback works in half precision
 known: [trl-log-probs-half-precision, trl-entropy-half-precision]
-versions: 1.20.0
+versions: 1.20.0, 1.21.0
 severity: option
 default_path: false
 reached_by: >-
