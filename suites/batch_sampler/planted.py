@@ -3,6 +3,8 @@
 import random
 from collections import Counter
 
+import torch
+
 from suites.batch_sampler.samplers import DEFAULTS, FromHistory, MovingRows, SlotTables
 from suites.planted import Planted
 
@@ -300,6 +302,72 @@ class CountedIdsInSixteenBits(MovingRows):
         super().commit(row, token % 65_536)
 
 
+class UnseededAreSeededByTheirId(MovingRows):
+    def generator(self, request, seed):
+        return random.Random(f"id {request}") if seed is None else super().generator(request, seed)
+
+
+class OutputCountsOnceOnResuming(MovingRows):
+    def write(self, row, values):
+        super().write(row, values | {"counts": Counter(set(values["output"]))})
+
+
+class BadWordsRestartOnAMismatch(MovingRows):
+    def banned(self, own, tokens):
+        banned = super().banned(own | {"bad_words": ()}, tokens)
+        for word in own["bad_words"]:
+            matched = 0
+            for token in own["output"] if word[1:] else ():
+                goes_on = matched < len(word) - 1 and token == word[matched]
+                matched = matched + 1 if goes_on else int(token == word[0])
+            banned |= {word[-1]} if matched == len(word) - 1 else set()
+        return banned
+
+
+class EosInThePromptIsPadding(MovingRows):
+    def write(self, row, values):
+        super().write(row, values | {"prompt": set(values["prompt"]) - {self.eos_token}})
+
+
+class BiasOverwritesTheBanOnEos(MovingRows):
+    def banned(self, own, tokens):
+        is_biased = self.eos_token in own["logit_bias"]
+        return super().banned(own | ({"min_tokens": 0} if is_biased else {}), tokens)
+
+
+class _Stored(MovingRows):
+    """One keyword is not kept as it was given."""
+
+    def admit(self, request, prompt_tokens, output_tokens, **keywords):
+        if self.keyword in keywords:
+            keywords[self.keyword] = self.stored(keywords[self.keyword])
+        super().admit(request, prompt_tokens, output_tokens, **keywords)
+
+
+def _stored(name, keyword, stored):
+    return type(name, (_Stored,), {"keyword": keyword, "stored": staticmethod(stored)})
+
+
+def _each(change):
+    return lambda biases: {token: change(bias) for token, bias in biases.items()}
+
+
+def _in_bfloat16(number):
+    return torch.tensor(number).bfloat16().item()
+
+
+SeedsInFloat32 = _stored("SeedsInFloat32", "seed", lambda seed: int(torch.tensor(float(seed))))
+MinTokensInEightBits = _stored("MinTokensInEightBits", "min_tokens", lambda count: count % 256)
+TopKInEightBits = _stored("TopKInEightBits", "top_k", lambda count: count % 256)
+ColdIsGreedy = _stored("ColdIsGreedy", "temperature", lambda value: value * (value >= 0.1))
+PenaltyInBfloat16 = _stored("PenaltyInBfloat16", "repetition_penalty", _in_bfloat16)
+BiasInBfloat16 = _stored("BiasInBfloat16", "logit_bias", _each(_in_bfloat16))
+BiasIsCapped = _stored("BiasIsCapped", "logit_bias", _each(lambda bias: min(bias, 20)))
+LowestBiasIsABan = _stored(
+    "LowestBiasIsABan", "logit_bias", _each(lambda b: b if b > -100 else -1e9)
+)
+
+
 class _CutToATable(MovingRows):
     def write(self, row, values):
         super().write(row, values | {self.cut: self.fitted(values[self.cut])})
@@ -424,6 +492,19 @@ PLANTED = [
     _aimed(LargeBatchesDropTheBias, "greedy"),
     _aimed(BiasPoolIsNeverFreed, "greedy"),
     _aimed(CountedIdsInSixteenBits, "greedy"),
+    _aimed(UnseededAreSeededByTheirId, "independent"),
+    _aimed(OutputCountsOnceOnResuming, "greedy"),
+    _aimed(BadWordsRestartOnAMismatch, "bad-words"),
+    _aimed(EosInThePromptIsPadding, "greedy"),
+    _aimed(BiasOverwritesTheBanOnEos, "min-tokens"),
+    _aimed(SeedsInFloat32, "independent"),
+    _aimed(MinTokensInEightBits, "min-tokens"),
+    _aimed(TopKInEightBits, "frequencies"),
+    _aimed(ColdIsGreedy, "frequencies"),
+    _aimed(PenaltyInBfloat16, "greedy"),
+    _aimed(BiasInBfloat16, "greedy"),
+    _aimed(BiasIsCapped, "greedy"),
+    _aimed(LowestBiasIsABan, "greedy"),
     _aimed(BiasTableIsFull, "greedy"),
     _aimed(AllowedIdsTableIsFull, "greedy"),
     _aimed(BadWordsTableIsFull, "bad-words"),

@@ -14,6 +14,7 @@ from maskcheck.contracts.samplers.case import (
     Request,
     Step,
 )
+from maskcheck.contracts.samplers.edges import edges
 from maskcheck.contracts.samplers.long_lists import long_lists
 from maskcheck.contracts.samplers.strategy import VOCAB_SIZE, draw_request, some_of
 from maskcheck.kit import Scope
@@ -34,7 +35,7 @@ def aimed_cases(scope: Scope) -> Iterator[BatchSamplerCase]:
         yield case.without(*lacking)
     if "seed" not in lacking:
         yield _with_seeds()
-    yield from (case for case in long_lists() if case.used.isdisjoint(lacking))
+    yield from (case for case in (*edges(), *long_lists()) if case.used.isdisjoint(lacking))
 
 
 def _case(slots: int, requests: Sequence[Request], *operations: Operation) -> BatchSamplerCase:
@@ -98,6 +99,9 @@ def _by_chance() -> Iterator[BatchSamplerCase]:
     for first in (free, narrow):
         in_turn = (Admit(0), Step((0,), steps), Release(0), Admit(1), Step((1,), steps))
         yield _case(1, (first, free), *in_turn)
+    # One resumes, and may start its coins over.
+    stay = (Admit(0), Step((0,), steps), Release(0))
+    yield _case(1, (free,), *stay, *stay)
     # Neighbours' temperatures and filters.
     steep = Request(((2.0, 0.0, -0.125, -0.25, -0.375, -0.5, -0.625, -20.0),), temperature=2.0)
     requests = (steep.but(temperature=0.25), steep, narrow.without("seed"), free)
@@ -106,9 +110,10 @@ def _by_chance() -> Iterator[BatchSamplerCase]:
 
 def _with_seeds() -> BatchSamplerCase:
     """A seed's coins must change from step to step, and differ from those of the next seed."""
-    # The last seed differs from the one before it only past 16 bits.
-    requests = [Request(_FLAT, seed=seed) for seed in (1, 2, 2 + 2**16)]
-    return _case(3, requests, *map(Admit, range(3)), Step((0, 1, 2), 20))
+    # The second and third are the same in 16 bits, and the last two are the same in float32.
+    seeds = (1, 2, 2 + 2**16, 2**30 + 1, 2**30 + 2)
+    requests, ids = [Request(_FLAT, seed=seed) for seed in seeds], range(len(seeds))
+    return _case(len(ids), requests, *map(Admit, ids), Step(tuple(ids), 20))
 
 
 def _at_size(nightly: bool) -> Iterator[BatchSamplerCase]:

@@ -69,7 +69,7 @@ class Request:
 
     def __post_init__(self) -> None:
         ranges = {
-            "temperature": (0.1, 2),
+            "temperature": (0.01, 2),
             "top_k": (1, MAX_SIZE),
             "top_p": (0.01, 1),
             "min_p": (0.01, 1),

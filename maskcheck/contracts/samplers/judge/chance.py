@@ -1,11 +1,12 @@
 """Judges the randomness of requests: what a seed must repeat, and what chance must not."""
 
+import bisect
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from maskcheck.contracts.samplers.call.outcome import Draw, Served, Session
+from maskcheck.contracts.samplers.call.outcome import Admitted, Draw, Served, Session
 from maskcheck.contracts.samplers.case import Request
 from maskcheck.contracts.samplers.judge.requests import Follower
 from maskcheck.kit import Fault, Tested
@@ -65,6 +66,9 @@ def judge_chance(batch: Session, followers: Mapping[int, Follower]) -> Iterator[
         # A request that keeps to too few tokens repeats itself as well, which is no second fault.
         if not _has_fault(said):
             yield from _between_steps(batch, follower)
+        # For a seeded request, `preemption` says more.
+        if not _has_fault(said) and follower.request.seed is None:
+            yield from _between_admissions(batch, follower)
     for alike in _alike_but_for_their_coins(drawing):
         said = [
             one for pair in itertools.pairwise(alike) for one in _between_requests(batch, *pair)
@@ -117,6 +121,19 @@ def _between_steps(batch: Session, follower: Follower) -> Iterator[Located | Tes
     history = follower.history
     opening = f"Request {history[0][0].request} repeated its last token"
     yield from _independence(batch, list(itertools.pairwise(history)), opening)
+
+
+def _between_admissions(batch: Session, follower: Follower) -> Iterator[Located | Tested]:
+    request = follower.history[0][0].request
+    admissions = [
+        index
+        for index, call in enumerate(batch.calls)
+        if isinstance(call, Admitted) and call.request == request
+    ]
+    stays = itertools.groupby(follower.history, lambda one: bisect.bisect(admissions, one[0].call))
+    opening = f"Request {request} has no seed. After a preemption, it replayed its tokens"
+    for before, after in itertools.pairwise(list(stay) for _, stay in stays):
+        yield from _independence(batch, list(zip(before, after, strict=False)), opening)
 
 
 def _between_requests(batch: Session, one: Follower, other: Follower) -> Iterator[Located | Tested]:
