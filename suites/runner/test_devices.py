@@ -109,12 +109,17 @@ def test_a_target_on_the_stand_in_gets_the_generator_of_its_card(spawn):
     assert run.returncode == 0, out + err
 
 
-ALLOCATES_IN_BACKWARD = """
+OWN_BACKWARD = """
 import torch
 
 class Double(torch.autograd.Function):
     forward = staticmethod(lambda context, x: 2 * x)
-    backward = staticmethod(lambda context, gradient: gradient * torch.full((1,), 2, device="cuda"))
+
+    @staticmethod
+    def backward(context, gradient):
+        assert gradient.is_cuda
+        two = torch.full((1, 1), 2, dtype=torch.float16, device="cuda")
+        return torch.mm(gradient[None].half(), two, out_dtype=torch.float32)[0]
 
 x = torch.ones(1, device="cuda", requires_grad=True)
 Double.apply(x).sum().backward()
@@ -123,8 +128,8 @@ print(x.grad.item())
 
 
 @in_ci
-def test_a_backward_pass_on_the_stand_in_can_allocate_on_its_card(spawn):
-    out, err = spawn("-c", ALLOCATES_IN_BACKWARD, env=standin.environment(1)).communicate()
+def test_a_backward_pass_on_the_stand_in_works_on_its_card(spawn):
+    out, err = spawn("-c", OWN_BACKWARD, env=standin.environment(1)).communicate()
     assert out == "2.0\n", err
 
 

@@ -4,7 +4,10 @@ The card is noted on a tensor's storage, so views follow their base, and a tenso
 `torch.Tensor` for autograd, Triton and gloo.
 """
 
+from unittest import mock
+
 import torch
+from torch.autograd.function import BackwardCFunction
 from torch.overrides import TorchFunctionMode
 
 from suites.standin import cards, generators, streams
@@ -14,6 +17,7 @@ _real = torch._C.TensorBase
 # CUDA lets these take host tensors beside device ones, or they use only the other's shape.
 _MAY_MIX = {"copy_", "set_", "view_as", "reshape_as", "expand_as", "__set__"}
 _INDEXING = {"__getitem__", "__setitem__"}
+_PRODUCTS = {"mm", "bmm", "addmm", "baddbmm"}
 
 
 def card_of(tensor):
@@ -97,6 +101,8 @@ class _Placement(TorchFunctionMode):
             _refuse_mixing("copy_" if copies or self._may_mix else name, given)
             if any(tensor.dim() and not tensor.is_cuda for tensor in given):
                 streams.copy_between_host_and_card(queued=named.get("non_blocking"))
+            if name in _PRODUCTS and (wider := named.pop("out_dtype", None)):
+                arguments = tuple(one.to(wider) for one in arguments)  # Only CUDA has that keyword.
 
         if named.get("device") is not None:
             destination = cards.index_of(named["device"])
@@ -120,10 +126,21 @@ class _Placement(TorchFunctionMode):
 def _placing_in_backward(run_backward):
     """A mode is off inside the call that it handles, and so would be in all of `backward`."""
 
-    def run(*arguments, **named):
+    own_backward = BackwardCFunction.apply
+
+    def run(results, *arguments, **named):
+        card = next((card_of(result) for result in tensors_in(results)), None)
+
         # The gradients that torch works out in C++ are on no card, so mixing cannot be refused.
-        with _Placement(may_mix=True):
-            return run_backward(*arguments, **named)
+        # A `Function` may ask where its own are, so those go on the card of the results.
+        def with_placed_gradients(context, *gradients):
+            for gradient in tensors_in(gradients) if card is not None else ():
+                _place(gradient, card)
+            return own_backward(context, *gradients)
+
+        placing = mock.patch.object(BackwardCFunction, "apply", with_placed_gradients)
+        with placing, _Placement(may_mix=True):
+            return run_backward(results, *arguments, **named)
 
     return run
 
