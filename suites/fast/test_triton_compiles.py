@@ -79,7 +79,7 @@ def draw_launches(x):
             fast.apply_penalties_inplace(x, **history, backend="triton")
         with mock.patch.object(kernels("_triton.step"), "check_device"):
             sampler = fast.Sampler(x.shape[1], 2, 0, backend="triton")
-        sampler.step_slots(torch.arange(2), x)
+        sampler.step_slots(torch.tensor([sampler.admit("a", [0]), -1]), x)
     of_masks = {_variant(kernel, arguments) for kernel, arguments, _ in mask_launches(x)}
     return [launch for variant, launch in seen.items() if variant not in of_masks]
 
