@@ -83,6 +83,13 @@ def test_an_environment_that_is_gone_fails_the_job(nightly, tmp_path):
     assert "- other-ran: passed" in done.stdout
 
 
+def test_no_report_is_expected_of_a_search_that_is_skipped(nightly):
+    _, calls = nightly(SKIP="ranks-8")
+    (ran,) = (call for call in calls if "expected.py ran main" in call)
+    assert "ranks-2" in ran
+    assert "ranks-8" not in ran
+
+
 def test_on_one_gpu_it_says_that_the_tests_for_two_did_not_run(nightly):
     done, calls = nightly(GPUS="1")
     assert done.returncode == 0
