@@ -14,6 +14,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from benchmarks import score_baseline, score_page
 from benchmarks.score_page import Score
@@ -58,7 +59,10 @@ def _cases_to_first_fault(examiner: Examiner, seed: int) -> int | None:
 
 def _score(seeds: Seeds, name: str, index: int) -> Score:
     entry, contract = planted.of(name)[index], registry.contract(name)
-    options = Options(isolate=entry.isolate, **entry.options)
+    strict = any(claim.strict and claim.name == entry.fails for claim in contract.properties)
+    # A strict property is checked only when it is named.
+    named: dict[str, Any] = {"properties": [entry.fails]} if strict else {}
+    options = Options(isolate=entry.isolate, **(named | dict(entry.options)))
     # The target is loaded once for all seeds, since ranks take longer to start than to fail.
     with open_examiner(contract, targets.resolve(name, entry.target), options) as examiner:
         # Every seed runs the same aimed cases, so one run speaks for all.
@@ -78,7 +82,7 @@ def _score(seeds: Seeds, name: str, index: int) -> Score:
             contract=name,
             target=entry.target.__name__,
             is_fault=entry.fails is not None,
-            strict=any(p.strict and p.name == entry.fails for p in contract.properties),
+            strict=strict,
             aimed=aimed,
             runs=runs,
             caught=len(found_after),
