@@ -115,10 +115,11 @@ def with_its_own_coins(p, q, drafts):
 
 
 def block_rule_from_3_drafts(p, q, drafts, *, num_drafts, seeds, positions):
-    if num_drafts.max() >= 3:
-        return block_rule(p, q, drafts, num_drafts=num_drafts, seeds=seeds, positions=positions)
+    """Each request's own count decides. The batch's largest would break `isolation`."""
+    by_block = block_rule(p, q, drafts, num_drafts=num_drafts, seeds=seeds, positions=positions)
     coins = hashed_coins(seeds, positions, p.shape[1])
-    return token_rule(p, q, drafts, num_drafts=num_drafts, uniforms=coins)
+    by_token = token_rule(p, q, drafts, num_drafts=num_drafts, uniforms=coins)
+    return torch.where(num_drafts[:, None] >= 3, by_block, by_token)
 
 
 def in_numpy(p, q, drafts, *, generator):
