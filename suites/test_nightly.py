@@ -168,10 +168,12 @@ def test_a_target_that_is_absent_or_did_not_run_each_time_is_named(expected, mon
 
 
 @pytest.mark.slow
-@pytest.mark.ci
 @pytest.mark.parametrize(
     ("gpus", "groups"),
-    [(1, {(1, "nccl"), (2, "gloo with CUDA tensors")}), (2, {(2, "nccl")})],
+    [
+        pytest.param(1, {(1, "nccl"), (2, "gloo with CUDA tensors")}, marks=pytest.mark.ci),
+        (2, {(2, "nccl")}),
+    ],
     ids=["one stand-in GPU", "two stand-in GPUs"],
 )
 def test_the_device_logic_on_the_stand_in(tmp_path, gpus, groups):
