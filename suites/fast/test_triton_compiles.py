@@ -120,7 +120,7 @@ def builds(first_marks, other_marks):
     return pytest.mark.parametrize(("architecture", "dtype", "width"), cases)
 
 
-@builds((), IN_CI)
+@builds((), pytest.mark.slow)
 def test_the_masks_compile(architecture, dtype, width):
     code = code_of(mask_launches(torch.zeros(2, width, dtype=dtype)), architecture)
     assert len(code) == 10
